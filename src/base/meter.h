@@ -1,0 +1,38 @@
+/* What one rank measures during one run of a join: time by phase, and bytes by purpose. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    JB_PHASE_FILTER,
+    JB_PHASE_BROADCAST,
+    JB_PHASE_PARTITION,
+    JB_PHASE_EXCHANGE,
+    JB_PHASE_BUILD,
+    JB_PHASE_PROBE,
+    JB_PHASE_SORT,
+    JB_PHASE_MERGE,
+    JB_PHASE_SPILL,
+    JB_PHASE_READ,
+    JB_PHASE_WAIT,
+    JB_PHASES,
+} jb_phase;
+
+extern const char *const jb_phase_names[JB_PHASES];
+
+typedef enum { JB_SHUFFLED_FACT, JB_SHUFFLED_DIM, JB_BROADCAST, JB_TRAFFIC_KINDS } jb_traffic;
+
+typedef struct {
+    jb_phase phase;
+    double phase_start;
+    double seconds[JB_PHASES];
+    uint64_t sent[JB_TRAFFIC_KINDS], sent_off_node, received, spilled;
+    uint64_t *sent_to; /* by rank; not owned */
+    uint64_t rows_probed;
+} jb_meter;
+
+/* Seconds on a monotonic clock. */
+double jb_now(void);
+
+/* Books the time so far to the running phase, starts `phase`, and returns the one it ended. */
+jb_phase jb_meter_enter(jb_meter *meter, jb_phase phase);

@@ -1,0 +1,97 @@
+#include "table/batch.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64 };
+
+/* An odd number of cache lines, so that lanes read side by side fall in different cache sets. */
+static size_t lane_bytes(size_t rows, size_t width) {
+    return (jb_divide_up(rows * width, CACHE_LINE) | 1) * CACHE_LINE;
+}
+
+jb_batch jb_batch_take(jb_arena *arena, const jb_schema *schema, size_t rows) {
+    size_t bytes = 0;
+    for (size_t lane = 0; lane < schema->lanes; lane++)
+        bytes += lane_bytes(rows, schema->lane_widths[lane]);
+    jb_batch batch = {.rows = rows, .lanes = jb_take(arena, schema->lanes, sizeof(void *))};
+    char *next = jb_take(arena, bytes, 1);
+    for (size_t lane = 0; next && lane < schema->lanes; lane++) {
+        batch.lanes[lane] = next;
+        next += lane_bytes(rows, schema->lane_widths[lane]);
+    }
+    return batch;
+}
+
+void jb_batch_slice(const jb_schema *schema, const jb_batch *batch, size_t first, size_t count,
+                    jb_batch *view) {
+    view->rows = count;
+    for (size_t lane = 0; lane < schema->lanes; lane++) {
+        char *items = batch->lanes[lane];
+        view->lanes[lane] = items ? items + first * schema->lane_widths[lane] : NULL;
+    }
+}
+
+static void copy_strided(char *to, size_t to_stride, const char *from, size_t from_stride,
+                         size_t bytes, size_t count) {
+    if (to_stride == bytes && from_stride == bytes) {
+        memcpy(to, from, bytes * count);
+    } else if (bytes == 8) { /* a constant size, so that the copy is one instruction */
+        for (size_t i = 0; i < count; i++)
+            memcpy(to + i * to_stride, from + i * from_stride, 8);
+    } else {
+        for (size_t byte = 0; byte < bytes; byte++)
+            for (size_t i = 0; i < count; i++)
+                to[i * to_stride + byte] = from[i * from_stride + byte];
+    }
+}
+
+void jb_batch_put_values(const jb_schema *schema, const jb_column *column, const void *values,
+                         size_t first, size_t count, jb_batch *batch) {
+    for (size_t part = 0; part < column->value_lanes; part++) {
+        size_t lane = column->first_lane + part, width = schema->lane_widths[lane];
+        size_t bytes = jb_min(8, column->width - 8 * part);
+        char *items = (char *)batch->lanes[lane] + first * width;
+        if (bytes < width)
+            memset(items, 0, count * width);
+        copy_strided(items, width, (const char *)values + 8 * part, column->width, bytes, count);
+    }
+}
+
+void jb_batch_get_values(const jb_schema *schema, const jb_column *column, const jb_batch *batch,
+                         size_t first, size_t count, void *values) {
+    static const char zeros[8];
+    static const float nan32 = NAN;
+    static const double nan64 = NAN;
+    const void *nan = column->width == 4 ? (const void *)&nan32 : &nan64;
+    for (size_t part = 0; part < column->value_lanes; part++) {
+        size_t lane = column->first_lane + part, width = schema->lane_widths[lane];
+        size_t bytes = jb_min(8, column->width - 8 * part);
+        const char *items = batch->lanes[lane];
+        char *to = (char *)values + 8 * part;
+        if (items)
+            copy_strided(to, column->width, items + first * width, width, bytes, count);
+        else
+            copy_strided(to, column->width, column->kind == JB_FLOAT ? nan : zeros, 0, bytes,
+                         count);
+    }
+}
+
+void jb_batch_get_validity(const jb_column *column, const jb_batch *batch, size_t first,
+                           size_t count, uint8_t *valid) {
+    const void *values = batch->lanes[column->first_lane];
+    const uint8_t *mask = column->masked ? batch->lanes[jb_validity_lane(column)] : NULL;
+    if (mask) {
+        memcpy(valid, mask + first, count);
+    } else if (column->kind != JB_FLOAT || !values) {
+        memset(valid, column->kind != JB_FLOAT, count);
+    } else if (column->width == 4) {
+        for (size_t i = 0; i < count; i++)
+            valid[i] = !isnan(((const float *)values)[first + i]);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            valid[i] = !isnan(((const double *)values)[first + i]);
+    }
+}

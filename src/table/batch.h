@@ -1,0 +1,36 @@
+/* Rows held as lanes (see schema.h), and the two ends of a flow of them. */
+#pragma once
+
+#include "base/memory.h"
+#include "table/schema.h"
+
+/* A view of `rows` rows. A validity lane holds 1 for a value and 0 for a null, and what lies under
+ * a null is unspecified. In a batch that is only read, a NULL validity lane means no nulls, and a
+ * NULL value lane reads as zeros (as NaN, for a float). */
+typedef struct {
+    size_t rows;
+    void **lanes; /* one per lane of the schema */
+} jb_batch;
+
+/* Room for `rows` rows. Check `arena->status` before use. */
+jb_batch jb_batch_take(jb_arena *arena, const jb_schema *schema, size_t rows);
+
+/* Points the lanes of `view` at `count` rows of `batch`, starting at `first`. */
+void jb_batch_slice(const jb_schema *schema, const jb_batch *batch, size_t first, size_t count,
+                    jb_batch *view);
+
+/* Between lanes and `count` consecutive values of `column->width` bytes each, as files hold them.
+ * `first` is the row of the batch at which they start. Validity is left to the caller. */
+void jb_batch_put_values(const jb_schema *schema, const jb_column *column, const void *values,
+                         size_t first, size_t count, jb_batch *batch);
+void jb_batch_get_values(const jb_schema *schema, const jb_column *column, const jb_batch *batch,
+                         size_t first, size_t count, void *values);
+/* Writes 1 or 0 for each of `count` rows, taking NaN for null. */
+void jb_batch_get_validity(const jb_column *column, const jb_batch *batch, size_t first,
+                           size_t count, uint8_t *valid);
+
+/* Consumes batches. A batch is valid only during the call. */
+typedef struct {
+    jb_status (*consume)(void *self, const jb_batch *batch);
+    void *self;
+} jb_sink;

@@ -1,0 +1,42 @@
+/* Join conditions, filters and column lists, as the command line writes them. */
+#pragma once
+
+#include "base/words.h"
+#include "table/schema.h"
+
+/* An operator is the set of outcomes that satisfy it. */
+typedef enum {
+    JB_LESS = 1,
+    JB_EQUAL = 2,
+    JB_GREATER = 4,
+    JB_LESS_EQUAL = JB_LESS | JB_EQUAL,
+    JB_NOT_EQUAL = JB_LESS | JB_GREATER,
+    JB_GREATER_EQUAL = JB_GREATER | JB_EQUAL,
+} jb_operator;
+
+const char *jb_operator_text(jb_operator op);
+
+/* The operator that holds for (b, a) exactly where `op` holds for (a, b). */
+static inline jb_operator jb_mirror(jb_operator op) {
+    return (jb_operator)((op & JB_EQUAL) | (op & JB_LESS) << 2 | (op & JB_GREATER) >> 2);
+}
+
+typedef struct {
+    char *left;  /* a column: fact's, in a join condition */
+    char *right; /* dim's column, or a filter's literal without its quotes */
+    jb_operator op;
+    bool bare_name; /* written as `key`, not `key=key` */
+} jb_term;
+
+typedef struct {
+    jb_term *terms; /* owned; all must hold */
+    size_t count;
+} jb_condition;
+
+/* These fail with JB_USAGE, and the caller frees the output either way. */
+jb_status jb_parse_join_condition(const char *text, jb_condition *condition);
+jb_status jb_parse_filter(const char *text, jb_condition *condition);
+jb_status jb_parse_column_list(const char *text, jb_words *names);
+
+bool jb_has_equality(const jb_condition *condition);
+void jb_condition_free(jb_condition *condition);
