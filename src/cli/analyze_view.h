@@ -1,0 +1,8 @@
+/* Column statistics as a table for the terminal. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* `entry` is what jb_analyze gives. */
+void jb_print_statistics(FILE *out, const json_t *entry);
