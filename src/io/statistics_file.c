@@ -63,6 +63,18 @@ jb_statistics_entry jb_stamp_table(const jb_table_file *table, const char *path)
     return entry;
 }
 
+/* In any order, and perhaps others: a join that reads fewer columns may lead to fewer files. */
+static bool has_stamps_of(const jb_statistics_entry *saved, const jb_statistics_entry *now) {
+    bool found = true;
+    for (size_t i = 0; found && i < now->stamp_count; i++) {
+        found = false;
+        for (size_t j = 0; !found && j < saved->stamp_count; j++)
+            found = saved->stamps[j].bytes == now->stamps[i].bytes &&
+                    saved->stamps[j].modified_ns == now->stamps[i].modified_ns;
+    }
+    return found;
+}
+
 typedef enum { UNRELATED, STALE, FRESH } relation;
 
 /* Stamps alone cannot tell two files apart: archives round times to seconds. So they vouch for a
@@ -71,9 +83,7 @@ static relation relate(const jb_statistics_entry *saved, const jb_statistics_ent
                        uint64_t rows) {
     if (strcmp(saved->path, now->path) != 0)
         return UNRELATED;
-    bool unchanged =
-        saved->statistics->rows == rows && saved->stamp_count == now->stamp_count &&
-        memcmp(saved->stamps, now->stamps, now->stamp_count * sizeof *now->stamps) == 0;
+    bool unchanged = saved->statistics->rows == rows && has_stamps_of(saved, now);
     if ((saved->beside_file && now->beside_file) || jb_same_file(saved->file, now->file))
         return unchanged ? FRESH : STALE;
     return unchanged && !exists(saved->file) ? FRESH : UNRELATED;
