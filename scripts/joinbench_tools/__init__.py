@@ -1,0 +1,1 @@
+"""The Python tools that come with joinbench."""

@@ -1,0 +1,66 @@
+"""Starts a tool under a Python that has the packages it needs.
+
+The `python3` on PATH is often a private build that cannot see the system's packages. This module
+runs before a Python has been chosen, so it keeps to the standard library and to older syntax.
+"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+OLDEST_PYTHON = (3, 10)
+
+# Run by a candidate with module names as arguments. The working folder must not supply them.
+PROBE = f"""
+import importlib, sys
+sys.path = [folder for folder in sys.path if folder]
+for name in sys.argv[1:]:
+    importlib.import_module(name)
+sys.exit(sys.version_info < {OLDEST_PYTHON})
+"""
+
+
+def launch(module: str, needs: Sequence[str]) -> NoReturn:
+    """Runs the `main` of `module`, and exits with what it returns."""
+    require(needs)
+    sys.exit(importlib.import_module(module).main())
+
+
+def require(modules: Sequence[str]) -> None:
+    """Returns if this Python has `modules`. Else starts the tool again under one that has."""
+    missing = [name for name in modules if not _can_import(name)]
+    if sys.version_info < OLDEST_PYTHON:
+        missing.insert(0, "Python {}.{} or newer".format(*OLDEST_PYTHON))
+    if not missing:
+        return
+    for python in (os.environ.get("JOINBENCH_PYTHON"), "python3", "/usr/bin/python3"):
+        if python and _has_modules(python, modules):
+            os.execvp(python, [python, *sys.argv])
+    sys.exit(
+        f"{os.path.basename(sys.argv[0])}: this needs {', '.join(missing)}, which "
+        f"{sys.executable} lacks; install what is missing with apt, conda or pip, or set "
+        f"JOINBENCH_PYTHON to a Python that has {', '.join(modules)}"
+    )
+
+
+def _can_import(name: str) -> bool:
+    try:
+        importlib.import_module(name)
+    except Exception:  # a package built for another NumPy raises more than ImportError
+        return False
+    return True
+
+
+def _has_modules(python: str, modules: Sequence[str]) -> bool:
+    try:
+        probe = subprocess.run(
+            [python, "-c", PROBE, *modules], stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except OSError:
+        return False
+    return probe.returncode == 0
