@@ -213,8 +213,7 @@ static jb_status look_up_categories(column_reader *source, const char *codes, si
 static bool needs_stored_rows(const column_reader *source) {
     const jb_stored_column *stored = source->stored;
     return !jb_is_variable_string(stored) &&
-           (source->column->kind == JB_STRING || stored->categories.dataset ||
-            !jb_field_is_plain(&stored->values));
+           (stored->categories.dataset || !jb_field_is_plain(&stored->values));
 }
 
 /* Where the column needs the stored rows, they are in `reader->rows`. */
