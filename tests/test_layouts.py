@@ -1,0 +1,358 @@
+"""Tables as h5py, pandas, PyTables, netCDF, MATLAB and Vaex save them: read right, or refused."""
+
+import os
+
+import h5py
+import numpy as np
+import pytest
+from harness import read_table, record, refusal, run
+
+KEYS = [0, 1, 2]
+TEXT = h5py.string_dtype()
+
+
+@pytest.fixture(autouse=True)
+def folder_with_keys(tmp_path, monkeypatch):
+    """Each test works in a folder of its own, beside a dimension that has nothing but keys."""
+    monkeypatch.chdir(tmp_path)
+    save("keys.h5", key=KEYS)
+
+
+@pytest.fixture
+def pd():
+    pytest.importorskip("tables")
+    return pytest.importorskip("pandas")
+
+
+def save(path, **columns):
+    with h5py.File(path, "w", track_order=True) as file:
+        for name, values in columns.items():
+            file[name] = values
+
+
+def carried(table, *options, key="key", ranks=1):
+    """The table's columns after a left join that adds none, in the order of the key."""
+    on = "key" if key == "key" else f"{key}=key"
+    words = ["--on", on, "--how", "left", "--output", "out.h5", "--force", *options]
+    run("run", table, "keys.h5", *words, ranks=ranks)
+    columns = read_table("out.h5")
+    if key != "key":
+        del columns["key"]
+    order = np.argsort(columns[key])
+    return {name: [values[i] for i in order] for name, values in columns.items()}
+
+
+def refused(table, *options):
+    return refusal("run", table, "keys.h5", "--on", "key", *options)
+
+
+def written_types():
+    with h5py.File("out.h5") as file:
+        return {name: item.dtype for name, item in file["result"].items() if name != "_valid"}
+
+
+def test_numbers_keep_their_values_and_types_in_either_byte_order():
+    columns = {"key": np.array(KEYS, ">i2")}
+    for order, label in (("<", "little"), (">", "big")):
+        for code in ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"):
+            limits = np.finfo(code) if code[0] == "f" else np.iinfo(code)
+            columns[f"{label}_{code}"] = np.array([limits.min, 1, limits.max], order + code)
+    save("t.h5", **columns)
+    result = carried("t.h5", ranks=2)
+    assert result == {name: values.tolist() for name, values in columns.items()}
+    assert list(result) == list(columns)
+    del columns["key"]
+    assert all(written_types()[name] == v.dtype.newbyteorder("<") for name, v in columns.items())
+
+
+def test_every_half_float_survives():
+    halves = np.arange(1 << 16, dtype="u2").view("f2")
+    save("t.h5", key=np.arange(len(halves)), half=halves)
+    assert carried("t.h5")["half"] == [None if np.isnan(x) else x for x in halves.tolist()]
+
+
+def test_bools_and_enums_are_written_back_as_such():
+    colours = {"red": -5, "dark green": 300, "blue": 7}
+    colour = np.array([300, -5, 7], h5py.enum_dtype(colours, basetype=">i2"))
+    save("t.h5", key=KEYS, flag=[True, False, True], colour=colour)
+    assert carried("t.h5") == {"key": KEYS, "flag": [True, False, True], "colour": [300, -5, 7]}
+    assert written_types()["flag"] == np.dtype(bool)
+    assert h5py.check_enum_dtype(written_types()["colour"]) == colours
+
+
+def test_strings_lose_their_declared_padding_only():
+    save("t.h5", key=KEYS)
+    stored = np.array([b"a\0b ", b"full", b"c   "])
+    paddings = {
+        "zero": h5py.h5t.STR_NULLPAD,
+        "ended": h5py.h5t.STR_NULLTERM,
+        "space": h5py.h5t.STR_SPACEPAD,
+    }
+    with h5py.File("t.h5", "a") as file:
+        for name, padding in paddings.items():
+            string = h5py.h5t.C_S1.copy()
+            string.set_size(4)
+            string.set_strpad(padding)
+            dataset = h5py.h5d.create(file.id, name.encode(), string, h5py.h5s.create_simple((3,)))
+            dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, stored, string)
+    result = carried("t.h5")
+    assert result["zero"] == [b"a\0b ", b"full", b"c   "]
+    assert result["ended"] == [b"a", b"full", b"c   "]
+    assert result["space"] == [b"a\0b", b"full", b"c"]
+
+
+@pytest.mark.parametrize("compression", [None, "gzip", "lzf"])
+def test_records_with_variable_length_strings(compression):
+    rows = 40_000
+    types = [("a", TEXT), ("key", ">i4"), ("b", TEXT), ("one", "f4", (1,)), ("pair", "i1", (2,))]
+    records = np.zeros(rows, types)
+    records["key"] = np.arange(rows)
+    records["a"] = ["é" * (i % 9) for i in range(rows)]
+    records["b"] = ["long" * 20 if i == rows - 1 else str(i) for i in range(rows)]
+    records["one"][:, 0] = np.arange(rows) / 2
+    with h5py.File("t.h5", "w") as file:
+        file.create_dataset("records", data=records, compression=compression)
+    assert carried("t.h5:/records", ranks=2) == {
+        "a": [text.encode() for text in records["a"]],
+        "key": list(range(rows)),
+        "b": [text.encode() for text in records["b"]],
+        "one": [i / 2 for i in range(rows)],
+    }
+
+
+def test_fill_values_and_masks_make_nulls():
+    top = 2**64 - 1
+    columns = {
+        "small": (np.array([0, 25, 255], "u1"), -999, [0, 25, 255]),
+        "large": (np.array([top - 1, top, 0], "u8"), np.uint64(top - 1), [None, top, 0]),
+        "real": (np.array([1e20, 2, 3], ">f4"), 1e20, [None, 2, None]),
+        "fixed": (np.array([b"NA", b"NAB", b"x"]), "NA", [None, b"NAB", None]),
+        "text": (np.array(["", "-", "--"], TEXT), "-", [b"", None, b"--"]),
+    }
+    save("t.h5", key=KEYS, **{name: values for name, (values, _, _) in columns.items()})
+    with h5py.File("t.h5", "a") as file:
+        for name, (_, fill, _) in columns.items():
+            file[name].attrs["_FillValue"] = fill
+        file["_valid/real"] = file["_valid/fixed"] = np.array([1, 9, 0], "u1")
+    expected = {name: values for name, (_, _, values) in columns.items()}
+    assert carried("t.h5") == {"key": KEYS, **expected}
+    with h5py.File("out.h5") as file:
+        assert sorted(file["result/large"]) == [0, 0, top]
+
+
+def test_columns_are_in_name_order_where_creation_order_is_not_tracked():
+    with h5py.File("t.h5", "w", track_order=False) as file:
+        file["z"] = file["key"] = file["a"] = KEYS
+    assert list(carried("t.h5")) == ["a", "key", "z"]
+
+
+def test_matlab_struct():
+    save("t.h5", key=[[0.0, 1.0, 2.0]], ok=np.array([[1], [0], [1]], "u1"), none=[0, 0])
+    with h5py.File("t.h5", "a") as file:
+        file["title"] = np.array([[104], [105]], "u2")
+        file["#refs#/a"] = [0, 0]
+        for name, matlab_class in {"ok": "logical", "none": "double", "title": "char"}.items():
+            file[name].attrs["MATLAB_class"] = np.bytes_(matlab_class)
+        file["none"].attrs["MATLAB_empty"] = np.uint8(1)
+    assert carried("t.h5") == {"key": KEYS, "ok": [True, False, True]}
+    assert written_types()["ok"] == np.dtype(bool)
+
+
+def test_netcdf_variables():
+    netcdf = pytest.importorskip("netCDF4")
+    with netcdf.Dataset("t.nc", "w") as file:
+        file.createDimension("row", None)
+        file.createDimension("unused", 7)
+        file.createVariable("key", "i4", "row", zlib=True)[:] = KEYS
+        file.createVariable("depth", "i2", "row", fill_value=-1)[:] = [5, -1, 6]
+        file.createVariable("site", str, "row")[:] = np.array(["a", "", "ccc"], object)
+    assert carried("t.nc") == {"key": KEYS, "depth": [5, None, 6], "site": [b"a", b"", b"ccc"]}
+
+
+def test_vaex_strings_and_bitmaps_across_ranks():
+    words = [None if i % 3 == 0 else b"x" * (i % 5) for i in range(21)]
+    with h5py.File("t.h5", "w") as file:
+        columns = file.create_group("table/columns")
+        columns.attrs["column_order"] = "word,key"
+        columns["key/data"] = np.arange(21)
+        columns["word/data"] = np.frombuffer(b"".join(w or b"" for w in words), "S1")
+        columns["word/indices"] = np.cumsum([0] + [len(w or b"") for w in words], dtype="i4")
+        columns["word/null_bitmap"] = np.packbits([w is not None for w in words], bitorder="little")
+    result = carried("t.h5:/table", ranks=2)
+    assert list(result.items()) == [("word", words), ("key", list(range(21)))]
+    with h5py.File("t.h5", "a") as file:
+        file["table/columns/word/indices"][5] = 1000
+    assert "offsets" in refused("t.h5:/table")
+
+
+@pytest.mark.parametrize("layout", ["fixed", "table"])
+class TestPandas:
+    def test_types_and_order(self, pd, layout):
+        columns = {
+            "x": [0.5, np.nan, 2],
+            "é€\\🙂": [7, 8, 9],
+            "ok": [True, False, True],
+            "key": KEYS,
+        }
+        frame = pd.DataFrame(columns, index=[5, 6, 7])
+        frame["when"] = np.array([10, "NaT", 30], "datetime64[ns]")
+        frame.to_hdf("t.h5", key="t", format=layout, complevel=1)
+        expected = {**columns, "x": [0.5, None, 2], "when": [10, None, 30]}
+        assert list(carried("t.h5:/t").items()) == list(expected.items())
+        assert written_types()["ok"] == np.dtype(bool)
+
+    def test_integer_names(self, pd, layout):
+        pd.DataFrame({10: KEYS, 2: [4, 5, 6]}).to_hdf("t.h5", key="t", format=layout)
+        assert carried("t.h5:/t", key="10") == {"10": KEYS, "2": [4, 5, 6]}
+
+    def test_levels_of_a_multiindex(self, pd, layout):
+        frame = pd.DataFrame({"key": KEYS, "town": ["oslo", None, "bern"], "v": [1, 2, 3]})
+        frame.set_index(["key", "town"]).to_hdf("t.h5", key="t", format=layout)
+        assert carried("t.h5:/t") == {"key": KEYS, "town": [b"oslo", None, b"bern"], "v": [1, 2, 3]}
+
+    def test_named_time_index_with_a_zone(self, pd, layout):
+        index = pd.date_range("1970-01-01", periods=3, tz="UTC", name="day")
+        pd.DataFrame({"key": KEYS}, index=index).to_hdf("t.h5", key="t", format=layout)
+        assert carried("t.h5:/t") == {"day": index.asi8.tolist(), "key": KEYS}
+
+    def test_index_named_after_a_column(self, pd, layout):
+        frame = pd.DataFrame({"v": [1, 2, 3], "key": KEYS}).set_index("key", drop=False)
+        frame.to_hdf("t.h5", key="t", format=layout)
+        assert list(carried("t.h5:/t").items()) == [("v", [1, 2, 3]), ("key", KEYS)]
+
+    def test_series(self, pd, layout):
+        series = pd.Series([4, 5, 6], pd.Index(KEYS, name="key"), name="v")
+        series.to_hdf("t.h5", key="t", format=layout)
+        assert carried("t.h5:/t") == {"key": KEYS, "v": [4, 5, 6]}
+
+
+@pytest.mark.parametrize("data_columns", [None, True])
+def test_pandas_categories_and_missing_strings(pd, data_columns):
+    frame = pd.DataFrame({"key": KEYS[::-1], "town": ["b", None, "a"], "rate": [0.5, 2, None]})
+    frame = frame.astype("category").assign(note=["nan", None, ""])
+    frame.to_hdf("t.h5", key="t", format="table", nan_rep="?", data_columns=data_columns)
+    assert carried("t.h5:/t") == {
+        "key": KEYS,
+        "town": [b"a", None, b"b"],
+        "rate": [None, 2, 0.5],
+        "note": [b"", None, b"nan"],
+    }
+
+
+@pytest.mark.filterwarnings("ignore:(?s).*pickle")
+def test_pandas_empty_frame_keeps_its_types(pd):
+    types = {"key": "i8", "small": "i2", "real": "f4", "ok": "bool"}
+    frame = pd.DataFrame({name: np.array([], code) for name, code in {**types, "s": "O"}.items()})
+    frame.to_hdf("t.h5", key="t")
+    assert carried("t.h5:/t") == {name: [] for name in frame}
+    assert written_types() == {**types, "s": "S1"}
+
+
+@pytest.mark.filterwarnings("ignore:(?s).*pickle")
+def test_pickled_column_is_refused_only_when_chosen(pd):
+    pd.DataFrame({"key": KEYS, "town": list("abc"), "v": KEYS}).to_hdf("t.h5", key="t")
+    message = refused("t.h5:/t")
+    assert all(word in message for word in ("'town'", "--fact-select", "joinbench-import"))
+    assert carried("t.h5:/t", "--fact-select", "v") == {"key": KEYS, "v": KEYS}
+
+
+UNREADABLE = {
+    "long doubles": np.zeros(3, np.longdouble),
+    "complex": np.zeros(3, complex),
+    "limit is 256": np.zeros(3, "S300000"),
+    "300,000 bytes": np.array(["", "x" * 300_000, ""], TEXT),
+    "gone.h5": h5py.ExternalLink("gone.h5", "/column"),
+}
+
+
+@pytest.mark.parametrize("cause", UNREADABLE)
+def test_unreadable_column_is_refused_only_when_chosen(cause):
+    save("t.h5", key=KEYS, odd=UNREADABLE[cause], v=KEYS)
+    message = refused("t.h5")
+    assert all(word in message for word in ("'odd'", cause, "--fact-select"))
+    assert carried("t.h5", "--fact-select", "v") == {"key": KEYS, "v": KEYS}
+
+
+def test_what_is_no_column_is_skipped_with_one_notice_and_refused_when_named():
+    save("t.h5", key=KEYS, version=3, grid=np.eye(3), lost=h5py.SoftLink("/nowhere"))
+    lines = run("run", "t.h5", "keys.h5", "--on", "key", ranks=2).stderr.splitlines()
+    (notice,) = [line for line in lines if "skipping" in line]
+    assert all(name in notice for name in ("'version'", "'grid'", "'lost'"))
+    selected = run("run", "t.h5", "keys.h5", "--on", "key", "--fact-select", "key")
+    assert "skipping" not in selected.stderr
+    assert "3 x 3 matrix" in refused("t.h5", "--fact-select", "grid")
+
+
+def test_unknown_names_list_those_that_exist():
+    save("t.h5", **{"shop/orders/key": KEYS, "shop/orders/amount": KEYS})
+    with h5py.File("t.h5", "a") as file:
+        file["people"] = np.zeros(2, [("key", "i8")])
+    for table in ("t.h5", "t.h5:/shop/order", "t.h5:/shop/orders/key"):
+        assert "/shop/orders, /people" in refused(table)
+    message = refused("t.h5:/shop/orders", "--fact-select", "price")
+    assert all(name in message for name in ("price", "key", "amount"))
+
+
+def test_columns_and_masks_of_unequal_length_are_refused():
+    save("t.h5", key=KEYS, short=[1, 2])
+    assert "'key' has 3 rows and 'short' has 2" in refused("t.h5")
+    save("t.h5", key=KEYS, **{"_valid/key": np.ones(2, "u1")})
+    assert "_valid/key" in refused("t.h5")
+
+
+@pytest.mark.parametrize(("rows", "cause"), [(2**50, "limit"), (5 * 10**9, "never written")])
+def test_absurd_shapes_are_refused(rows, cause):
+    with h5py.File("t.h5", "w") as file:
+        file.create_dataset("key", (rows,), "i8", chunks=(1024,))[:3] = KEYS
+    assert cause in refused("t.h5")
+
+
+def test_limits_on_columns_and_row_width():
+    with h5py.File("t.h5", "w") as file:
+        file["many/key"] = file["wide/key"] = KEYS
+        for i in range(4096):
+            file[f"many/c{i}"] = file["many/key"]
+        for i in range(5):
+            file.create_dataset(f"wide/s{i}", (3,), "S250000")
+    assert "4,096 columns" in refused("t.h5:/many")
+    assert "1 MiB a row" in refused("t.h5:/wide")
+
+
+def test_file_names_with_colons():
+    os.mkdir("12:")
+    save("12:/at 10:30.h5", key=KEYS, **{"a:b/key": [1]})
+    assert record("run", "12:/at 10:30.h5", "keys.h5", "--on", "key")["result"]["rows"] == 3
+    assert carried("12:/at 10:30.h5:/a:b/") == {"key": [1]}
+
+
+def test_parts_of_a_virtual_dataset_are_inputs_and_must_exist():
+    os.mkdir("data")
+    layout = h5py.VirtualLayout((3,), "i8")
+    for row in KEYS:
+        save(f"data/part{row}.h5", key=[row])
+        layout[row : row + 1] = h5py.VirtualSource(f"part{row}.h5", "key", (1,))
+    with h5py.File("data/t.h5", "w") as file:
+        file.create_virtual_dataset("key", layout)
+    assert carried("data/t.h5", ranks=2) == {"key": KEYS}
+    assert "input" in refused("data/t.h5", "--output", "data/part1.h5", "--force")
+    save("data/part2.h5", other=[2])
+    assert "part2.h5" in refused("data/t.h5")
+    os.remove("data/part1.h5")
+    assert "part1.h5 is missing" in refused("data/t.h5")
+
+
+def test_target_of_an_external_link_is_an_input():
+    save("far.h5", values=[4, 5, 6])
+    save("t.h5", key=KEYS, v=h5py.ExternalLink("far.h5", "/values"))
+    assert carried("t.h5") == {"key": KEYS, "v": [4, 5, 6]}
+    assert "input" in refused("t.h5", "--output", "far.h5", "--force")
+
+
+def test_damaged_chunk_is_one_error_and_leaves_no_output():
+    with h5py.File("t.h5", "w") as file:
+        key = file.create_dataset("key", data=np.arange(100), chunks=(50,), compression="gzip")
+        key.id.write_direct_chunk((50,), b"not gzip")
+    message = refusal("run", "t.h5", "keys.h5", "--on", "key", "--output", "out.h5", ranks=2)
+    assert "'key'" in message
+    assert "HDF5-DIAG" not in message
+    assert sorted(os.listdir()) == ["keys.h5", "t.h5"]
