@@ -89,9 +89,9 @@ void jb_batch_get_validity(const jb_column *column, const jb_batch *batch, size_
         memset(valid, column->kind != JB_FLOAT, count);
     } else if (column->width == 4) {
         for (size_t i = 0; i < count; i++)
-            valid[i] = isnan(((const float *)values)[first + i]) ? 0 : 1;
+            valid[i] = (uint8_t)!isnan(((const float *)values)[first + i]);
     } else {
         for (size_t i = 0; i < count; i++)
-            valid[i] = isnan(((const double *)values)[first + i]) ? 0 : 1;
+            valid[i] = (uint8_t)!isnan(((const double *)values)[first + i]);
     }
 }

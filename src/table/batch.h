@@ -12,6 +12,24 @@ typedef struct {
     void **lanes; /* one per lane of the schema */
 } jb_batch;
 
+/* Item `index` of a lane, extended to 64 bits. With a constant `width`, loops over it vectorise. */
+static inline uint64_t jb_item_as_word(const void *items, size_t width, bool is_signed,
+                                       size_t index) {
+    switch (width) {
+    case 1:
+        return is_signed ? (uint64_t)((const int8_t *)items)[index]
+                         : ((const uint8_t *)items)[index];
+    case 2:
+        return is_signed ? (uint64_t)((const int16_t *)items)[index]
+                         : ((const uint16_t *)items)[index];
+    case 4:
+        return is_signed ? (uint64_t)((const int32_t *)items)[index]
+                         : ((const uint32_t *)items)[index];
+    default:
+        return ((const uint64_t *)items)[index];
+    }
+}
+
 /* Room for `rows` rows. Check `arena->status` before use. */
 jb_batch jb_batch_take(jb_arena *arena, const jb_schema *schema, size_t rows);
 

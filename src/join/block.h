@@ -1,0 +1,30 @@
+/* Packed rows of one side held in memory at once, with room for an index on them. */
+#pragma once
+
+#include "join/fetch.h"
+
+typedef struct {
+    size_t words, capacity, count;
+    uint64_t *rows;
+    jb_entry *unsorted; /* the rows themselves, where they are two words */
+    jb_index index;
+    bool sorted;
+} jb_block;
+
+/* Lays an empty block out in `memory`, which has jb_block_bytes() of room. */
+jb_block jb_block_place(void *memory, size_t capacity, size_t words, bool indexed);
+/* The same in memory from `arena`; check its status. */
+jb_block jb_block_take(jb_arena *arena, size_t capacity, size_t words, bool indexed);
+
+/* Packs rows from `source` after those in the block, until it might hold more than `limit` or the
+ * source ends. `*left` bounds the rows that the source still has, and is kept up to date. */
+jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_source *source,
+                        uint64_t *left);
+void jb_block_clear(jb_block *block);
+
+/* Sorts the rows by code and builds the hash table. All codes have the same top `shared_bits`. */
+void jb_block_sort(const jb_kernels *kernels, jb_coding coding, unsigned shared_bits,
+                   size_t cache_entries, jb_block *block);
+
+/* All rows, in sorted order once they are sorted. */
+jb_rows jb_block_rows(const jb_block *block);

@@ -1,0 +1,67 @@
+#include "join/checksum.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* By name, so that the order in which a file happens to list its columns makes no difference. */
+static uint64_t column_number(const jb_schema *schema, const jb_column *column) {
+    uint64_t number = 1;
+    for (size_t i = 0; i < schema->count; i++)
+        number += strcmp(schema->columns[i].name, column->name) < 0;
+    return number;
+}
+
+void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_checksum *checksum) {
+    *checksum = (jb_checksum){.kernels = kernels,
+                              .schema = schema,
+                              .salts = jb_new(schema->lanes, sizeof(uint64_t)),
+                              .null_terms = jb_new(schema->count, sizeof(uint64_t))};
+    for (size_t i = 0; i < schema->count; i++) {
+        const jb_column *column = &schema->columns[i];
+        uint64_t seed = column_number(schema, column) << 32;
+        checksum->null_terms[i] = jb_scramble(seed);
+        for (size_t part = 0; part < column->value_lanes; part++)
+            checksum->salts[column->first_lane + part] = jb_scramble(seed + part + 1);
+    }
+}
+
+void jb_checksum_close(jb_checksum *checksum) {
+    free(checksum->salts);
+    free(checksum->null_terms);
+}
+
+static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *batch) {
+    static const uint8_t zeros[JB_BATCH_ROWS];
+    const jb_column *column = &checksum->schema->columns[index];
+    for (size_t part = 0; part < column->value_lanes; part++) {
+        size_t number = column->first_lane + part;
+        jb_folded_lane lane = {
+            .items = batch->lanes[number],
+            .valid = column->masked ? batch->lanes[jb_validity_lane(column)] : NULL,
+            .width = checksum->schema->lane_widths[number],
+            .kind = column->kind,
+            .salt = checksum->salts[number],
+            .null_term = part == 0 ? checksum->null_terms[index] : 0,
+        };
+        if (!lane.items && part > 0) /* zeros add nothing */
+            return;
+        if (!lane.items) /* the side is missing, so every row is null */
+            lane = (jb_folded_lane){zeros, zeros, 1, JB_UNSIGNED, 0, lane.null_term};
+        checksum->kernels->fold(&lane, batch->rows, checksum->sums);
+    }
+}
+
+static jb_status consume(void *self, const jb_batch *batch) {
+    jb_checksum *checksum = self;
+    for (size_t i = 0; i < checksum->schema->count; i++)
+        fold_column(checksum, i, batch);
+    checksum->value += checksum->kernels->total(checksum->sums, batch->rows);
+    checksum->rows += batch->rows;
+    return JB_OK;
+}
+
+jb_sink jb_checksum_sink(jb_checksum *checksum) {
+    return (jb_sink){consume, checksum};
+}

@@ -1,0 +1,45 @@
+/* Turns matching rows into result batches. The six join types are known here and nowhere else: each
+ * is a choice of whether pairs appear, and of which rows of each side appear alone. */
+#pragma once
+
+#include "join/fetch.h"
+#include "join/predicate.h"
+
+typedef enum { JB_KEEP_NONE, JB_KEEP_MATCHED, JB_KEEP_UNMATCHED } jb_keep;
+
+/* Rows picked from the two sides; a NULL list of picks means the first `count` rows. */
+typedef struct {
+    const jb_rows *rows[JB_SIDES];
+    const uint32_t *picks[JB_SIDES];
+    size_t count;
+} jb_pairs;
+
+typedef struct {
+    const jb_kernels *kernels;
+    const jb_layout *layout;
+    bool emits_pairs;
+    jb_keep keeps[JB_SIDES];
+    jb_sink sink;
+
+    jb_fetcher fetchers[JB_SIDES];
+    jb_wanted compared[JB_SIDES], paired[JB_SIDES], alone[JB_SIDES];
+    jb_predicate residuals;
+    jb_batch result;
+    uint8_t *all_null;
+    uint64_t **widened; /* one lane per key: for a string that is wider in the result */
+} jb_emitter;
+
+jb_status jb_emitter_take(jb_arena *arena, const jb_kernels *kernels, const jb_layout *layout,
+                          const jb_coding *coding, jb_sink sink, jb_emitter *emitter);
+
+/* Which of up to a batch of pairs, whose codes are equal, satisfy the whole condition. */
+jb_row_bits jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs);
+/* Whether that can be other than all of them. */
+bool jb_pairs_need_testing(const jb_emitter *emitter);
+
+/* Up to a batch of pairs that match. Does nothing in a semi or anti join. */
+jb_status jb_emit_pairs(jb_emitter *emitter, const jb_pairs *pairs);
+
+/* Emits those of up to a batch of rows that the join type keeps, given which found a match. */
+jb_status jb_emit_settled(jb_emitter *emitter, jb_side side, const jb_rows *rows,
+                          const uint64_t *matched);

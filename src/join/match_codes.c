@@ -1,0 +1,127 @@
+/* Matching on equal codes. A kernel finds each probe row's first entry, and those pairs are handled
+ * as one batch; with unique keys that is all. Further entries with the same code follow directly,
+ * and make further batches of pairs. */
+#include "base/numbers.h"
+#include "join/matching.h"
+
+typedef struct {
+    jb_matching *matching;
+    jb_pairs pairs;
+    jb_row_bits *matched;
+    /* In a semi or anti join, the probe rows whose further pairs can change nothing. */
+    jb_row_bits finished;
+} batch_state;
+
+static size_t pick_at(const uint32_t *picks, size_t i) {
+    return picks ? picks[i] : i;
+}
+
+static void mark_build_rows(batch_state *state, const jb_pairs *pairs, bool are_first) {
+    const jb_matching *matching = state->matching;
+    const uint32_t *build = pairs->picks[matching->build_side];
+    /* An earlier row with the same key has marked all that this one would. */
+    if (are_first && !matching->emitter->emits_pairs &&
+        !matching->emitter->layout->residual_count) {
+        for (size_t i = 0; i < pairs->count; i++) {
+            if (jb_bit(matching->build_marks, build[i]))
+                jb_set_bit(state->finished.words, pick_at(pairs->picks[matching->probe_side], i));
+            jb_set_bit(matching->build_marks, build[i]);
+        }
+        return;
+    }
+    for (size_t i = 0; i < pairs->count; i++)
+        jb_set_bit(matching->build_marks, build[i]);
+}
+
+/* Drops the pairs that fail the rest of the condition, then marks and emits the others. */
+static jb_status settle(batch_state *state, bool are_first) {
+    jb_matching *matching = state->matching;
+    jb_emitter *emitter = matching->emitter;
+    jb_pairs pairs = state->pairs;
+    uint32_t passed[JB_PICKS_SIZE], kept[JB_SIDES][JB_BATCH_ROWS];
+    bool all_matched_are_known = are_first || !jb_pairs_need_testing(emitter);
+
+    if (jb_pairs_need_testing(emitter)) {
+        jb_row_bits passing = jb_test_pairs(emitter, &pairs);
+        pairs.count = emitter->kernels->list_bits(passing.words, pairs.count, true, passed);
+    }
+    if (pairs.count < state->pairs.count) {
+        for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+            if (pairs.picks[side])
+                emitter->kernels->gather(pairs.picks[side], 4, passed, pairs.count, kept[side]);
+            pairs.picks[side] = pairs.picks[side] ? kept[side] : passed;
+        }
+        if (are_first)
+            *state->matched = (jb_row_bits){{0}};
+        all_matched_are_known = false;
+    }
+    if (!all_matched_are_known && emitter->keeps[matching->probe_side] != JB_KEEP_NONE)
+        for (size_t i = 0; i < pairs.count; i++)
+            jb_set_bit(state->matched->words, pairs.picks[matching->probe_side][i]);
+
+    if (matching->build_marks)
+        mark_build_rows(state, &pairs, are_first);
+    else if (!emitter->emits_pairs)
+        state->finished = *state->matched;
+    return jb_emit_pairs(emitter, &pairs);
+}
+
+static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
+    const jb_matching *matching = state->matching;
+    const jb_index *index = &matching->block->index;
+    const jb_entry *entries = index->entries;
+    size_t batch_rows = matching->emitter->layout->batch_rows, count = 0, end = index->count;
+    uint32_t probe[JB_BATCH_ROWS], build[JB_BATCH_ROWS];
+    state->pairs.picks[matching->probe_side] = probe;
+    state->pairs.picks[matching->build_side] = build;
+
+    for (size_t i = 0; i < firsts->count; i++) {
+        size_t row = pick_at(firsts->picks[matching->probe_side], i);
+        size_t at = firsts->picks[matching->build_side][i];
+        if (jb_bit(state->finished.words, row))
+            continue;
+        for (uint64_t code = entries[at++].code; at < end && entries[at].code == code; at++) {
+            probe[count] = (uint32_t)row;
+            build[count] = (uint32_t)at;
+            if (++count < batch_rows)
+                continue;
+            state->pairs.count = count;
+            count = 0;
+            JB_TRY(settle(state, false));
+            if (jb_bit(state->finished.words, row))
+                break;
+        }
+    }
+    state->pairs.count = count;
+    return count ? settle(state, false) : JB_OK;
+}
+
+jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
+    const jb_kernels *kernels = matching->emitter->kernels;
+    const jb_index *index = &matching->block->index;
+    _Alignas(64) uint32_t first[JB_BATCH_ROWS], probe_picks[JB_PICKS_SIZE],
+        build_picks[JB_BATCH_ROWS];
+    size_t stride = 0;
+    const uint64_t *codes = jb_codes_of(probe, &stride);
+    size_t misses = (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(
+        index, codes, stride, probe->count, first);
+    if (misses == probe->count)
+        return JB_OK;
+
+    jb_pairs firsts = {.count = probe->count - misses};
+    firsts.rows[matching->probe_side] = probe;
+    firsts.rows[matching->build_side] = &matching->build;
+    firsts.picks[matching->build_side] = first;
+    if (misses) {
+        kernels->mark_matches(first, probe->count, matched->words);
+        kernels->list_bits(matched->words, probe->count, true, probe_picks);
+        kernels->gather(first, sizeof *first, probe_picks, firsts.count, build_picks);
+        firsts.picks[matching->probe_side] = probe_picks;
+        firsts.picks[matching->build_side] = build_picks;
+    } else {
+        *matched = jb_first_bits(probe->count);
+    }
+    batch_state state = {.matching = matching, .pairs = firsts, .matched = matched};
+    JB_TRY(settle(&state, true));
+    return index->unique ? JB_OK : settle_repeats(&state, &firsts);
+}

@@ -1,0 +1,39 @@
+/* Matches batches of the probe side against the build side, which comes in one block or several,
+ * and remembers which rows found a partner until it is certain that they will find none. */
+#pragma once
+
+#include "join/block.h"
+#include "join/emit.h"
+
+typedef enum { JB_BY_HASH, JB_BY_MERGE, JB_BY_LOOP } jb_method;
+
+typedef struct {
+    jb_emitter *emitter;
+    jb_method method;
+    jb_side build_side, probe_side;
+    const jb_block *block;
+    jb_rows build;
+    bool last_block;
+    uint64_t
+        *build_marks; /* by position in the block; NULL where the join type has no use for them */
+    uint64_t *probe_marks; /* by order of arrival; also NULL where there is one block */
+    uint64_t probed;
+} jb_matching;
+
+/* `probe_rows` is 0 where there will be one block, else at least the number that each will see. */
+jb_status jb_matching_take(jb_arena *arena, jb_emitter *emitter, jb_method method,
+                           jb_side build_side, size_t block_capacity, uint64_t probe_rows,
+                           jb_matching *matching);
+
+/* Each block must be followed by the same probe rows in the same order. */
+void jb_matching_begin_block(jb_matching *matching, const jb_block *block, bool last);
+/* Lanes come a batch at a time; packed rows in any number, and for a merge in sorted order. */
+jb_status jb_match(jb_matching *matching, const jb_rows *probe);
+/* The same for all that `source` gives, from its start. */
+jb_status jb_match_all(jb_matching *matching, const jb_source *source);
+/* Emits what the join type keeps of one of `shares` even shares of the block. */
+jb_status jb_matching_end_block(jb_matching *matching, size_t share, size_t shares);
+
+/* The two ways to match one batch. They emit its pairs, mark the block, and set `matched`. */
+jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
+jb_status jb_match_loop(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);

@@ -1,0 +1,41 @@
+/* Tests comparisons on a batch at once: a filter, or the terms of a join that the code leaves. */
+#pragma once
+
+#include "kernel/kernels.h"
+
+/* One bit per row of a batch. */
+typedef struct {
+    uint64_t words[JB_BATCH_ROWS / 64];
+} jb_row_bits;
+
+jb_row_bits jb_first_bits(size_t count);
+size_t jb_count_bits(const jb_row_bits *bits);
+
+typedef struct {
+    const jb_kernels *kernels;
+    const jb_comparison *terms;
+    size_t count;
+    size_t *word_counts; /* by term */
+    uint64_t **buffers[JB_SIDES];
+    const int64_t **operands[JB_SIDES]; /* the order words of all terms, in turn */
+} jb_predicate;
+
+void jb_predicate_take(jb_arena *arena, const jb_kernels *kernels, const jb_comparison *terms,
+                       size_t count, size_t batch_rows, jb_predicate *predicate);
+
+/* Sets one side's values. They may be a view of `batch`, unless `copy` is set. Nulls are the
+ * caller's to rule out. */
+void jb_predicate_load(jb_predicate *predicate, jb_side side, const jb_schema *schema,
+                       const jb_batch *batch, bool copy);
+
+/* Clears the bit of each row i for which fact's row i and dim's row i fail a term. */
+void jb_predicate_test_pairs(const jb_predicate *predicate, size_t count, jb_row_bits *passing);
+/* The same for one `row` of `side` against each row of the other. */
+void jb_predicate_test_row(const jb_predicate *predicate, jb_side side, size_t row, size_t count,
+                           jb_row_bits *passing);
+
+/* Clear the bit of each row whose byte is 0, or where `column` is null. */
+void jb_clear_zeros(const jb_kernels *kernels, const uint8_t *bytes, size_t count,
+                    jb_row_bits *passing);
+void jb_clear_nulls(const jb_kernels *kernels, const jb_column *column, const jb_batch *batch,
+                    jb_row_bits *passing);

@@ -1,0 +1,46 @@
+/* Rows of one side on their way through a join, and their codes. */
+#pragma once
+
+#include "kernel/kernels.h"
+
+/* A view, in one of two forms: lanes as they were loaded, or packed rows. */
+typedef struct {
+    size_t count;
+    const jb_batch *batch;            /* NULL for packed rows */
+    const uint64_t *const *key_words; /* beside `batch`; the first lane holds the codes */
+    jb_packed packed;
+} jb_rows;
+
+static inline jb_rows jb_packed_rows(const uint64_t *data, size_t words, size_t count) {
+    return (jb_rows){.count = count, .packed = {.data = data, .stride = words}};
+}
+
+/* Row i's code is at `codes[i * *stride]`. */
+const uint64_t *jb_codes_of(const jb_rows *rows, size_t *stride);
+/* Some of a run of packed rows. */
+jb_rows jb_slice_rows(const jb_rows *rows, size_t first, size_t count);
+
+/* Gives rows a batch at a time, and a batch of none at the end; `rewind` starts again. */
+typedef struct {
+    jb_status (*next)(void *self, jb_rows *rows);
+    void (*rewind)(void *self);
+    void *self;
+    uint64_t most_rows;
+} jb_source;
+
+/* How codes follow from keys. Both sides must use the same. With a `rotation` of 0 they are hashed.
+ * Otherwise the keys are one word and crowd the 2^rotation values from `base` up, and a code is the
+ * offset moved to the top bits: no collisions, and neighbouring keys stay neighbours in memory. */
+typedef struct {
+    uint64_t base;
+    unsigned rotation;
+} jb_coding;
+
+/* The coding for a table of `rows` one-word keys that span `range`. */
+jb_coding jb_coding_for(const int64_t range[2], uint64_t rows);
+
+void jb_encode_keys(const jb_kernels *kernels, jb_coding coding, const uint64_t *const *key_words,
+                    size_t key_word_count, size_t count, uint64_t *codes);
+/* Turns the codes in `key_words[0]` back into the first key word. */
+void jb_decode_keys(const jb_kernels *kernels, jb_coding coding, uint64_t *const *key_words,
+                    size_t key_word_count, size_t count);

@@ -1,0 +1,49 @@
+/* Codes from key words and back. Every step is a bijection, so a one-word key needs no comparison
+ * beyond its code, and need not be stored beside it. The loops vectorise as they stand. */
+#pragma once
+
+#include "kernel/variant/simd.h"
+
+static const uint64_t multipliers[2] = {0x9e3779b97f4a7c15U, 0xd6e8feb86659fd93U};
+static const uint64_t inverses[2] = {0xf1de83e19937733dU, 0xcfee444d8b59a89bU}; /* modulo 2^64 */
+
+/* Its own inverse. */
+static inline uint64_t fold_halves(uint64_t x) {
+    return x ^ (x >> 32);
+}
+
+/* Two rounds: one multiplication maps some strides of keys to clusters of codes. */
+static inline uint64_t two_rounds(uint64_t x, uint64_t first, uint64_t second) {
+    return fold_halves(fold_halves(fold_halves(x) * first) * second);
+}
+
+static void mix(const uint64_t *words, const uint64_t *salt, size_t count, uint64_t *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = two_rounds(salt ? words[i] ^ salt[i] : words[i], multipliers[0], multipliers[1]);
+}
+
+static void unmix(const uint64_t *codes, const uint64_t *salt, size_t count, uint64_t *out) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = two_rounds(codes[i], inverses[1], inverses[0]);
+        out[i] = salt ? word ^ salt[i] : word;
+    }
+}
+
+static void rotate(const uint64_t *words, uint64_t before, unsigned rotation, uint64_t after,
+                   size_t count, uint64_t *out) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = words[i] - before;
+        out[i] = (word >> (rotation & 63) | word << (-rotation & 63)) + after;
+    }
+}
+
+static void widen_range(const uint64_t *words, size_t count, int64_t range[2]) {
+    int64_t low = range[0], high = range[1];
+    for (size_t i = 0; i < count; i++) {
+        int64_t word = (int64_t)words[i];
+        low = word < low ? word : low;
+        high = word > high ? word : high;
+    }
+    range[0] = low;
+    range[1] = high;
+}

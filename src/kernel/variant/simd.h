@@ -1,0 +1,67 @@
+/* A vector of 64-bit words for the variant being compiled; the portable one holds a single word.
+ * Most kernels are plain loops that the compiler vectorises. This covers what it would not find. */
+#pragma once
+
+#include "base/numbers.h"
+#include "kernel/kernels.h"
+
+#include <string.h>
+
+/* A body that its callers specialise by passing constants. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+#if defined(JB_USE_AVX512)
+#include "kernel/variant/simd_avx512.h"
+#elif defined(JB_USE_AVX2)
+#include "kernel/variant/simd_avx2.h"
+#else
+
+typedef uint64_t vec;
+enum { VEC_WORDS = 1 };
+
+static inline vec vec_load(const void *words) {
+    return *(const uint64_t *)words;
+}
+
+static inline void vec_store(void *words, vec value) {
+    *(uint64_t *)words = value;
+}
+
+/* Touch only the first `count` words, of which there is at least one. */
+static inline vec vec_load_first(const uint64_t *words, size_t count) {
+    (void)count;
+    return *words;
+}
+
+static inline void vec_store_first(uint64_t *words, size_t count, vec value) {
+    (void)count;
+    *words = value;
+}
+
+static inline vec vec_splat(uint64_t word) {
+    return word;
+}
+
+/* One bit per word; `less` is signed. */
+static inline uint64_t vec_less(vec a, vec b) {
+    return (int64_t)a < (int64_t)b;
+}
+
+static inline uint64_t vec_equal(vec a, vec b) {
+    return a == b;
+}
+
+/* From two vectors to their words taken in turn, and back. */
+static inline void vec_zip(const vec pair[2]) {
+    (void)pair;
+}
+
+static inline void vec_unzip(const vec pair[2]) {
+    (void)pair;
+}
+
+static inline void vec_transpose(const vec square[VEC_WORDS]) {
+    (void)square;
+}
+
+#endif

@@ -1,0 +1,72 @@
+/* The operations of simd.h on AVX2. */
+#pragma once
+
+#include <immintrin.h>
+
+typedef __m256i vec;
+enum { VEC_WORDS = 4 };
+
+static inline vec vec_load(const void *words) {
+    return _mm256_loadu_si256(words);
+}
+
+static inline void vec_store(void *words, vec value) {
+    _mm256_storeu_si256(words, value);
+}
+
+static inline vec vec_splat(uint64_t word) {
+    return _mm256_set1_epi64x((long long)word);
+}
+
+static inline vec vec_load_first(const uint64_t *words, size_t count) {
+    vec mask = _mm256_cmpgt_epi64(vec_splat(count), _mm256_setr_epi64x(0, 1, 2, 3));
+    return _mm256_maskload_epi64((const long long *)words, mask);
+}
+
+/* Plain stores, because the masked one is very slow on AMD's cores. */
+static inline void vec_store_first(uint64_t *words, size_t count, vec value) {
+    if (count == VEC_WORDS) {
+        vec_store(words, value);
+        return;
+    }
+    __m128i half = _mm256_castsi256_si128(value);
+    if (count & 2) {
+        _mm_storeu_si128((__m128i *)words, half);
+        half = _mm256_extracti128_si256(value, 1);
+    }
+    if (count & 1)
+        words[count - 1] = (uint64_t)_mm_cvtsi128_si64(half);
+}
+
+static inline uint64_t vec_less(vec a, vec b) {
+    return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(b, a)));
+}
+
+static inline uint64_t vec_equal(vec a, vec b) {
+    return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(a, b)));
+}
+
+static inline void vec_zip(vec pair[2]) {
+    vec even = _mm256_unpacklo_epi64(pair[0], pair[1]);
+    vec odd = _mm256_unpackhi_epi64(pair[0], pair[1]);
+    pair[0] = _mm256_permute2x128_si256(even, odd, 0x20);
+    pair[1] = _mm256_permute2x128_si256(even, odd, 0x31);
+}
+
+static inline void vec_unzip(vec pair[2]) {
+    vec low = _mm256_permute2x128_si256(pair[0], pair[1], 0x20);
+    vec high = _mm256_permute2x128_si256(pair[0], pair[1], 0x31);
+    pair[0] = _mm256_unpacklo_epi64(low, high);
+    pair[1] = _mm256_unpackhi_epi64(low, high);
+}
+
+SPECIALISED void vec_transpose(vec square[VEC_WORDS]) {
+    vec even_top = _mm256_unpacklo_epi64(square[0], square[1]);
+    vec odd_top = _mm256_unpackhi_epi64(square[0], square[1]);
+    vec even_bottom = _mm256_unpacklo_epi64(square[2], square[3]);
+    vec odd_bottom = _mm256_unpackhi_epi64(square[2], square[3]);
+    square[0] = _mm256_permute2x128_si256(even_top, even_bottom, 0x20);
+    square[1] = _mm256_permute2x128_si256(odd_top, odd_bottom, 0x20);
+    square[2] = _mm256_permute2x128_si256(even_top, even_bottom, 0x31);
+    square[3] = _mm256_permute2x128_si256(odd_top, odd_bottom, 0x31);
+}

@@ -1,0 +1,61 @@
+/* The operations of simd.h on AVX-512. */
+#pragma once
+
+#include <immintrin.h>
+
+typedef __m512i vec;
+enum { VEC_WORDS = 8 };
+
+static inline vec vec_load(const void *words) {
+    return _mm512_loadu_si512(words);
+}
+
+static inline void vec_store(void *words, vec value) {
+    _mm512_storeu_si512(words, value);
+}
+
+static inline vec vec_load_first(const uint64_t *words, size_t count) {
+    return _mm512_maskz_loadu_epi64((__mmask8)((1U << count) - 1), words);
+}
+
+static inline void vec_store_first(uint64_t *words, size_t count, vec value) {
+    _mm512_mask_storeu_epi64(words, (__mmask8)((1U << count) - 1), value);
+}
+
+static inline vec vec_splat(uint64_t word) {
+    return _mm512_set1_epi64((long long)word);
+}
+
+static inline uint64_t vec_less(vec a, vec b) {
+    return _mm512_cmplt_epi64_mask(a, b);
+}
+
+static inline uint64_t vec_equal(vec a, vec b) {
+    return _mm512_cmpeq_epi64_mask(a, b);
+}
+
+static inline void vec_zip(vec pair[2]) {
+    vec a = pair[0], b = pair[1];
+    pair[0] = _mm512_permutex2var_epi64(a, _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), b);
+    pair[1] = _mm512_permutex2var_epi64(a, _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15), b);
+}
+
+static inline void vec_unzip(vec pair[2]) {
+    vec a = pair[0], b = pair[1];
+    pair[0] = _mm512_permutex2var_epi64(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b);
+    pair[1] = _mm512_permutex2var_epi64(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b);
+}
+
+/* Three perfect shuffles rotate a word's 6-bit position by 3, which swaps row and column. */
+SPECIALISED void vec_transpose(vec square[VEC_WORDS]) {
+    for (int round = 0; round < 3; round++) {
+        vec next[VEC_WORDS];
+        for (size_t i = 0; i < VEC_WORDS / 2; i++) {
+            next[2 * i] = square[i];
+            next[2 * i + 1] = square[i + VEC_WORDS / 2];
+            vec_zip(&next[2 * i]);
+        }
+        for (size_t i = 0; i < VEC_WORDS; i++)
+            square[i] = next[i];
+    }
+}

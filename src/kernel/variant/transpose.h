@@ -1,0 +1,105 @@
+/* Between one lane per word and packed rows. A square of rows and words is loaded, transposed in
+ * registers and stored, so that every memory access is a whole vector. Rows of two words, which
+ * would fill a quarter of a square, are zipped instead. */
+#pragma once
+
+#include "kernel/variant/simd.h"
+
+enum { LINE_WORDS = 8, ROWS_AHEAD = 24 };
+
+static void pack_square(const uint64_t *const *lanes, size_t used, size_t row, uint64_t *out,
+                        size_t stride) {
+    vec square[VEC_WORDS];
+    for (size_t i = 0; i < VEC_WORDS; i++)
+        square[i] = vec_load(lanes[i < used ? i : 0] + row);
+    vec_transpose(square);
+    for (size_t i = 0; i < VEC_WORDS; i++)
+        vec_store_first(out + i * stride, used, square[i]);
+}
+
+static void pack(const uint64_t *const *lanes, size_t words, size_t count,
+                 uint64_t *restrict rows) {
+    size_t whole = count - count % VEC_WORDS;
+    if (words == 2) {
+        const uint64_t *first = lanes[0], *second = lanes[1];
+        for (size_t row = 0; row < whole; row += VEC_WORDS) {
+            vec pair[2] = {vec_load(first + row), vec_load(second + row)};
+            vec_zip(pair);
+            vec_store(rows + 2 * row, pair[0]);
+            vec_store(rows + 2 * row + VEC_WORDS, pair[1]);
+        }
+    } else {
+        for (size_t word = 0; word < words; word += VEC_WORDS)
+            for (size_t row = 0; row < whole; row += VEC_WORDS)
+                pack_square(lanes + word, jb_min(VEC_WORDS, words - word), row,
+                            rows + row * words + word, words);
+    }
+    for (size_t row = whole; row < count; row++)
+        for (size_t word = 0; word < words; word++)
+            rows[row * words + word] = lanes[word][row];
+}
+
+static void unpack_pairs(const uint64_t *rows, size_t count, uint64_t *restrict first,
+                         uint64_t *restrict second) {
+    size_t row = 0;
+    for (; row + VEC_WORDS <= count; row += VEC_WORDS) {
+        vec pair[2] = {vec_load(rows + 2 * row), vec_load(rows + 2 * row + VEC_WORDS)};
+        vec_unzip(pair);
+        vec_store(first + row, pair[0]);
+        vec_store(second + row, pair[1]);
+    }
+    for (; row < count; row++) {
+        first[row] = rows[2 * row];
+        second[row] = rows[2 * row + 1];
+    }
+}
+
+static void unpack_square(const uint64_t *const *starts, size_t word, size_t used,
+                          uint64_t *const *lanes, size_t row) {
+    vec square[VEC_WORDS];
+    for (size_t i = 0; i < VEC_WORDS; i++)
+        square[i] = vec_load_first(starts[row + i] + word, used);
+    vec_transpose(square);
+    for (size_t i = 0; i < VEC_WORDS; i++)
+        if (i < used)
+            vec_store(lanes[word + i] + row, square[i]);
+}
+
+static void unpack_wide(const uint64_t *const *starts, size_t count, size_t first_word,
+                        size_t end_word, uint64_t *const *lanes) {
+    size_t row = 0, fetched = 0;
+    for (; row + VEC_WORDS <= count; row += VEC_WORDS) {
+        for (; fetched < jb_min(count, row + ROWS_AHEAD); fetched++) {
+            for (size_t word = first_word; word < end_word; word += LINE_WORDS)
+                __builtin_prefetch(starts[fetched] + word);
+            __builtin_prefetch(starts[fetched] + end_word - 1);
+        }
+        for (size_t word = first_word; word < end_word; word += VEC_WORDS)
+            unpack_square(starts, word, jb_min(VEC_WORDS, end_word - word), lanes, row);
+    }
+    for (; row < count; row++)
+        for (size_t word = first_word; word < end_word; word++)
+            lanes[word][row] = starts[row][word];
+}
+
+static void unpack(const jb_packed *rows, const uint32_t *picks, size_t count, size_t first_word,
+                   size_t end_word, uint64_t *const *lanes) {
+    const uint64_t *data = rows->data;
+    size_t stride = rows->stride;
+    if (stride == 2 && !rows->order && !picks && end_word - first_word == 2) {
+        unpack_pairs(data, count, lanes[0], lanes[1]);
+    } else if (stride == 2 && !rows->order) {
+        for (size_t word = first_word; word < end_word; word++) {
+            uint64_t *restrict lane = lanes[word];
+            for (size_t i = 0; i < count; i++)
+                lane[i] = data[2 * (picks ? (size_t)picks[i] : i) + word];
+        }
+    } else {
+        const uint64_t *starts[JB_BATCH_ROWS];
+        for (size_t i = 0; i < count; i++) {
+            size_t row = picks ? picks[i] : i;
+            starts[i] = data + stride * (rows->order ? rows->order[row].value : row);
+        }
+        unpack_wide(starts, count, first_word, end_word, lanes);
+    }
+}

@@ -1,0 +1,35 @@
+/* Compiled once per instruction set, with JB_VARIANT set to its name. */
+#include "kernel/variant/bitmaps.h"
+#include "kernel/variant/codes.h"
+#include "kernel/variant/fold.h"
+#include "kernel/variant/lanes.h"
+#include "kernel/variant/merge.h"
+#include "kernel/variant/probe.h"
+#include "kernel/variant/scatter.h"
+#include "kernel/variant/sort.h"
+#include "kernel/variant/transpose.h"
+
+const jb_kernels JB_VARIANT_TABLE = {
+    .name = JB_VARIANT,
+    .mix = mix,
+    .unmix = unmix,
+    .rotate = rotate,
+    .widen_range = widen_range,
+    .deposit = deposit,
+    .extract = extract,
+    .gather = gather,
+    .pack = pack,
+    .unpack = unpack,
+    .scatter = scatter,
+    .pick_rows = pick_rows,
+    .sort = sort,
+    .probe = probe,
+    .merge = merge,
+    .compare = compare,
+    .mark_matches = mark_matches,
+    .mark_nonzero = mark_nonzero,
+    .mark_members = mark_members,
+    .list_bits = list_bits,
+    .fold = fold,
+    .total = total,
+};
