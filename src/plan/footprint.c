@@ -1,0 +1,66 @@
+#include "plan/footprint.h"
+
+#include "base/numbers.h"
+
+/* Exchange slots, and the rows being sorted or hashed, as caches of common sizes make them. */
+static const uint64_t typical_shuffle_buffers = 4 * JB_MIB;
+
+void jb_describe_rows(const jb_query *query, jb_workload *workload) {
+    workload->buffer_bytes = 0;
+    for (int keyed = 0; keyed < 2; keyed++) {
+        jb_layout layout;
+        jb_layout_make(query, keyed, &layout);
+        for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+            (keyed ? workload->keyed_words : workload->loop_words)[side] =
+                layout.formats[side].words;
+        workload->buffer_bytes = jb_max(workload->buffer_bytes, jb_layout_buffer_bytes(&layout));
+        jb_layout_free(&layout);
+    }
+}
+
+uint64_t jb_working_minimum(const jb_workload *workload) {
+    uint64_t row_bytes = 8 * jb_max(workload->keyed_words[JB_FACT], workload->keyed_words[JB_DIM]);
+    uint64_t per_peer = 16 * row_bytes + 256;
+    return jb_round_up(workload->buffer_bytes + 4 * JB_MIB + 1536 * row_bytes +
+                           workload->ranks * per_peer,
+                       JB_MIB);
+}
+
+static uint64_t times(uint64_t a, uint64_t b) {
+    uint64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) || product > INT64_MAX ? INT64_MAX : product;
+}
+
+jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strategy,
+                                  jb_side build_side) {
+    const jb_workload *w = workload;
+    const size_t *words = jb_needs_equality(strategy) ? w->keyed_words : w->loop_words;
+    uint64_t bytes[JB_SIDES] = {8 * words[JB_FACT] * w->rows[JB_FACT],
+                                8 * words[JB_DIM] * w->rows[JB_DIM]};
+    uint64_t base = w->input_bytes + w->buffer_bytes, rows = w->rows[build_side];
+    jb_footprint footprint = {.fits = true};
+
+    if (jb_broadcasts(strategy)) {
+        bool hashed = strategy == JB_BROADCAST_HASH;
+        uint64_t block = jb_block_bytes(rows, words[build_side], hashed);
+        footprint.broadcast = times(bytes[build_side], (w->per_node ? w->nodes : w->ranks) - 1);
+        footprint.memory = base + block / w->sharers + rows / 8 + 64 * w->ranks;
+        footprint.fits =
+            !hashed || (footprint.memory <= w->memory_limit && rows < JB_MAX_BLOCK_ROWS &&
+                        (!w->per_node || block <= w->window_room));
+    } else if (strategy == JB_CARTESIAN) {
+        footprint.shuffled[build_side] = times(bytes[build_side], w->ranks - 1);
+        footprint.memory = base + 2 * bytes[build_side] / w->ranks;
+    } else {
+        for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+            footprint.shuffled[side] = bytes[side] - bytes[side] / w->ranks;
+        footprint.memory =
+            base + (bytes[JB_FACT] + bytes[JB_DIM]) / w->ranks + typical_shuffle_buffers;
+        if (footprint.memory > w->memory_limit)
+            footprint.spilled = jb_min(times(footprint.memory - w->memory_limit / 2, w->ranks),
+                                       bytes[JB_FACT] + bytes[JB_DIM]);
+    }
+    if (footprint.fits)
+        footprint.memory = jb_min(footprint.memory, w->memory_limit);
+    return footprint;
+}

@@ -1,0 +1,32 @@
+/* The bytes that a strategy would move and the memory that it would take, from sizes alone. */
+#pragma once
+
+#include "plan/planner.h"
+#include "table/layout.h"
+
+/* A join, after its filters, on a job of some size. Memory is per rank. */
+typedef struct {
+    uint64_t rows[JB_SIDES];
+    size_t keyed_words[JB_SIDES], loop_words[JB_SIDES]; /* of a packed row, by kind of strategy */
+    uint64_t ranks, nodes;
+    uint64_t sharers; /* the ranks that share one broadcast copy: 1, or the fewest on any node */
+    bool per_node;
+    uint64_t memory_limit, input_bytes, buffer_bytes;
+    uint64_t window_room;
+} jb_workload;
+
+typedef struct {
+    uint64_t broadcast, shuffled[JB_SIDES], spilled; /* over all ranks */
+    uint64_t memory;
+    bool fits;
+} jb_footprint;
+
+/* Fills in what follows from the columns: the words, and the buffers. */
+void jb_describe_rows(const jb_query *query, jb_workload *workload);
+
+jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strategy,
+                                  jb_side build_side);
+
+/* The least memory, beside resident inputs, with which every strategy but a broadcast hash join
+ * gets through tables of any size. */
+uint64_t jb_working_minimum(const jb_workload *workload);

@@ -1,0 +1,71 @@
+/* Chooses a strategy by Apache Spark's rules. Pure: sizes and options in, a plan and its reasons
+ * out. */
+#pragma once
+
+#include "table/query.h"
+
+typedef enum {
+    JB_BROADCAST_HASH,
+    JB_SORT_MERGE,
+    JB_SHUFFLE_HASH,
+    JB_BROADCAST_NESTED_LOOP,
+    JB_CARTESIAN,
+    JB_STRATEGIES,
+} jb_strategy;
+extern const char *const jb_strategy_names[JB_STRATEGIES];
+
+static inline bool jb_needs_equality(jb_strategy strategy) {
+    return strategy <= JB_SHUFFLE_HASH;
+}
+
+static inline bool jb_broadcasts(jb_strategy strategy) {
+    return strategy == JB_BROADCAST_HASH || strategy == JB_BROADCAST_NESTED_LOOP;
+}
+
+static inline bool jb_has_build_side(jb_strategy strategy) {
+    return strategy != JB_SORT_MERGE && strategy != JB_CARTESIAN;
+}
+
+typedef enum {
+    JB_HINT_BROADCAST,
+    JB_HINT_MERGE,
+    JB_HINT_SHUFFLE_HASH,
+    JB_HINT_REPLICATE,
+    JB_HINTS,
+} jb_hint;
+extern const char *const jb_hint_names[JB_HINTS];
+
+/* All that the rules look at. */
+typedef struct {
+    jb_join_type how;
+    bool has_equality;
+    uint64_t bytes[JB_SIDES];
+    int64_t threshold; /* negative: never */
+    bool prefer_sort_merge;
+    uint64_t ranks;
+    bool hints[JB_HINTS][JB_SIDES];
+    bool too_big[JB_SIDES]; /* for memory to hold as a broadcast hash table */
+} jb_situation;
+
+enum { JB_REASON_SIZE = 480, JB_MOST_RULES = 8 };
+
+typedef struct {
+    jb_strategy strategy;
+    jb_side build_side; /* for a strategy that has none, the smaller side */
+    bool hinted;
+    char reason[JB_REASON_SIZE];
+    struct {
+        const char *rule;
+        char why[JB_REASON_SIZE];
+    } passed_over[JB_MOST_RULES];
+    size_t passed_over_count;
+} jb_plan;
+
+/* The side with fewer bytes; dim on a tie. */
+jb_side jb_smaller_side(const jb_situation *situation);
+
+jb_plan jb_plan_by_rules(const jb_situation *situation);
+
+/* Why `plan` does not follow a hint that was given, or NULL if it does or none was. */
+const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *plan, jb_hint hint,
+                                jb_side side);

@@ -1,0 +1,119 @@
+#include "plan/policy.h"
+
+#include "base/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+jb_status jb_check_strategy(const jb_situation *situation, jb_strategy strategy) {
+    if (jb_needs_equality(strategy) && !situation->has_equality)
+        return jb_fail(JB_USAGE,
+                       "%s needs an equality in --on; without one, use "
+                       "broadcast_nested_loop or cartesian",
+                       jb_strategy_names[strategy]);
+    if (strategy == JB_CARTESIAN && situation->how != JB_INNER)
+        return jb_fail(JB_USAGE,
+                       "cartesian does only inner joins; for --how %s, use "
+                       "broadcast_nested_loop",
+                       jb_join_type_names[situation->how]);
+    return JB_OK;
+}
+
+static jb_plan forced_plan(const jb_policy *policy) {
+    jb_plan plan = {.strategy = policy->forced_strategy, .reason = "forced, bypassing the planner"};
+    plan.build_side = jb_has_build_side(plan.strategy) ? policy->forced_side
+                                                       : jb_smaller_side(&policy->estimated);
+    return plan;
+}
+
+/* Replaces a plan that no hint chose with the one of the lowest predicted time. */
+static void choose_by_cost(const jb_policy *policy, const jb_situation *situation,
+                           const jb_workload *workload, jb_plan *plan) {
+    if (!policy->calibration || plan->hinted || !situation->has_equality)
+        return;
+    jb_side smaller = jb_smaller_side(situation);
+    *plan = (jb_plan){.build_side = smaller};
+    double least = INFINITY;
+    for (jb_strategy strategy = 0; strategy < (jb_strategy)JB_COSTED_STRATEGIES; strategy++) {
+        double seconds = jb_predict_seconds(policy->calibration, workload, strategy, smaller);
+        if (seconds < least && !(jb_broadcasts(strategy) && situation->too_big[smaller])) {
+            least = seconds;
+            plan->strategy = strategy;
+        }
+    }
+    snprintf(plan->reason, sizeof plan->reason, "cost planner: the lowest predicted time, %s",
+             jb_seconds_text(least).text);
+}
+
+static jb_plan plan_for(const jb_policy *policy, const jb_situation *situation,
+                        const jb_workload *workload) {
+    jb_plan plan = jb_plan_by_rules(situation);
+    choose_by_cost(policy, situation, workload, &plan);
+    return plan;
+}
+
+jb_plan jb_initial_plan(const jb_policy *policy, const jb_workload *estimated) {
+    return policy->forced ? forced_plan(policy) : plan_for(policy, &policy->estimated, estimated);
+}
+
+jb_situation jb_measured_situation(const jb_policy *policy, const jb_workload *measured,
+                                   const uint64_t bytes[JB_SIDES]) {
+    jb_situation situation = policy->estimated;
+    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+        situation.bytes[side] = bytes[side];
+        situation.too_big[side] = !jb_predict_footprint(measured, JB_BROADCAST_HASH, side).fits;
+    }
+    return situation;
+}
+
+static jb_plan with_preface(jb_plan plan, const char *preface) {
+    char *reason = jb_format("%s; then %s", preface, plan.reason);
+    snprintf(plan.reason, sizeof plan.reason, "%s", reason);
+    free(reason);
+    return plan;
+}
+
+static bool same_choice(const jb_plan *a, const jb_plan *b) {
+    return a->strategy == b->strategy &&
+           (a->build_side == b->build_side || !jb_has_build_side(a->strategy));
+}
+
+static bool is_above(uint64_t bytes, int64_t threshold) {
+    return threshold < 0 || bytes > (uint64_t)threshold;
+}
+
+static jb_plan adapt(const jb_policy *policy, const jb_plan *initial, const jb_workload *measured,
+                     jb_situation situation) {
+    if (!policy->adaptive || initial->hinted)
+        return *initial;
+    situation.threshold = policy->adaptive_threshold;
+    jb_plan again = plan_for(policy, &situation, measured);
+    uint64_t built = situation.bytes[initial->build_side];
+    bool outgrown =
+        is_above(built, policy->estimated.threshold) && is_above(built, situation.threshold);
+    bool by_cost = policy->calibration && situation.has_equality;
+    bool switches =
+        by_cost || (jb_broadcasts(initial->strategy) ? outgrown : jb_broadcasts(again.strategy));
+    return switches && !same_choice(initial, &again)
+               ? with_preface(again, "adaptive: planned again on the measured sizes")
+               : *initial;
+}
+
+jb_plan jb_final_plan(const jb_policy *policy, const jb_plan *initial, const jb_workload *measured,
+                      const jb_situation *situation) {
+    jb_plan plan = policy->forced ? *initial : adapt(policy, initial, measured, *situation);
+    if (!jb_has_build_side(plan.strategy))
+        plan.build_side = jb_smaller_side(situation);
+    if (policy->forced || plan.strategy != JB_BROADCAST_HASH ||
+        !situation->too_big[plan.build_side])
+        return plan;
+    char preface[JB_REASON_SIZE];
+    snprintf(
+        preface, sizeof preface,
+        "fallback: a broadcast of %s needs %s per rank, which does not fit the %s",
+        jb_side_names[plan.build_side],
+        jb_size_text(jb_predict_footprint(measured, plan.strategy, plan.build_side).memory).text,
+        measured->per_node ? "memory limit or the node's shared memory" : "memory limit");
+    return with_preface(plan_for(policy, situation, measured), preface);
+}
