@@ -19,8 +19,8 @@
 
 enum { CACHE_LINE = 64, PAGE = 4096, SMALLEST_MAPPING = 64 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
 
-struct jb_block {
-    jb_block *next;
+struct jb_allocation {
+    jb_allocation *next;
     void *data;
     size_t size;
 };
@@ -69,7 +69,7 @@ static void *map_pages(size_t size) {
 }
 
 static void drop_idle_block(jb_budget *budget) {
-    jb_block *block = budget->idle_blocks;
+    jb_allocation *block = budget->idle_blocks;
     budget->idle_blocks = block->next;
     budget->idle -= block->size;
     ASAN_UNPOISON_MEMORY_REGION(block->data, block->size);
@@ -100,9 +100,9 @@ void jb_budget_refund(jb_budget *budget, uint64_t bytes) {
     budget->used -= bytes;
 }
 
-static jb_block *unlink_idle_block(jb_budget *budget, size_t size) {
-    for (jb_block **link = &budget->idle_blocks; *link; link = &(*link)->next) {
-        jb_block *block = *link;
+static jb_allocation *unlink_idle_block(jb_budget *budget, size_t size) {
+    for (jb_allocation **link = &budget->idle_blocks; *link; link = &(*link)->next) {
+        jb_allocation *block = *link;
         if (block->size == size) {
             *link = block->next;
             budget->idle -= size;
@@ -112,7 +112,7 @@ static jb_block *unlink_idle_block(jb_budget *budget, size_t size) {
     return NULL;
 }
 
-static jb_status obtain_block(jb_budget *budget, size_t size, jb_block **block) {
+static jb_status obtain_block(jb_budget *budget, size_t size, jb_allocation **block) {
     *block = unlink_idle_block(budget, size);
     JB_TRY(jb_budget_charge(budget, size)); /* cannot fail for an idle block: it was counted */
     if (*block)
@@ -124,7 +124,7 @@ static jb_status obtain_block(jb_budget *budget, size_t size, jb_block **block) 
                        jb_size_text(size).text);
     }
     *block = jb_new(1, sizeof **block);
-    **block = (jb_block){.data = data, .size = size};
+    **block = (jb_allocation){.data = data, .size = size};
     return JB_OK;
 }
 
@@ -135,7 +135,7 @@ void *jb_take(jb_arena *arena, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         bytes = SIZE_MAX / 2;
     size_t rounded = jb_round_up(jb_max(bytes, 1), bytes >= SMALLEST_MAPPING ? PAGE : CACHE_LINE);
-    jb_block *block = NULL;
+    jb_allocation *block = NULL;
     arena->status = obtain_block(arena->budget, rounded, &block);
     if (arena->status != JB_OK)
         return NULL;
@@ -154,7 +154,7 @@ void *jb_take_zeroed(jb_arena *arena, size_t count, size_t size) {
 void jb_arena_release(jb_arena *arena) {
     jb_budget *budget = arena->budget;
     while (arena->blocks) {
-        jb_block *block = arena->blocks;
+        jb_allocation *block = arena->blocks;
         arena->blocks = block->next;
         jb_budget_refund(budget, block->size);
         if (block->size < SMALLEST_MAPPING) {

@@ -11,13 +11,13 @@ void *jb_new(size_t count, size_t size);
 void *jb_resize(void *items, size_t count, size_t size);
 char *jb_format(const char *format, ...) JB_PRINTF(1);
 
-typedef struct jb_block jb_block;
+typedef struct jb_allocation jb_allocation;
 
 /* One rank's allowance. Released blocks stay mapped for reuse, since the first touch of a page is
  * dear, and are given back to the system before `used + idle` could pass `limit`. */
 typedef struct {
     uint64_t limit, used, peak, idle;
-    jb_block *idle_blocks;
+    jb_allocation *idle_blocks;
 } jb_budget;
 
 static inline uint64_t jb_budget_free(const jb_budget *budget) {
@@ -34,7 +34,7 @@ void jb_budget_trim(jb_budget *budget);
  * After a failure `status` stays set, so that several takes need one check. */
 typedef struct {
     jb_budget *budget;
-    jb_block *blocks;
+    jb_allocation *blocks;
     jb_status status;
 } jb_arena;
 

@@ -20,6 +20,7 @@ typedef enum {
 
 extern const char *const jb_phase_names[JB_PHASES];
 
+/* The first two are numbered as the sides are. */
 typedef enum { JB_SHUFFLED_FACT, JB_SHUFFLED_DIM, JB_BROADCAST, JB_TRAFFIC_KINDS } jb_traffic;
 
 typedef struct {

@@ -1,0 +1,14 @@
+/* What the launcher, the batch system and the kernel have granted this job. */
+#pragma once
+
+#include "base/numbers.h"
+#include "comm/comm.h"
+
+/* Resident memory outside the budget: the libraries, their buffers, and bookkeeping. */
+#define JB_MEMORY_OVERHEAD (96 * JB_MIB)
+
+/* Fails where a launcher of another MPI has started many jobs of one rank each. */
+jb_status jb_check_launch(const jb_comm *comm);
+
+/* Collective. A rank's share of what the node, the cgroup or the Slurm job allows. */
+uint64_t jb_default_memory_limit(const jb_comm *comm);

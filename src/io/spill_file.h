@@ -1,0 +1,22 @@
+/* Scratch space on disk. The file has no name, so it goes with the process however that ends. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Start one as `{.folder = folder}`; it is created by the first write. */
+typedef struct {
+    const char *folder;
+    bool open;
+    int descriptor;
+    uint64_t size;
+} jb_spill_file;
+
+/* Fails where no spill file can be made in `folder`. */
+jb_status jb_spill_check(const char *folder);
+
+jb_status jb_spill_append(jb_spill_file *file, const void *data, size_t bytes, uint64_t *offset);
+jb_status jb_spill_read(const jb_spill_file *file, uint64_t offset, size_t bytes, void *data);
+void jb_spill_close(jb_spill_file *file);
