@@ -3,6 +3,7 @@
 function(add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PRIVATE")
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   set(headers ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${headers})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${headers}/${name} SYMBOLIC)
@@ -11,7 +12,46 @@ function(add_layer name)
   target_link_libraries(jb_${name} PUBLIC ${layer_USES} PRIVATE ${layer_PRIVATE})
 endfunction()
 
+# The kernels' one source, compiled for an instruction set.
+function(add_kernel_variant name)
+  string(TOUPPER ${name} upper)
+  add_library(jb_kernel_${name} OBJECT kernel/variant/variant.c)
+  target_link_libraries(jb_kernel_${name} PRIVATE jb_table)
+  target_include_directories(jb_kernel_${name} PRIVATE ${PROJECT_BINARY_DIR}/include/kernel)
+  target_compile_definitions(jb_kernel_${name} PRIVATE
+    JB_VARIANT="${name}" JB_VARIANT_TABLE=jb_kernels_${name} JB_USE_${upper})
+  target_compile_options(jb_kernel_${name} PRIVATE -O3 -funroll-loops ${ARGN})
+  target_sources(jb_kernel PRIVATE $<TARGET_OBJECTS:jb_kernel_${name}>)
+endfunction()
+
 add_layer(base USES m)
 add_layer(table USES jb_base)
-add_layer(comm USES jb_table MPI::MPI_C PRIVATE PkgConfig::hwloc)
-add_layer(io USES jb_comm PkgConfig::jansson PRIVATE HDF5::HDF5 lzf)
+add_layer(kernel USES jb_table)
+add_layer(join USES jb_kernel)
+add_layer(plan USES jb_table PRIVATE PkgConfig::xxhash)
+add_layer(comm USES jb_kernel MPI::MPI_C PRIVATE PkgConfig::hwloc)
+add_layer(io USES jb_comm jb_plan PkgConfig::jansson PRIVATE HDF5::HDF5 lzf)
+add_layer(strategy USES jb_io jb_join)
+add_layer(bench USES jb_strategy PRIVATE PkgConfig::xxhash)
+add_layer(cli USES jb_bench)
+
+add_executable(joinbench cli/main.c)
+target_link_libraries(joinbench PRIVATE jb_cli)
+set_target_properties(joinbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Looks the commit up at every build, and recompiles one file when it has changed.
+add_custom_target(jb_version
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
+          -DOUTPUT=${PROJECT_BINARY_DIR}/version.c -P ${PROJECT_SOURCE_DIR}/cmake/Version.cmake
+  BYPRODUCTS ${PROJECT_BINARY_DIR}/version.c)
+target_sources(jb_bench PRIVATE ${PROJECT_BINARY_DIR}/version.c)
+add_dependencies(jb_bench jb_version)
+
+add_kernel_variant(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  add_kernel_variant(avx2 ${avx2})
+  add_kernel_variant(avx512 ${avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl
+                     -mprefer-vector-width=512)
+  target_compile_definitions(jb_kernel PRIVATE JB_X86_VARIANTS)
+endif()

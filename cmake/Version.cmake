@@ -1,0 +1,13 @@
+# Writes OUTPUT, which names the version and the commit. A source archive has the commit in a file.
+set(commit "")
+if(EXISTS ${SOURCE}/.git)
+  execute_process(COMMAND git -C ${SOURCE} describe --always --dirty --abbrev=12 --exclude=*
+                  OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+elseif(EXISTS ${SOURCE}/cmake/commit.txt)
+  file(STRINGS ${SOURCE}/cmake/commit.txt commit REGEX "^[0-9a-f]+")
+endif()
+if(NOT commit)
+  set(commit unknown)
+endif()
+file(CONFIGURE OUTPUT ${OUTPUT}
+     CONTENT "const char jb_version[] = \"${VERSION}\", jb_commit[] = \"${commit}\";\n")

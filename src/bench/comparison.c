@@ -1,0 +1,65 @@
+#include "bench/comparison.h"
+
+#include "bench/record.h"
+#include "io/json_file.h"
+
+#include <stdlib.h>
+
+static bool is_compared(const jb_loaded_join *join, jb_strategy strategy) {
+    const jb_situation *situation = &join->policy.estimated;
+    bool any_named = false;
+    for (jb_strategy other = 0; other < JB_STRATEGIES; other++)
+        any_named |= join->settings->strategies[other];
+    if (any_named)
+        return join->settings->strategies[strategy];
+    return strategy == join->order.initial.strategy ||
+           (jb_needs_equality(strategy) == situation->has_equality &&
+            jb_check_strategy(situation, strategy) == JB_OK);
+}
+
+static json_t *marked_record(const jb_loaded_join *join, const jb_trial *trial,
+                             const jb_plan *pick) {
+    json_t *record = jb_run_record(join, trial, 0);
+    if (!record)
+        return NULL;
+    const jb_plan *plan = &trial->order.initial;
+    const char *name = jb_strategy_names[plan->strategy];
+    /* So that the record, as a config, repeats this very run. */
+    json_object_set_new(jb_field(record, "config"), "strategy",
+                        jb_has_build_side(plan->strategy)
+                            ? json_sprintf("%s:%s", name, jb_side_names[plan->build_side])
+                            : json_string(name));
+    json_object_set_new(record, "chosen", json_boolean(plan->strategy == pick->strategy));
+    json_object_set_new(
+        record, "planner",
+        json_pack("{s:s, s:s?, s:s}", "strategy", jb_strategy_names[pick->strategy], "build_side",
+                  jb_has_build_side(pick->strategy) ? jb_side_names[pick->build_side] : NULL,
+                  "reason", pick->reason));
+    return record;
+}
+
+jb_status jb_compare_strategies(jb_loaded_join *join, bool broadcasts_dim, json_t **records) {
+    jb_outcome planned;
+    JB_TRY(jb_plan_on_data(&join->engine, &join->order, &planned));
+    const jb_plan *pick = &planned.plan;
+    jb_trial *trials = jb_new(JB_STRATEGIES, sizeof *trials);
+    size_t count = 0;
+    for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
+        if (!is_compared(join, strategy))
+            continue;
+        jb_side side =
+            strategy == pick->strategy ? pick->build_side : jb_smaller_side(&planned.measured);
+        jb_trial_open(&join->order, &trials[count]);
+        jb_trial_force(&trials[count++], strategy,
+                       broadcasts_dim && jb_broadcasts(strategy) ? JB_DIM : side);
+    }
+    jb_status status = jb_run_side_by_side(&join->engine, trials, count, join->settings->repeat);
+    *records = status == JB_OK && join->job->comm.rank == 0 ? json_array() : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (status == JB_OK)
+            json_array_append_new(*records, marked_record(join, &trials[i], pick));
+        jb_trial_close(&trials[i]);
+    }
+    free(trials);
+    return status;
+}

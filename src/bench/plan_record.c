@@ -1,0 +1,116 @@
+#include "bench/plan_record.h"
+
+#include "io/json_file.h"
+
+static json_t *side_json(const jb_plan *plan) {
+    return jb_has_build_side(plan->strategy) ? json_string(jb_side_names[plan->build_side])
+                                             : json_null();
+}
+
+static json_t *by_side(const uint64_t values[JB_SIDES]) {
+    return json_pack("{s:I, s:I}", "fact", (json_int_t)values[JB_FACT], "dim",
+                     (json_int_t)values[JB_DIM]);
+}
+
+static json_t *passed_over_json(const jb_plan *plan) {
+    json_t *rules = json_array();
+    for (size_t i = 0; i < plan->passed_over_count; i++)
+        json_array_append_new(rules, json_pack("{s:s, s:s}", "rule", plan->passed_over[i].rule,
+                                               "why", plan->passed_over[i].why));
+    return rules;
+}
+
+static json_t *ignored_hints_json(const jb_situation *situation, const jb_plan *plan) {
+    json_t *hints = json_array();
+    for (jb_hint hint = 0; hint < JB_HINTS; hint++) {
+        for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+            const char *why = jb_why_hint_ignored(situation, plan, hint, side);
+            if (why)
+                json_array_append_new(hints,
+                                      json_pack("{s:s, s:s, s:s}", "hint", jb_hint_names[hint],
+                                                "side", jb_side_names[side], "why", why));
+        }
+    }
+    return hints;
+}
+
+static json_t *plan_json(const jb_loaded_join *join, const jb_order *order,
+                         const jb_outcome *outcome) {
+    const jb_situation *estimated = &order->policy->estimated;
+    const jb_plan *initial = &order->initial, *final = outcome ? &outcome->plan : initial;
+    return json_pack(
+        "{s:s, s:o, s:s, s:s, s:o, s:s, s:I, s:o, s:o?, s:{s:s, s:s}, s:o, s:o}", "strategy",
+        jb_strategy_names[final->strategy], "build_side", side_json(final), "reason", final->reason,
+        "initial_strategy", jb_strategy_names[initial->strategy], "initial_build_side",
+        side_json(initial), "initial_reason", initial->reason, "threshold",
+        (json_int_t)estimated->threshold, "estimated_bytes", by_side(estimated->bytes),
+        "measured_bytes", outcome ? by_side(outcome->measured.bytes) : NULL, "statistics", "fact",
+        join->statistics[JB_FACT], "dim", join->statistics[JB_DIM], "passed_over",
+        passed_over_json(final), "ignored_hints",
+        ignored_hints_json(outcome ? &outcome->measured : estimated, final));
+}
+
+static json_t *table_json(const jb_loaded_join *join, jb_side side) {
+    const jb_schema *schema = join->query.schemas[side];
+    json_t *columns = json_array();
+    for (size_t i = 0; i < schema->count; i++)
+        json_array_append_new(columns, jb_json_text(schema->columns[i].name));
+    return json_pack("{s:o, s:I, s:I, s:o, s:b}", "name",
+                     jb_json_text(join->settings->tables[side]), "rows",
+                     (json_int_t)join->rows[side], "bytes", (json_int_t)join->table_bytes[side],
+                     "columns", columns, "streamed", join->streamed[side]);
+}
+
+json_t *jb_plan_record(const jb_loaded_join *join, const jb_order *order,
+                       const jb_outcome *outcome) {
+    const jb_workload *workload = &order->workload;
+    return json_pack("{s:i, s:o, s:I, s:I, s:I, s:{s:o, s:o}, s:o}", "format", JB_RECORD_FORMAT,
+                     "config", json_deep_copy(join->settings->config), "ranks",
+                     (json_int_t)workload->ranks, "nodes", (json_int_t)workload->nodes,
+                     "memory_limit", (json_int_t)workload->memory_limit, "tables", "fact",
+                     table_json(join, JB_FACT), "dim", table_json(join, JB_DIM), "plan",
+                     plan_json(join, order, outcome));
+}
+
+static json_t *prediction_json(const jb_loaded_join *join, const jb_plan *plan) {
+    const jb_workload *workload = &join->order.workload;
+    const jb_calibration *calibration = &join->settings->calibration;
+    jb_footprint footprint = jb_predict_footprint(workload, plan->strategy, plan->build_side);
+    json_t *seconds = calibration->ranks && jb_needs_equality(plan->strategy)
+                          ? jb_json_real(jb_predict_seconds(calibration, workload, plan->strategy,
+                                                            plan->build_side))
+                          : NULL;
+    return json_pack("{s:o, s:b, s:o?, s:{s:I, s:I, s:I, s:I, s:I}}", "build_side", side_json(plan),
+                     "fits", footprint.fits, "seconds", seconds, "bytes", "broadcast",
+                     (json_int_t)footprint.broadcast, "shuffle_fact",
+                     (json_int_t)footprint.shuffled[JB_FACT], "shuffle_dim",
+                     (json_int_t)footprint.shuffled[JB_DIM], "spill", (json_int_t)footprint.spilled,
+                     "peak_memory", (json_int_t)footprint.memory);
+}
+
+void jb_add_predictions(const jb_loaded_join *join, json_t *record) {
+    const jb_order *order = &join->order;
+    const jb_situation *estimated = &join->policy.estimated;
+    json_t *plan = jb_field(record, "plan"), *predictions = json_object();
+    for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
+        jb_plan candidate = {.strategy = strategy, .build_side = jb_smaller_side(estimated)};
+        if (jb_check_strategy(estimated, strategy) == JB_OK)
+            json_object_set_new(predictions, jb_strategy_names[strategy],
+                                prediction_json(join, strategy == order->initial.strategy
+                                                          ? &order->initial
+                                                          : &candidate));
+    }
+    json_object_set_new(plan, "predictions", predictions);
+
+    const jb_calibration *calibration = &join->settings->calibration;
+    json_object_set_new(plan, "calibrated_ranks",
+                        calibration->ranks ? jb_json_count(calibration->ranks) : json_null());
+    jb_situation expected =
+        jb_measured_situation(&join->policy, &order->workload, estimated->bytes);
+    jb_plan final = jb_final_plan(&join->policy, &order->initial, &order->workload, &expected);
+    json_object_set_new(plan, "expected_change",
+                        final.strategy == order->initial.strategy
+                            ? json_null()
+                            : json_pack("{s:s, s:s}", "strategy", jb_strategy_names[final.strategy],
+                                        "reason", final.reason));
+}

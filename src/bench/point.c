@@ -1,0 +1,137 @@
+#include "bench/point.h"
+
+#include "base/numbers.h"
+#include "io/json_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+static jb_id id_of(const json_t *definition) {
+    char *text = json_dumps(definition, JSON_COMPACT | JSON_SORT_KEYS);
+    jb_id id;
+    snprintf(id.text, sizeof id.text, "%016llx", (unsigned long long)XXH64(text, strlen(text), 0));
+    free(text);
+    return id;
+}
+
+static json_t *data_json(const jb_data_spec *data) {
+    return json_pack("{s:s, s:I, s:I, s:f, s:f, s:I, s:I}", "keys", jb_key_style_names[data->keys],
+                     "fact_columns", (json_int_t)data->payload_columns[JB_FACT], "dim_columns",
+                     (json_int_t)data->payload_columns[JB_DIM], "zipf", data->zipf, "match_rate",
+                     data->match_rate, "dim_duplicates", (json_int_t)data->dim_duplicates, "seed",
+                     (json_int_t)data->seed);
+}
+
+/* A table that has changed is another table, and one that has only moved is not. */
+static json_t *file_identity(const jb_table_file *file) {
+    json_t *identity = json_pack("[o]", jb_json_text(jb_table_path(file)));
+    const jb_words *files = jb_table_files(file);
+    for (size_t i = 0; i < files->count; i++) {
+        struct stat about = {0};
+        stat(files->items[i], &about);
+        json_array_append_new(identity, json_pack("[I, I, I]", (json_int_t)about.st_size,
+                                                  (json_int_t)about.st_mtim.tv_sec,
+                                                  (json_int_t)about.st_mtim.tv_nsec));
+    }
+    return identity;
+}
+
+/* The options that can change a result, a time or the planner's pick. Those at their defaults are
+ * left out, so that an option added later does not change the identifiers of stored points. */
+static json_t *options_json(const jb_settings *settings) {
+    static const struct {
+        const char *name, *usual;
+    } texts[] = {{"on", "key"},       {"fact-select", ""},  {"dim-select", ""},
+                 {"fact-filter", ""}, {"dim-filter", ""},   {"strategy", ""},
+                 {"strategies", ""},  {"planner", "spark"}, {"prefer-sort-merge", "on"},
+                 {"adaptive", "on"},  {"skew", "on"},       {"broadcast-scope", "rank"},
+                 {"simd", "auto"},    {"label", ""}};
+    const jb_policy *policy = &settings->policy;
+    const struct {
+        const char *name;
+        int64_t value, usual;
+    } numbers[] = {{"threshold", policy->estimated.threshold, 10 << 20},
+                   {"adaptive-threshold", policy->adaptive_threshold, policy->estimated.threshold},
+                   {"fact-estimate", settings->estimates[JB_FACT], -1},
+                   {"dim-estimate", settings->estimates[JB_DIM], -1},
+                   {"memory-limit", (int64_t)settings->memory_limit, 0},
+                   {"round-size", (int64_t)settings->round_bytes, 0},
+                   {"repeat", (int64_t)settings->repeat, 7}};
+    json_t *options = json_object(), *hints = json_object_get(settings->config, "hint");
+    for (size_t i = 0; i < JB_COUNT_OF(texts); i++) {
+        json_t *value = json_object_get(settings->config, texts[i].name);
+        if (json_is_string(value) &&
+            (!*texts[i].usual || strcmp(json_string_value(value), texts[i].usual) != 0))
+            json_object_set(options, texts[i].name, value);
+    }
+    for (size_t i = 0; i < JB_COUNT_OF(numbers); i++)
+        if (numbers[i].value != numbers[i].usual)
+            json_object_set_new(options, numbers[i].name, json_integer(numbers[i].value));
+    if (json_array_size(hints) > 0)
+        json_object_set(options, "hint", hints);
+    return options;
+}
+
+json_t *jb_describe_series(const jb_job *job, const jb_settings *settings, const jb_data_spec *data,
+                           const jb_loaded_join *join, bool scales_with_ranks) {
+    uint64_t fact_rows = data ? data->rows[JB_FACT] : join->rows[JB_FACT];
+    json_t *series = data ? data_json(data)
+                          : json_pack("{s:[o, o]}", "files", file_identity(join->files[JB_FACT]),
+                                      file_identity(join->files[JB_DIM]));
+    json_object_set_new(series, "how", json_string(jb_join_type_names[settings->request.how]));
+    json_object_set_new(series, "options", options_json(settings));
+    json_object_set_new(series, "cpu", jb_json_text(job->topology.ranks[0].cpu));
+    json_object_set_new(
+        series, scales_with_ranks ? "fact_rows_per_rank" : "fact_rows",
+        jb_json_count(fact_rows / (scales_with_ranks ? (uint64_t)job->comm.size : 1)));
+    json_object_set_new(series, "study_id", json_string(id_of(series).text));
+    json_t *on_this_job = json_pack("[O, i, i]", series, job->comm.size, job->comm.nodes);
+    json_object_set_new(series, "series_id", json_string(id_of(on_this_job).text));
+    json_decref(on_this_job);
+    json_object_del(series, "files");
+    json_object_set_new(series, "fact_rows", jb_json_count(fact_rows));
+    if (!data)
+        json_object_set_new(series, "tables",
+                            json_pack("[o, o]", jb_json_text(settings->tables[JB_FACT]),
+                                      jb_json_text(settings->tables[JB_DIM])));
+    return series;
+}
+
+jb_id jb_point_id(const json_t *series, uint64_t dim_rows) {
+    json_t *definition = json_pack("[O, I]", jb_field(series, "series_id"), (json_int_t)dim_rows);
+    jb_id id = id_of(definition);
+    json_decref(definition);
+    return id;
+}
+
+static void narrow_config(const json_t *point, json_t *config) {
+    static const char *const listed[][2] = {
+        {"zipf", "zipf"}, {"match-rate", "match_rate"},     {"dim-duplicates", "dim_duplicates"},
+        {"seed", "seed"}, {"fact-columns", "fact_columns"}, {"dim-columns", "dim_columns"}};
+    for (size_t i = 0; i < JB_COUNT_OF(listed); i++)
+        if (jb_field(point, listed[i][1]))
+            json_object_set(config, listed[i][0], jb_field(point, listed[i][1]));
+    json_object_set(config, "dim-sizes", jb_field(point, "dim_bytes"));
+}
+
+void jb_label_records(const json_t *series, const jb_loaded_join *join, bool refined,
+                      json_t *records) {
+    json_t *point = json_deep_copy(series);
+    json_object_set_new(point, "id", json_string(jb_point_id(series, join->rows[JB_DIM]).text));
+    json_object_set_new(point, "fact_bytes", jb_json_count(join->table_bytes[JB_FACT]));
+    json_object_set_new(point, "dim_rows", jb_json_count(join->rows[JB_DIM]));
+    json_object_set_new(point, "dim_bytes", jb_json_count(join->table_bytes[JB_DIM]));
+    json_object_set_new(point, "refined", json_boolean(refined));
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        json_object_set(record, "point", point);
+        narrow_config(point, jb_field(record, "config"));
+        /* A scratch file's name means nothing once it is gone. */
+        for (jb_side side = JB_FACT; !jb_field(series, "tables") && side < JB_SIDES; side++)
+            json_object_set_new(jb_field(jb_field(record, "tables"), jb_side_names[side]), "name",
+                                json_string("generated"));
+    }
+    json_decref(point);
+}

@@ -1,0 +1,169 @@
+#include "bench/record.h"
+
+#include "base/numbers.h"
+#include "bench/median.h"
+#include "io/json_file.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The traffic matrix grows with the square of the ranks. */
+enum { MOST_RANKS_WITH_TRAFFIC = 256 };
+
+typedef struct {
+    jb_meter meter;
+    uint64_t rows_out, peak_memory;
+} rank_report;
+
+typedef struct {
+    size_t ranks;
+    rank_report *reports;
+    uint64_t *traffic; /* by sender, then receiver; or NULL */
+} gathered;
+
+static gathered gather(const jb_comm *comm, const jb_trial *trial) {
+    rank_report own = {.rows_out = trial->local_rows, .peak_memory = trial->peak_memory};
+    own.meter = jb_typical_run(trial)->meter;
+    gathered all = {.ranks = (size_t)comm->size};
+    size_t received = comm->rank == 0 ? all.ranks : 0;
+    all.reports = jb_new(received, sizeof own);
+    MPI_Gather(&own, sizeof own, MPI_BYTE, all.reports, sizeof own, MPI_BYTE, 0, comm->all);
+    if (all.ranks <= MOST_RANKS_WITH_TRAFFIC) {
+        all.traffic = jb_new(received * all.ranks, sizeof(uint64_t));
+        MPI_Gather(trial->sent_to, comm->size, MPI_UINT64_T, all.traffic, comm->size, MPI_UINT64_T,
+                   0, comm->all);
+    }
+    return all;
+}
+
+static json_t *join_seconds_json(const jb_trial *trial) {
+    size_t count = trial->run_count - 1;
+    double *samples = jb_new(count, sizeof *samples);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        samples[i] = trial->runs[i + 1].seconds;
+        json_array_append_new(list, json_real(samples[i]));
+    }
+    jb_median m = jb_median_of(samples, count);
+    free(samples);
+    return json_pack("{s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "first", trial->runs[0].seconds,
+                     "min", jb_json_real(m.min), "median", jb_json_real(m.median), "max",
+                     jb_json_real(m.max), "low", jb_json_real(m.low), "high", jb_json_real(m.high),
+                     "confidence", jb_json_real(m.confidence), "samples", list);
+}
+
+static json_t *phases_json(const gathered *all) {
+    json_t *phases = json_object();
+    for (jb_phase phase = 0; phase < JB_PHASES; phase++) {
+        double least = INFINITY, most = 0, sum = 0;
+        for (size_t rank = 0; rank < all->ranks; rank++) {
+            double seconds = all->reports[rank].meter.seconds[phase];
+            least = fmin(least, seconds);
+            most = fmax(most, seconds);
+            sum += seconds;
+        }
+        json_object_set_new(phases, jb_phase_names[phase],
+                            json_pack("{s:f, s:f, s:f}", "min", least, "mean",
+                                      sum / (double)all->ranks, "max", most));
+    }
+    return phases;
+}
+
+static json_t *bytes_json(const gathered *all) {
+    jb_meter total = {0};
+    uint64_t peak = 0;
+    for (const rank_report *report = all->reports; report < all->reports + all->ranks; report++) {
+        for (jb_traffic traffic = 0; traffic < JB_TRAFFIC_KINDS; traffic++)
+            total.sent[traffic] += report->meter.sent[traffic];
+        total.sent_off_node += report->meter.sent_off_node;
+        total.received += report->meter.received;
+        total.spilled += report->meter.spilled;
+        peak = jb_max(peak, report->peak_memory);
+    }
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "broadcast",
+                     (json_int_t)total.sent[JB_BROADCAST], "shuffle_fact",
+                     (json_int_t)total.sent[JB_SHUFFLED_FACT], "shuffle_dim",
+                     (json_int_t)total.sent[JB_SHUFFLED_DIM], "received",
+                     (json_int_t)total.received, "off_node", (json_int_t)total.sent_off_node,
+                     "spill", (json_int_t)total.spilled, "peak_memory", (json_int_t)peak);
+}
+
+static json_t *rank_json(const jb_job *job, const gathered *all, size_t rank) {
+    const rank_report *report = &all->reports[rank];
+    json_t *seconds = json_object(), *bytes_to = all->traffic ? json_array() : json_null();
+    for (jb_phase phase = 0; phase < JB_PHASES; phase++)
+        json_object_set_new(seconds, jb_phase_names[phase],
+                            json_real(report->meter.seconds[phase]));
+    for (size_t to = 0; all->traffic && to < all->ranks; to++)
+        json_array_append_new(bytes_to, jb_json_count(all->traffic[rank * all->ranks + to]));
+    json_t *item = jb_place_json(job, (int)rank);
+    json_object_set_new(item, "rows_probed", jb_json_count(report->meter.rows_probed));
+    json_object_set_new(item, "rows_out", jb_json_count(report->rows_out));
+    json_object_set_new(item, "peak_memory", jb_json_count(report->peak_memory));
+    json_object_set_new(item, "seconds", seconds);
+    json_object_set_new(item, "bytes_to", bytes_to);
+    return item;
+}
+
+static json_t *skew_json(const gathered *all, const jb_hot_keys *hot) {
+    double most = 0, sum = 0;
+    for (size_t rank = 0; rank < all->ranks; rank++) {
+        most = fmax(most, (double)all->reports[rank].meter.rows_probed);
+        sum += (double)all->reports[rank].meter.rows_probed;
+    }
+    json_t *keys = json_array();
+    for (size_t i = 0; i < jb_min(hot->count, JB_NAMED_HOT_KEYS); i++)
+        json_array_append_new(
+            keys, json_pack("{s:o, s:s, s:f}", "key", jb_json_text(hot->hottest[i].text), "side",
+                            jb_side_names[hot->hottest[i].side], "share", hot->hottest[i].share));
+    return json_pack("{s:f, s:I, s:o}", "imbalance",
+                     sum > 0 ? most * (double)all->ranks / sum : 1.0, "hot_key_count",
+                     (json_int_t)hot->count, "hot_keys", keys);
+}
+
+static void add_measurements(const jb_loaded_join *join, const jb_trial *trial, const gathered *all,
+                             double write_seconds, json_t *record) {
+    json_object_set_new(record, "result",
+                        json_pack("{s:I, s:o}", "rows", (json_int_t)trial->rows, "checksum",
+                                  json_sprintf("%016llx", (unsigned long long)trial->checksum)));
+    json_object_set_new(record, "seconds",
+                        json_pack("{s:f, s:f, s:b, s:o, s:o}", "load", join->load_seconds, "write",
+                                  write_seconds, "join_includes_io",
+                                  join->streamed[JB_FACT] || join->streamed[JB_DIM], "join",
+                                  join_seconds_json(trial), "phases", phases_json(all)));
+    json_object_set_new(record, "bytes", bytes_json(all));
+    json_object_set_new(record, "skew", skew_json(all, &trial->outcome.hot_keys));
+    json_t *ranks = json_array();
+    for (size_t rank = 0; rank < all->ranks; rank++)
+        json_array_append_new(ranks, rank_json(join->job, all, rank));
+    json_object_set_new(record, "per_rank", ranks);
+}
+
+static json_t *start_record(const jb_loaded_join *join, const jb_trial *trial) {
+    json_t *record = jb_plan_record(join, &trial->order, &trial->outcome);
+    json_object_set_new(record, "status", json_string(trial->out_of_memory ? "no_memory" : "ok"));
+    json_object_set_new(record, "machine", jb_machine_json(join->job));
+    json_object_set_new(jb_field(record, "machine"), "simd",
+                        json_string(join->engine.kernels->name));
+    if (!trial->out_of_memory)
+        return record;
+    json_object_set_new(record, "message", jb_json_text(trial->failure));
+    const char *const unmeasured[] = {"result", "seconds", "bytes", "skew"};
+    for (size_t i = 0; i < JB_COUNT_OF(unmeasured); i++)
+        json_object_set_new(record, unmeasured[i], json_null());
+    json_object_set_new(record, "per_rank", json_array());
+    return record;
+}
+
+json_t *jb_run_record(const jb_loaded_join *join, const jb_trial *trial, double write_seconds) {
+    const jb_comm *comm = &join->job->comm;
+    json_t *record = comm->rank == 0 ? start_record(join, trial) : NULL;
+    if (trial->out_of_memory)
+        return record;
+    gathered all = gather(comm, trial);
+    if (record)
+        add_measurements(join, trial, &all, write_seconds, record);
+    free(all.reports);
+    free(all.traffic);
+    return record;
+}

@@ -1,0 +1,8 @@
+/* Gathers a trial's measurements on rank 0, as the record that docs/metrics.md describes. */
+#pragma once
+
+#include "bench/plan_record.h"
+#include "bench/trial.h"
+
+/* Collective. NULL on the other ranks. */
+json_t *jb_run_record(const jb_loaded_join *join, const jb_trial *trial, double write_seconds);

@@ -1,0 +1,223 @@
+#include "bench/sweep.h"
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "bench/comparison.h"
+#include "bench/point.h"
+#include "bench/sizes.h"
+#include "bench/summary.h"
+#include "bench/sweep_folder.h"
+#include "io/folder.h"
+#include "io/json_file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Closer than this, timing noise decides the winner. */
+static const double narrowest_bracket = 1.2;
+enum { MOST_REFINED_SIZES = 6 };
+
+typedef struct {
+    jb_job *job;
+    const jb_sweep *sweep;
+    char *scratch_file;
+    json_t *records; /* on rank 0, as is `series` */
+    const jb_data_spec *data;
+    json_t *series;
+    size_t done, planned;
+} sweeper;
+
+static bool is_root(const sweeper *s) {
+    return s->job->comm.rank == 0;
+}
+
+static jb_status save(sweeper *s, const json_t *new_records) {
+    json_decref(s->records);
+    s->records = NULL;
+    return jb_agree(&s->job->comm,
+                    is_root(s) ? jb_update_sweep_folder(s->sweep->folder, new_records, &s->records)
+                               : JB_OK);
+}
+
+static void report_progress(const sweeper *s, bool refined, const json_t *records) {
+    char line[JB_MESSAGE_SIZE] = "";
+    for (size_t i = 0, length = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i),
+                     *median = jb_field(record, "seconds.join.median");
+        length +=
+            (size_t)snprintf(line + length, sizeof line - length, "  %s %9s%s",
+                             jb_text_field(record, "plan.strategy"),
+                             median ? jb_seconds_text(json_number_value(median)).text : "no memory",
+                             json_is_true(jb_field(record, "chosen")) ? "*" : " ");
+    }
+    jb_label step = {"refine"};
+    if (!refined)
+        snprintf(step.text, sizeof step.text, "%zu/%zu", s->done, s->planned);
+    jb_notice("[%7s] dim %9s%s", step.text,
+              jb_size_text(jb_count_field(json_array_get(records, 0), "point.dim_bytes")).text,
+              line);
+}
+
+static jb_status compare_at(sweeper *s, const jb_settings *settings, uint64_t dim_rows,
+                            bool refined) {
+    jb_loaded_join join;
+    json_t *records = NULL;
+    jb_status status = jb_join_open(s->job, settings, dim_rows, &join);
+    if (status == JB_OK)
+        status = jb_join_load(&join);
+    if (status == JB_OK)
+        status = jb_compare_strategies(&join, true, &records);
+    if (records)
+        jb_label_records(s->series, &join, refined, records);
+    jb_join_close(&join);
+    if (status == JB_OK)
+        status = save(s, records);
+    if (status == JB_OK)
+        report_progress(s, refined, records);
+    json_decref(records);
+    return status;
+}
+
+static jb_status measure_point(sweeper *s, uint64_t dim_rows, bool refined) {
+    const jb_comm *comm = &s->job->comm;
+    s->done += !refined;
+    if (jb_comm_max(comm, is_root(s) &&
+                              jb_has_point(s->records, jb_point_id(s->series, dim_rows).text))) {
+        jb_notice("[%3zu/%-3zu] dim of %s rows: already measured", s->done, s->planned,
+                  jb_count_text(dim_rows).text);
+        return JB_OK;
+    }
+    if (!s->data)
+        return compare_at(s, s->sweep->settings, dim_rows, refined);
+
+    jb_data_spec data = *s->data;
+    data.rows[JB_DIM] = dim_rows;
+    JB_TRY(jb_generate_file(comm, &data, s->scratch_file, false));
+    char *fact = jb_format("%s:/fact", s->scratch_file),
+         *dim = jb_format("%s:/dim", s->scratch_file);
+    jb_settings settings = *s->sweep->settings;
+    settings.tables[JB_FACT] = fact;
+    settings.tables[JB_DIM] = dim;
+    jb_status status = compare_at(s, &settings, dim_rows, refined);
+    if (is_root(s))
+        unlink(s->scratch_file);
+    free(fact);
+    free(dim);
+    return status;
+}
+
+/* The size halfway across a crossing that is still wide, or 0. It depends on the records alone, so
+ * a resumed sweep goes on as it would have, and a finished one adds nothing. */
+static uint64_t size_to_refine(const sweeper *s) {
+    json_t *summary = jb_summarise(s->records);
+    const json_t *answer = jb_find_series(summary, jb_text_field(s->series, "series_id"));
+    const char *const brackets[] = {"crossings.sort_merge.between_rows",
+                                    "crossings.best_shuffle.between_rows"};
+    double widest = narrowest_bracket;
+    uint64_t rows = 0;
+    for (size_t i = 0;
+         i < JB_COUNT_OF(brackets) && jb_count_field(answer, "refined_sizes") < MOST_REFINED_SIZES;
+         i++) {
+        double low = json_number_value(json_array_get(jb_field(answer, brackets[i]), 0));
+        double high = json_number_value(json_array_get(jb_field(answer, brackets[i]), 1));
+        uint64_t middle = (uint64_t)fmax(low + 1, sqrt(low * high));
+        if (high > low + 1 && high > low * widest &&
+            !jb_has_point(s->records, jb_point_id(s->series, middle).text)) {
+            widest = high / low;
+            rows = middle;
+        }
+    }
+    json_decref(summary);
+    return rows;
+}
+
+static jb_status measure_series(sweeper *s, const jb_sizes *sizes) {
+    for (size_t i = 0; i < sizes->count; i++)
+        JB_TRY(measure_point(s, sizes->rows[i], false));
+    while (s->sweep->refines) {
+        uint64_t rows = jb_comm_max(&s->job->comm, is_root(s) ? size_to_refine(s) : 0);
+        if (rows == 0)
+            break;
+        JB_TRY(measure_point(s, rows, true));
+    }
+    return JB_OK;
+}
+
+static jb_status parse_sizes(const sweeper *s, double row_bytes, jb_sizes *sizes) {
+    return jb_parse_sizes(&s->sweep->sizes, row_bytes,
+                          s->sweep->settings->policy.estimated.threshold, sizes);
+}
+
+static void start_series(sweeper *s, const jb_loaded_join *join) {
+    json_decref(s->series);
+    s->series = is_root(s) ? jb_describe_series(s->job, s->sweep->settings, s->data, join,
+                                                s->sweep->scales_with_ranks)
+                           : NULL;
+}
+
+static jb_status sweep_prefixes(sweeper *s) {
+    jb_loaded_join join;
+    jb_sizes sizes = {0};
+    jb_status status = jb_join_open(s->job, s->sweep->settings, UINT64_MAX, &join);
+    if (status == JB_OK) {
+        start_series(s, &join);
+        status = parse_sizes(
+            s, (double)join.table_bytes[JB_DIM] / fmax(1, (double)join.rows[JB_DIM]), &sizes);
+    }
+    if (status == JB_OK && sizes.rows[sizes.count - 1] > join.rows[JB_DIM])
+        jb_notice("note: the dimension table is only %s, so the sweep ends there",
+                  jb_size_text(join.table_bytes[JB_DIM]).text);
+    jb_cap_sizes(&sizes, join.rows[JB_DIM]);
+    jb_join_close(&join);
+    JB_TRY(status);
+    s->planned = sizes.count;
+    JB_TRY(save(s, NULL));
+    return measure_series(s, &sizes);
+}
+
+static jb_status sizes_of_series(const sweeper *s, size_t number, jb_sizes *sizes) {
+    jb_data_spec largest = s->sweep->data[number];
+    JB_TRY(parse_sizes(s, (double)jb_generated_row_bytes(&largest, JB_DIM), sizes));
+    largest.rows[JB_DIM] = sizes->rows[sizes->count - 1];
+    return jb_check_data_spec(&largest);
+}
+
+static jb_status measure_generated(sweeper *s) {
+    for (size_t i = 0; i < s->sweep->data_count; i++) {
+        jb_sizes sizes;
+        JB_TRY(sizes_of_series(s, i, &sizes));
+        s->data = &s->sweep->data[i];
+        start_series(s, NULL);
+        JB_TRY(measure_series(s, &sizes));
+    }
+    return JB_OK;
+}
+
+static jb_status sweep_generated(sweeper *s) {
+    const jb_comm *comm = &s->job->comm;
+    for (size_t i = 0; i < s->sweep->data_count; i++) {
+        jb_sizes sizes;
+        JB_TRY(sizes_of_series(s, i, &sizes));
+        s->planned += sizes.count;
+    }
+    JB_TRY(save(s, NULL));
+    jb_scratch scratch = {0};
+    JB_TRY(
+        jb_agree(comm, is_root(s) ? jb_scratch_open(s->sweep->scratch_parent, &scratch) : JB_OK));
+    s->scratch_file = is_root(s) ? jb_format("%s/tables.h5", scratch.path) : NULL;
+    jb_comm_share_text(comm, &s->scratch_file);
+    jb_status status = measure_generated(s);
+    free(s->scratch_file);
+    jb_scratch_close(&scratch);
+    return status;
+}
+
+jb_status jb_run_sweep(jb_job *job, const jb_sweep *sweep, json_t **records) {
+    sweeper s = {.job = job, .sweep = sweep};
+    jb_status status = sweep->data_count ? sweep_generated(&s) : sweep_prefixes(&s);
+    json_decref(s.series);
+    *records = s.records;
+    return status;
+}

@@ -1,0 +1,21 @@
+/* The commands. Each is collective, and every rank returns the same status. */
+#pragma once
+
+#include "bench/job.h"
+#include "cli/option_table.h"
+
+enum { JB_MOST_OPERANDS = 2 };
+
+typedef struct {
+    const char *name;
+    unsigned bit;                           /* its JB_FOR_ constant */
+    const char *operands[JB_MOST_OPERANDS]; /* their names in a config; NULL after the last */
+    const char *usage, *purpose, *example;
+    /* `options` has a value, or null, for each operand and each option that the command takes. On
+     * rank 0, `*record` gets what `--json` writes and `show` prints. */
+    jb_status (*run)(jb_job *job, const json_t *options, json_t **record);
+    void (*show)(const json_t *record);
+} jb_command;
+
+extern const jb_command jb_generate_command, jb_explain_command, jb_run_command, jb_compare_command,
+    jb_sweep_command, jb_analyze_command, jb_calibrate_command, jb_topology_command;

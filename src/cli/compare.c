@@ -1,0 +1,90 @@
+#include "bench/comparison.h"
+#include "bench/plan_record.h"
+#include "cli/command.h"
+#include "cli/join_command.h"
+#include "cli/join_options.h"
+#include "cli/view.h"
+
+static jb_status load_and_compare(jb_loaded_join *join, const json_t *options, json_t **record) {
+    (void)options;
+    json_t *runs = NULL;
+    JB_TRY(jb_require_repeats(join->settings));
+    JB_TRY(jb_join_load(join));
+    JB_TRY(jb_compare_strategies(join, false, &runs));
+    *record = json_pack("{s:i, s:O, s:o?}", "format", JB_RECORD_FORMAT, "config",
+                        join->settings->config, "runs", runs);
+    json_t *planned = jb_plan_record(join, &join->order, NULL);
+    jb_warn_of_ignored_hints(planned);
+    json_decref(planned);
+    jb_warn_of_timings(join->job);
+    return JB_OK;
+}
+
+static jb_status compare(jb_job *job, const json_t *options, json_t **record) {
+    return jb_with_join(job, options, load_and_compare, record);
+}
+
+static void print_row(const json_t *run) {
+    printf("%s %-27s", json_is_true(jb_field(run, "chosen")) ? "*" : " ",
+           jb_plan_label(jb_field(run, "plan")).text);
+    if (!jb_field(run, "seconds.join")) {
+        puts(" no_memory: it does not fit the memory limit");
+        return;
+    }
+    uint64_t written =
+        jb_count_field(run, "bytes.shuffle_fact") + jb_count_field(run, "bytes.shuffle_dim");
+    uint64_t read = jb_count_field(run, "bytes.received") - jb_count_field(run, "bytes.broadcast");
+    printf(" %10s %10s %10s %10s %10s %10s %10s\n",
+           jb_seconds_field(run, "seconds.join.median").text,
+           jb_seconds_field(run, "seconds.phases.broadcast.max").text,
+           jb_size_field(run, "bytes.broadcast").text, jb_size_text(read).text,
+           jb_size_text(written).text, jb_size_field(run, "bytes.spill").text,
+           jb_size_field(run, "bytes.peak_memory").text);
+}
+
+static void print_verdict(const json_t *pick, const json_t *best) {
+    const json_t *planner = jb_field(best, "planner");
+    printf("\nAll that ran agree: %s rows, checksum %s.\n",
+           jb_count_text(jb_count_field(best, "result.rows")).text,
+           jb_text_field(best, "result.checksum"));
+    printf("* The planner's pick is %s (%s).\n", jb_plan_label(planner).text,
+           jb_text_field(planner, "reason"));
+    double picked = jb_real_field(pick, "seconds.join.median"),
+           least = jb_real_field(best, "seconds.join.median");
+    if (pick == best)
+        puts("  It was the fastest, so it cost nothing against the best.");
+    else if (picked > 0)
+        printf("  It cost %s more than the best, %s: %.2f times as long.\n",
+               jb_seconds_text(picked - least).text, jb_text_field(best, "plan.strategy"),
+               picked / least);
+}
+
+static void show(const json_t *record) {
+    const json_t *runs = jb_field(record, "runs"), *pick = NULL, *best = NULL;
+    printf("Medians of %d interleaved runs, %s\n\n", (int)jb_count_field(record, "config.repeat"),
+           jb_job_label(json_array_get(runs, 0)).text);
+    const char *const heading = "  %-27s %10s %10s %10s %10s %10s %10s %10s\n";
+    printf(heading, "", "total", "broadcast", "bytes", "shuffle", "shuffle", "", "peak");
+    printf(heading, "strategy", "time", "time", "broadcast", "read", "write", "spill", "memory");
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i), *median = jb_field(run, "seconds.join.median");
+        print_row(run);
+        pick = json_is_true(jb_field(run, "chosen")) ? run : pick;
+        if (median &&
+            (!best || json_number_value(median) < jb_real_field(best, "seconds.join.median")))
+            best = run;
+    }
+    if (best)
+        print_verdict(pick, best);
+}
+
+const jb_command jb_compare_command = {
+    .name = "compare",
+    .bit = JB_FOR_COMPARE,
+    .operands = {"fact", "dim"},
+    .usage = "FACT DIM --on COND [options]",
+    .purpose = "Run the strategies side by side, and say what the planner's pick cost",
+    .example = "mpirun -n 4 joinbench compare data.h5:/fact data.h5:/dim --on key",
+    .run = compare,
+    .show = show,
+};

@@ -1,0 +1,50 @@
+#include "cli/help.h"
+
+#include "io/json_file.h"
+
+void jb_print_overview(const jb_command *const *commands, size_t count) {
+    puts("Usage: joinbench COMMAND [options]\n\n"
+         "Runs and measures distributed joins, under mpirun, under srun, or alone as one rank.\n\n"
+         "Commands:");
+    for (size_t i = 0; i < count; i++)
+        printf("  %-10s %s\n", commands[i]->name, commands[i]->purpose);
+    puts("\njoinbench COMMAND --help lists a command's options; joinbench --version names the "
+         "libraries.\n"
+         "joinbench-import converts CSV and Parquet to HDF5, and joinbench-report plots sweeps.\n\n"
+         "Example:\n"
+         "  joinbench generate data.h5\n"
+         "  mpirun -n 2 joinbench run data.h5:/fact data.h5:/dim --on key");
+}
+
+void jb_print_command_help(const jb_command *command) {
+    printf("Usage: joinbench %s %s\n\n%s.\n\nOptions, with their defaults in brackets:\n",
+           command->name, command->usage, command->purpose);
+    for (const jb_option *option = jb_options; option < jb_options + jb_option_count; option++) {
+        if (!(option->commands & command->bit))
+            continue;
+        int length = printf("  --%s %s", option->name, option->argument ? option->argument : "");
+        printf("%*s%s", 31 - length, "", option->help);
+        if (option->usual)
+            printf(" [%s]", option->usual);
+        putchar('\n');
+    }
+    if (command->bit & (JB_FOR_JOINS | JB_FOR_ANALYZE))
+        puts("\nA table is FILE or FILE:/path.");
+    if (command->bit & JB_FOR_JOINS)
+        puts("The strategies are broadcast_hash, sort_merge, shuffle_hash, broadcast_nested_loop "
+             "and\n"
+             "cartesian. A SIDE is fact or dim [dim].");
+    if (command->bit & JB_FOR_SWEEP)
+        puts("Given FACT and DIM, a sweep takes prefixes of DIM; otherwise it generates the "
+             "tables, and\n"
+             "--fact-columns to --seed take comma lists.");
+    printf("\nExample:\n  %s\n", command->example);
+}
+
+void jb_print_version(void) {
+    json_t *versions = jb_libraries_json();
+    printf("joinbench %s (commit %s)\nMPI: %s\nHDF5 %s, hwloc %s, jansson %s\n", jb_version,
+           jb_commit, jb_text_field(versions, "mpi"), jb_text_field(versions, "hdf5"),
+           jb_text_field(versions, "hwloc"), jb_text_field(versions, "jansson"));
+    json_decref(versions);
+}

@@ -1,0 +1,14 @@
+/* What explain, run and compare share: reading the settings, opening the tables, and cleaning up.
+ */
+#pragma once
+
+#include "bench/loaded_join.h"
+
+typedef jb_status jb_join_action(jb_loaded_join *join, const json_t *options, json_t **record);
+
+/* Collective. */
+jb_status jb_with_join(jb_job *job, const json_t *options, jb_join_action *action, json_t **record);
+
+void jb_warn_of_timings(const jb_job *job);
+/* On standard error, where they are seen even if the record alone is printed. */
+void jb_warn_of_ignored_hints(const json_t *record);

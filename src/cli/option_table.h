@@ -1,0 +1,41 @@
+/* Every option: its name, default and help, and the commands that take it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Sets of commands. */
+enum {
+    JB_FOR_GENERATE = 1 << 0,
+    JB_FOR_EXPLAIN = 1 << 1,
+    JB_FOR_RUN = 1 << 2,
+    JB_FOR_COMPARE = 1 << 3,
+    JB_FOR_SWEEP = 1 << 4,
+    JB_FOR_ANALYZE = 1 << 5,
+    JB_FOR_CALIBRATE = 1 << 6,
+    JB_FOR_TOPOLOGY = 1 << 7,
+    JB_FOR_DATA = JB_FOR_GENERATE | JB_FOR_SWEEP,
+    JB_FOR_JOINS = JB_FOR_EXPLAIN | JB_FOR_RUN | JB_FOR_COMPARE | JB_FOR_SWEEP,
+    JB_FOR_ALL = (1 << 8) - 1,
+};
+
+typedef enum {
+    JB_TEXT_OPTION,
+    JB_NUMBER_OPTION, /* recorded as a JSON number where it is written as one */
+    JB_REPEATED_OPTION,
+    JB_FLAG_OPTION,
+} jb_option_kind;
+
+typedef struct {
+    const char *name, *argument;
+    jb_option_kind kind;
+    unsigned commands;
+    const char *usual; /* the default, or NULL */
+    const char *help;
+} jb_option;
+
+extern const jb_option jb_options[];
+extern const size_t jb_option_count;
+
+/* The option of that name that one of `commands` takes, or NULL. */
+const jb_option *jb_find_option(const char *name, unsigned commands);

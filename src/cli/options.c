@@ -1,0 +1,214 @@
+#include "cli/options.h"
+
+#include "base/numbers.h"
+#include "base/words.h"
+#include "bench/plan_record.h"
+#include "io/json_file.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_OPTION_CODE = 256 };
+
+static json_t *value_of(const jb_option *option, const char *text) {
+    json_t *value =
+        option->kind == JB_NUMBER_OPTION ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+    if (json_is_number(value))
+        return value;
+    json_decref(value);
+    return json_string_nocheck(text);
+}
+
+static void set_option(json_t *options, const jb_option *option, const char *text) {
+    if (option->kind != JB_REPEATED_OPTION) {
+        json_object_set_new(options, option->name,
+                            option->kind == JB_FLAG_OPTION ? json_true() : value_of(option, text));
+        return;
+    }
+    if (!json_is_array(json_object_get(options, option->name)))
+        json_object_set_new(options, option->name, json_array());
+    json_array_append_new(json_object_get(options, option->name), value_of(option, text));
+}
+
+static jb_status unknown_option(const jb_command *command, const char *given) {
+    const char **names = jb_new(jb_option_count, sizeof *names);
+    size_t count = 0;
+    for (size_t i = 0; i < jb_option_count; i++)
+        if (jb_options[i].commands & command->bit)
+            names[count++] = jb_options[i].name;
+    const char *nearest = jb_nearest_word(given + strspn(given, "-"), names, count);
+    free(names);
+    if (nearest && !jb_find_option(given + strspn(given, "-"), JB_FOR_ALL))
+        return jb_fail(JB_USAGE, "unknown option '%s'; did you mean --%s?", given, nearest);
+    return jb_fail(JB_USAGE, "%s takes no option '%s'; see joinbench %s --help", command->name,
+                   given, command->name);
+}
+
+static jb_status add_operand(const jb_command *command, const char *text, size_t *count,
+                             json_t *given) {
+    if (*count == JB_MOST_OPERANDS || !command->operands[*count])
+        return jb_fail(JB_USAGE, "unexpected argument '%s'; the usage is joinbench %s %s", text,
+                       command->name, command->usage);
+    json_object_set_new(given, command->operands[(*count)++], json_string_nocheck(text));
+    return JB_OK;
+}
+
+static jb_status read_arguments(const jb_command *command, int argc, char **argv,
+                                const struct option *known, json_t *given) {
+    size_t operands = 0;
+    optind = 0;
+    for (int code = 0, at = 1; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1;
+         at = optind) {
+        const jb_option *option =
+            code >= FIRST_OPTION_CODE ? &jb_options[code - FIRST_OPTION_CODE] : NULL;
+        option = option ? jb_find_option(option->name, command->bit) : NULL;
+        if (code == 1)
+            JB_TRY(add_operand(command, optarg, &operands, given));
+        else if (code == 'h')
+            json_object_set_new(given, "help", json_true());
+        else if (code == ':')
+            return jb_fail(JB_USAGE, "%s needs a value", argv[at]);
+        else if (option)
+            set_option(given, option, optarg);
+        else
+            return unknown_option(command, argv[at]);
+    }
+    for (; optind < argc; optind++)
+        JB_TRY(add_operand(command, argv[optind], &operands, given));
+    return JB_OK;
+}
+
+jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given) {
+    /* Other commands' options too, or getopt would take `--dim-size` as short for `--dim-sizes`. */
+    struct option *known = jb_new(jb_option_count + 1, sizeof *known), *next = known;
+    for (size_t i = 0; i < jb_option_count; i++)
+        if (jb_find_option(jb_options[i].name, JB_FOR_ALL) == &jb_options[i])
+            *next++ = (struct option){jb_options[i].name, jb_options[i].argument != NULL, NULL,
+                                      FIRST_OPTION_CODE + (int)i};
+    *given = json_object();
+    jb_status status = read_arguments(command, argc, argv, known, *given);
+    free(known);
+    return status;
+}
+
+/* A scalar as the command line would have it, or NULL. */
+static char *scalar_text(const json_t *value) {
+    if (json_is_string(value))
+        return jb_format("%s", json_string_value(value));
+    if (json_is_boolean(value))
+        return jb_format("%s", json_is_true(value) ? "on" : "off");
+    return json_is_number(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+}
+
+/* An array repeats the option, or makes a comma list. */
+static jb_status set_from_config(json_t *options, const jb_option *option, const json_t *value) {
+    if (option->kind == JB_FLAG_OPTION) {
+        if (!json_is_boolean(value))
+            return jb_fail(JB_USAGE, "'%s' must be true or false", option->name);
+        json_object_set_new(options, option->name, json_boolean(json_is_true(value)));
+        return JB_OK;
+    }
+    char *list = jb_format("%s", "");
+    size_t count = json_is_array(value) ? json_array_size(value) : 1, done = 0;
+    for (char *item;
+         done < count &&
+         (item = scalar_text(json_is_array(value) ? json_array_get(value, done) : value));
+         done++) {
+        char *longer = jb_format("%s%s%s", list, done ? "," : "", item);
+        if (option->kind == JB_REPEATED_OPTION)
+            set_option(options, option, item);
+        free(item);
+        free(list);
+        list = longer;
+    }
+    if (option->kind != JB_REPEATED_OPTION)
+        set_option(options, option, list);
+    free(list);
+    return done == count
+               ? JB_OK
+               : jb_fail(JB_USAGE, "'%s' must be text, a number or a list of them", option->name);
+}
+
+static bool is_listed(const char *name, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (names[i] && strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static jb_status apply_entry(const jb_command *command, const char *name, const json_t *value,
+                             json_t *options) {
+    static const char *const others[] = {"file", "table", "fact", "dim", "description"};
+    const jb_option *option = jb_find_option(name, command->bit);
+    if (option)
+        return set_from_config(options, option, value);
+    if (is_listed(name, command->operands, JB_MOST_OPERANDS)) {
+        json_object_set_new(options, name, json_deep_copy(value));
+        return json_is_string(value) ? JB_OK : jb_fail(JB_USAGE, "'%s' must be text", name);
+    }
+    /* One file may serve several commands. */
+    bool is_known =
+        jb_find_option(name, JB_FOR_ALL) || is_listed(name, others, JB_COUNT_OF(others));
+    return is_known ? JB_OK : unknown_option(command, name);
+}
+
+static jb_status apply_config(const jb_command *command, const json_t *config, json_t *options) {
+    /* Repeating a run must not replace what it wrote. */
+    static const char *const never[] = {"config", "help", "force", "output", "json"};
+    bool is_record = json_is_object(json_object_get(config, "config"));
+    if (is_record && jb_count_field(config, "format") > JB_RECORD_FORMAT)
+        return jb_fail(JB_USAGE, "a newer joinbench wrote this record");
+    if (!json_is_object(config))
+        return jb_fail(JB_USAGE, "it must be a JSON object of option names");
+    const char *name = NULL;
+    json_t *value = NULL,
+           *entries = is_record ? json_object_get(config, "config") : (json_t *)config;
+    json_object_foreach(entries, name, value) {
+        if (!json_is_null(value) && !is_listed(name, never, is_record ? JB_COUNT_OF(never) : 2))
+            JB_TRY(apply_entry(command, name, value, options));
+    }
+    return JB_OK;
+}
+
+static json_t *defaults(const jb_command *command) {
+    json_t *options = json_object();
+    for (size_t i = 0; i < JB_MOST_OPERANDS && command->operands[i]; i++)
+        json_object_set_new(options, command->operands[i], json_null());
+    for (const jb_option *option = jb_options; option < jb_options + jb_option_count; option++)
+        if (option->commands & command->bit)
+            json_object_set_new(options, option->name,
+                                option->usual ? value_of(option, option->usual)
+                                : option->kind == JB_REPEATED_OPTION ? json_array()
+                                : option->kind == JB_FLAG_OPTION     ? json_false()
+                                                                     : json_null());
+    return options;
+}
+
+jb_status jb_merge_options(const jb_command *command, const json_t *config, const json_t *given,
+                           json_t **options) {
+    static const char *const alternatives[][2] = {{"dim-rows", "dim-size"},
+                                                  {"fact-rows", "fact-rows-per-rank"}};
+    *options = defaults(command);
+    if (config && apply_config(command, config, *options) != JB_OK)
+        return jb_fail(JB_USAGE, "in the config %s: %s", jb_text_field(given, "config"),
+                       jb_message());
+    for (size_t i = 0; i < JB_COUNT_OF(alternatives); i++)
+        for (size_t one = 0; one < 2; one++)
+            if (json_object_get(given, alternatives[i][one]))
+                json_object_set_new(*options, alternatives[i][1 - one], json_null());
+    json_object_update(*options, (json_t *)given);
+    json_object_del(*options, "help");
+    return JB_OK;
+}
+
+json_t *jb_options_for_record(const json_t *options) {
+    json_t *copy = json_object(), *value = NULL;
+    const char *name = NULL;
+    json_object_foreach((json_t *)options, name, value) {
+        json_object_set_new(copy, name,
+                            json_is_string(value) ? jb_json_text(json_string_value(value))
+                                                  : json_deep_copy(value));
+    }
+    return copy;
+}

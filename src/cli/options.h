@@ -1,0 +1,15 @@
+/* Gathers a command's options into one JSON object: defaults, then a config, then the command line.
+ */
+#pragma once
+
+#include "cli/command.h"
+
+/* `argv[0]` is the command's name. Free `*given` even on failure. */
+jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given);
+
+/* `config` is an object of options, a record or NULL. Free `*options` even on failure. */
+jb_status jb_merge_options(const jb_command *command, const json_t *config, const json_t *given,
+                           json_t **options);
+
+/* A copy that can be written as JSON, whatever bytes the command line held. */
+json_t *jb_options_for_record(const json_t *options);

@@ -1,0 +1,52 @@
+#include "cli/outputs.h"
+
+#include "base/numbers.h"
+#include "cli/values.h"
+#include "io/whole_file.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static bool collide(const char *a, const char *b) {
+    return a && b && (strcmp(a, b) == 0 || jb_same_file(a, b));
+}
+
+/* An earlier record may be replaced freely. Anything else is somebody's data. */
+static bool holds_data(const char *path) {
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
+        return false;
+    size_t length = strlen(path);
+    json_t *json = json_load_file(path, 0, NULL);
+    bool is_record =
+        json_object_get(json, "format") || (length > 5 && strcmp(path + length - 5, ".json") == 0);
+    json_decref(json);
+    return !is_record;
+}
+
+static jb_status check_output(const json_t *options, const char *name, const jb_words *tables) {
+    static const char *const others[] = {"config", "calibration", "statistics", "file", "output"};
+    const char *path = jb_text_option(options, name);
+    bool is_record = strcmp(name, "json") == 0;
+    if (!path || (is_record && strcmp(path, "-") == 0))
+        return JB_OK;
+    for (size_t i = 0; tables && i < tables->count; i++)
+        if (collide(path, tables->items[i]))
+            return jb_fail(JB_FAILED, "--%s %s would replace an input; choose another name", name,
+                           path);
+    for (size_t i = 0; i < JB_COUNT_OF(others); i++)
+        if (strcmp(name, others[i]) != 0 && collide(path, jb_text_option(options, others[i])))
+            return jb_fail(JB_FAILED, "--%s %s is also the command's %s; choose another name", name,
+                           path, others[i]);
+    if (is_record && !jb_is_given(options, "force") && holds_data(path))
+        return jb_fail(JB_FAILED, "%s exists and is not a record; pass --force to replace it",
+                       path);
+    return jb_check_writable(path);
+}
+
+jb_status jb_check_outputs(const jb_comm *comm, const json_t *options, const jb_words *tables) {
+    jb_status status = comm->rank == 0 ? check_output(options, "json", tables) : JB_OK;
+    if (comm->rank == 0 && status == JB_OK)
+        status = check_output(options, "output", tables);
+    return jb_agree(comm, status);
+}

@@ -1,0 +1,12 @@
+/* Refuses, before any work is done, outputs that could not be written or would destroy something.
+ */
+#pragma once
+
+#include "base/words.h"
+#include "comm/comm.h"
+
+#include <jansson.h>
+
+/* Collective. Checks `--json` and `--output` against each other, against the files that other
+ * options name, and against `tables`, which may be NULL. */
+jb_status jb_check_outputs(const jb_comm *comm, const json_t *options, const jb_words *tables);

@@ -1,0 +1,119 @@
+#include "bench/bounds.h"
+#include "bench/record.h"
+#include "cli/command.h"
+#include "cli/join_command.h"
+#include "cli/values.h"
+#include "cli/view.h"
+#include "io/writer.h"
+
+#include <string.h>
+
+static jb_status measure(jb_loaded_join *join, jb_trial *trial, const json_t *options,
+                         json_t **record) {
+    for (uint64_t i = 0; i <= join->settings->repeat; i++)
+        JB_TRY(jb_trial_run(&join->engine, trial));
+    const char *output = jb_text_option(options, "output");
+    double start = jb_now();
+    if (output)
+        JB_TRY(jb_trial_write(&join->engine, trial, output, jb_is_given(options, "force")));
+    *record = jb_run_record(join, trial, output ? jb_now() - start : 0);
+    jb_warn_of_ignored_hints(*record);
+    jb_warn_of_timings(join->job);
+    return jb_is_given(options, "bounds")
+               ? jb_add_bounds(&join->engine, &trial->outcome.workload, *record)
+               : JB_OK;
+}
+
+static jb_status load_and_measure(jb_loaded_join *join, const json_t *options, json_t **record) {
+    const char *output = jb_text_option(options, "output");
+    if (output)
+        JB_TRY(jb_writer_check(&join->job->comm, output, jb_is_given(options, "force"), NULL));
+    JB_TRY(jb_join_load(join));
+    jb_trial trial;
+    jb_trial_open(&join->order, &trial);
+    jb_status status = measure(join, &trial, options, record);
+    jb_trial_close(&trial);
+    return status;
+}
+
+static jb_status run(jb_job *job, const json_t *options, json_t **record) {
+    return jb_with_join(job, options, load_and_measure, record);
+}
+
+static void print_times(const json_t *record) {
+    const json_t *join = jb_field(record, "seconds.join");
+    size_t repeats = json_array_size(jb_field(join, "samples"));
+    double seconds = jb_real_field(join, repeats ? "median" : "first");
+    double rows =
+        jb_real_field(record, "tables.fact.rows") + jb_real_field(record, "tables.dim.rows");
+    printf("Join       %s", jb_seconds_text(seconds).text);
+    if (repeats)
+        printf(", the median of %zu (%s to %s; first run %s)", repeats,
+               jb_seconds_field(join, "min").text, jb_seconds_field(join, "max").text,
+               jb_seconds_field(join, "first").text);
+    printf("\nRate       %.3g million input rows per second\n", rows / seconds / 1e6);
+    printf("Load       %s%s\n", jb_seconds_field(record, "seconds.load").text,
+           json_is_true(jb_field(record, "seconds.join_includes_io"))
+               ? "; an input does not fit and is streamed, so reading it falls inside the join time"
+               : "");
+    if (*jb_text_field(record, "config.output"))
+        printf("Write      %s, to %s:/result\n", jb_seconds_field(record, "seconds.write").text,
+               jb_text_field(record, "config.output"));
+    if (jb_field(record, "seconds.bounds"))
+        printf("Bounds     reading the inputs once %s, a bare MPI_Alltoallv of them %s\n",
+               jb_seconds_field(record, "seconds.bounds.read").text,
+               jb_seconds_field(record, "seconds.bounds.all_to_all").text);
+}
+
+static void print_balance(const json_t *record) {
+    printf("Imbalance  %.2f (the busiest rank's fact rows over the mean)\n",
+           jb_real_field(record, "skew.imbalance"));
+    const json_t *keys = jb_field(record, "skew.hot_keys");
+    if (json_array_size(keys) > 0)
+        printf("Hot keys   %d, whose rows stayed where they were; the hottest:\n",
+               (int)jb_count_field(record, "skew.hot_key_count"));
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        const json_t *key = json_array_get(keys, i);
+        printf("             %s (%.1f%% of %s)\n", jb_text_field(key, "key"),
+               100 * jb_real_field(key, "share"), jb_text_field(key, "side"));
+    }
+}
+
+static void print_phases(const json_t *record) {
+    printf("\n%-10s %10s %10s %10s  (over ranks)\n", "Phase", "min", "mean", "max");
+    const char *name = NULL;
+    json_t *phase = NULL;
+    json_object_foreach(jb_field(record, "seconds.phases"), name, phase) {
+        if (jb_real_field(phase, "max") >= 5e-6)
+            printf("%-10s %10s %10s %10s\n", name, jb_seconds_field(phase, "min").text,
+                   jb_seconds_field(phase, "mean").text, jb_seconds_field(phase, "max").text);
+    }
+}
+
+static void show(const json_t *record) {
+    const json_t *bytes = jb_field(record, "bytes");
+    jb_print_plan(record);
+    printf("\nResult     %s rows, checksum %s\n",
+           jb_count_text(jb_count_field(record, "result.rows")).text,
+           jb_text_field(record, "result.checksum"));
+    print_times(record);
+    printf("Bytes      broadcast %s, shuffled %s of fact and %s of dim, off node %s, spilled %s\n",
+           jb_size_field(bytes, "broadcast").text, jb_size_field(bytes, "shuffle_fact").text,
+           jb_size_field(bytes, "shuffle_dim").text, jb_size_field(bytes, "off_node").text,
+           jb_size_field(bytes, "spill").text);
+    printf("Memory     peak %s on the largest rank, of a limit of %s\n",
+           jb_size_field(bytes, "peak_memory").text, jb_size_field(record, "memory_limit").text);
+    print_balance(record);
+    print_phases(record);
+}
+
+const jb_command jb_run_command = {
+    .name = "run",
+    .bit = JB_FOR_RUN,
+    .operands = {"fact", "dim"},
+    .usage = "FACT DIM --on COND [options]",
+    .purpose = "Plan a join, run it, and report its result, times, bytes and memory",
+    .example = "mpirun -n 4 joinbench run data.h5:/fact data.h5:/dim --on key --output result.h5",
+    .run = run,
+    .show = show,
+};

@@ -1,0 +1,165 @@
+#include "bench/sweep.h"
+#include "bench/summary.h"
+#include "cli/command.h"
+#include "cli/data_options.h"
+#include "cli/join_command.h"
+#include "cli/join_options.h"
+#include "cli/outputs.h"
+#include "cli/values.h"
+#include "cli/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Data options would be ignored beside the user's own tables, so they are refused. */
+static jb_status refuse_data_options(const json_t *options) {
+    for (const jb_option *option = jb_options; option < jb_options + jb_option_count; option++) {
+        if (option->commands != JB_FOR_DATA)
+            continue;
+        jb_words given = jb_list_option(options, option->name);
+        bool is_usual = given.count == 0 || (given.count == 1 && option->usual &&
+                                             strcmp(given.items[0], option->usual) == 0);
+        jb_words_free(&given);
+        if (!is_usual)
+            return jb_fail(JB_USAGE,
+                           "--%s is for generated tables; leave it out, or leave out FACT and DIM",
+                           option->name);
+    }
+    return JB_OK;
+}
+
+static jb_status check_outputs(jb_job *job, const jb_settings *settings, const json_t *options) {
+    if (!settings->tables[JB_FACT] || !jb_is_given(options, "json"))
+        return jb_check_outputs(&job->comm, options, NULL);
+    jb_loaded_join join;
+    jb_status status = jb_join_open(job, settings, 0, &join);
+    jb_words inputs = status == JB_OK ? jb_join_input_files(&join) : (jb_words){0};
+    jb_join_close(&join);
+    if (status == JB_OK)
+        status = jb_check_outputs(&job->comm, options, &inputs);
+    jb_words_free(&inputs);
+    return status;
+}
+
+static jb_status read_and_sweep(jb_job *job, const json_t *options, jb_settings *settings,
+                                jb_data_spec **data, json_t **records) {
+    bool has_tables = jb_is_given(options, "fact") || jb_is_given(options, "dim");
+    jb_sweep sweep = {.settings = settings,
+                      .scales_with_ranks = jb_is_given(options, "fact-rows-per-rank")};
+    JB_TRY(jb_read_join_settings(job, options, has_tables, settings));
+    JB_TRY(jb_require_repeats(settings));
+    JB_TRY(jb_required_option(options, "results", "--results, the folder to write to,",
+                              &sweep.folder));
+    if (!jb_is_given(options, "dim-sizes"))
+        return jb_fail(JB_USAGE, "--dim-sizes is missing; --help shows an example");
+    JB_TRY(jb_switch_option(options, "refine", "off", "on", &sweep.refines));
+    JB_TRY(has_tables ? refuse_data_options(options)
+                      : jb_read_data_specs(options, job->comm.size, data, &sweep.data_count));
+    sweep.data = *data;
+    sweep.scratch_parent =
+        jb_is_given(options, "scratch-dir") ? jb_text_option(options, "scratch-dir") : sweep.folder;
+    JB_TRY(check_outputs(job, settings, options));
+
+    sweep.sizes = jb_list_option(options, "dim-sizes");
+    jb_status status = jb_run_sweep(job, &sweep, records);
+    jb_words_free(&sweep.sizes);
+    return status;
+}
+
+static jb_status sweep(jb_job *job, const json_t *options, json_t **record) {
+    jb_settings settings;
+    jb_data_spec *data = NULL;
+    json_t *records = NULL;
+    jb_status status = read_and_sweep(job, options, &settings, &data, &records);
+    if (status == JB_OK) {
+        *record = jb_summarise(records);
+        json_object_set(*record, "config", settings.config);
+        jb_warn_of_timings(job);
+    }
+    json_decref(records);
+    free(data);
+    jb_settings_free(&settings);
+    return status;
+}
+
+static void print_series_heading(const json_t *series) {
+    printf("%s%s, %s join, %s fact rows", jb_job_label(series).text,
+           json_is_true(jb_field(series, "oversubscribed")) ? " (oversubscribed)" : "",
+           jb_text_field(series, "how"), jb_count_text(jb_count_field(series, "fact_rows")).text);
+    if (jb_field(series, "keys"))
+        printf(", %s keys, %d + %d payload columns, zipf %g, match rate %g, %d per key, seed %lld",
+               jb_text_field(series, "keys"), (int)jb_count_field(series, "fact_columns"),
+               (int)jb_count_field(series, "dim_columns"), jb_real_field(series, "zipf"),
+               jb_real_field(series, "match_rate"), (int)jb_count_field(series, "dim_duplicates"),
+               (long long)jb_count_field(series, "seed"));
+    const char *label = jb_text_field(series, "options.label");
+    printf("%s%s\n", *label ? ", " : "", label);
+}
+
+static void print_crossing(const json_t *series, const char *field, const char *rival) {
+    const json_t *crossing = jb_field(series, field);
+    const char *outcome = jb_text_field(crossing, "outcome");
+    if (strcmp(outcome, "crossing") == 0)
+        printf("  Against %-17s broadcast stops winning at %s (interval: %s to %s)\n", rival,
+               jb_size_field(crossing, "bytes").text,
+               json_is_null(jb_field(crossing, "low")) ? "below the range"
+                                                       : jb_size_field(crossing, "low").text,
+               json_is_null(jb_field(crossing, "high")) ? "above the range"
+                                                        : jb_size_field(crossing, "high").text);
+    else if (*outcome)
+        printf("  Against %-17s no crossing from %s to %s: broadcast %s\n", rival,
+               jb_size_field(series, "smallest_bytes").text,
+               jb_size_field(series, "largest_bytes").text,
+               strstr(outcome, "always") ? "wins throughout" : "loses throughout");
+}
+
+static void print_advice(const json_t *series) {
+    const json_t *threshold = jb_field(series, "recommended_threshold"),
+                 *loss = jb_field(series, "planner_loss");
+    json_int_t bytes = json_integer_value(threshold);
+    if (bytes >= 1024)
+        printf("  Use --threshold %lldKiB%s\n", (long long)(bytes / 1024),
+               (uint64_t)bytes == jb_count_field(series, "largest_bytes")
+                   ? " or more; sweep larger sizes to learn how much"
+                   : "");
+    else if (json_is_integer(threshold))
+        printf("  Use --threshold %lld\n", (long long)bytes);
+
+    if (strcmp(jb_text_field(loss, "planner"), "cost") == 0)
+        printf("  The cost planner");
+    else
+        printf("  The %s rule", json_integer_value(jb_field(loss, "threshold")) < 0
+                                    ? "never-broadcast"
+                                    : jb_size_field(loss, "threshold").text);
+    printf(" lost %s over these sizes, against %s for the best strategy at each",
+           jb_seconds_field(loss, "seconds").text, jb_seconds_field(loss, "best_seconds").text);
+    if (json_is_integer(jb_field(loss, "worst_bytes")))
+        printf("; at worst it took %.2f times as long, at %s", jb_real_field(loss, "worst_ratio"),
+               jb_size_field(loss, "worst_bytes").text);
+    puts("\n");
+}
+
+static void show(const json_t *record) {
+    const json_t *all = jb_field(record, "series");
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const json_t *series = json_array_get(all, i);
+        print_series_heading(series);
+        print_crossing(series, "crossings.sort_merge", "sort-merge:");
+        print_crossing(series, "crossings.best_shuffle", "the best shuffle:");
+        print_advice(series);
+    }
+    const char *folder = jb_text_field(record, "config.results");
+    printf("The runs are in %s; joinbench-report %s plots them.\n", folder, folder);
+}
+
+const jb_command jb_sweep_command = {
+    .name = "sweep",
+    .bit = JB_FOR_SWEEP,
+    .operands = {"fact", "dim"},
+    .usage = "[FACT DIM --on COND] --dim-sizes SIZES --results DIR [options]",
+    .purpose = "Compare the strategies over dimension sizes, and find the tipping point",
+    .example = "mpirun -n 4 joinbench sweep --fact-rows 32Mi --dim-sizes 64KiB..256MiB --results "
+               "results/a",
+    .run = sweep,
+    .show = show,
+};

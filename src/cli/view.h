@@ -1,0 +1,16 @@
+/* Pieces of terminal output that several commands share. All print from a record, so that the text
+ * and the JSON cannot disagree. */
+#pragma once
+
+#include "base/units.h"
+#include "io/json_file.h"
+
+jb_label jb_size_field(const json_t *record, const char *path);
+jb_label jb_seconds_field(const json_t *record, const char *path);
+/* "broadcast_hash:dim", from an object with `strategy` and `build_side`. */
+jb_label jb_plan_label(const json_t *plan);
+/* "2 ranks on 1 node" */
+jb_label jb_job_label(const json_t *record);
+
+/* The plan as a tree with Spark's node names, and the reason for it. */
+void jb_print_plan(const json_t *record);
