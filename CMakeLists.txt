@@ -4,7 +4,8 @@ project(joinbench VERSION 1.0.0 LANGUAGES C
 
 option(JOINBENCH_WERROR "Treat warnings as errors" OFF)
 option(JOINBENCH_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
-option(BUILD_TESTING "Build the tests, where cmocka is found" ON)
+option(JOINBENCH_FUZZ "Build the fuzzers, with sanitizers; needs Clang" OFF)
+option(BUILD_TESTING "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,15 +18,24 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     $<$<BOOL:${JOINBENCH_WERROR}>:-Werror>)
+if(JOINBENCH_FUZZ)
+  set(JOINBENCH_SANITIZE ON)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 if(JOINBENCH_SANITIZE)
   add_compile_definitions(JB_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g -O1)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
+
+set(python_tools joinbench-report joinbench-import)
+foreach(tool IN LISTS python_tools)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/${tool} ${PROJECT_BINARY_DIR}/${tool} SYMBOLIC)
+endforeach()
 
 if(BUILD_TESTING)
   enable_testing()

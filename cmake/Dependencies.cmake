@@ -1,11 +1,7 @@
 # Finds MPI, a parallel HDF5 built for that MPI, and the small libraries.
 
-find_package(MPI REQUIRED COMPONENTS C)
-set(HDF5_PREFER_PARALLEL TRUE)
-find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "The HDF5 in ${HDF5_C_INCLUDE_DIRS} is serial; joinbench needs a parallel one.")
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/ParallelHdf5.cmake)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)

@@ -20,7 +20,10 @@ function(add_kernel_variant name)
   target_include_directories(jb_kernel_${name} PRIVATE ${PROJECT_BINARY_DIR}/include/kernel)
   target_compile_definitions(jb_kernel_${name} PRIVATE
     JB_VARIANT="${name}" JB_VARIANT_TABLE=jb_kernels_${name} JB_USE_${upper})
-  target_compile_options(jb_kernel_${name} PRIVATE -O3 -funroll-loops ${ARGN})
+  target_compile_options(jb_kernel_${name} PRIVATE ${ARGN})
+  if(NOT JOINBENCH_SANITIZE)
+    target_compile_options(jb_kernel_${name} PRIVATE -O3 -funroll-loops)
+  endif()
   target_sources(jb_kernel PRIVATE $<TARGET_OBJECTS:jb_kernel_${name}>)
 endfunction()
 
