@@ -5,10 +5,14 @@
 /* Calibration writes no spill file, so this is assumed: 1 GB/s out, and as much back in. */
 static const double seconds_per_spilled_byte = 2e-9;
 
+/* A falling line is noise in the calibration, and followed past its end it would pass zero. */
+static double along_line(double from, double to, double share) {
+    return fmax(fmin(from, to), from + share * (to - from));
+}
+
 static jb_cost_point blend(jb_cost_point a, jb_cost_point b, double share) {
-    return (jb_cost_point){
-        .per_build_row = a.per_build_row + share * (b.per_build_row - a.per_build_row),
-        .per_probe_row = a.per_probe_row + share * (b.per_probe_row - a.per_probe_row)};
+    return (jb_cost_point){.per_build_row = along_line(a.per_build_row, b.per_build_row, share),
+                           .per_probe_row = along_line(a.per_probe_row, b.per_probe_row, share)};
 }
 
 /* Linear in the logarithm of the size, and level beyond the ends. */
