@@ -37,6 +37,9 @@ foreach(tool IN LISTS python_tools)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/${tool} ${PROJECT_BINARY_DIR}/${tool} SYMBOLIC)
 endforeach()
 
+include(cmake/Install.cmake)
+include(cmake/Packages.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
