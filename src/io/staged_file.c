@@ -54,7 +54,8 @@ static void catch_signals(void) {
 }
 
 void jb_adopt_staged_file(char *temporary, jb_staged_file *file) {
-    *file = (jb_staged_file){.temporary = temporary, .next = staged_files};
+    *file = (jb_staged_file){.next = staged_files};
+    file->temporary = temporary;
     staged_files = file;
     if (!file->next)
         catch_signals();

@@ -146,18 +146,21 @@ static char *free_name(const jb_schema *result, const char *wanted, const char *
     return name;
 }
 
-static void add_result_column(jb_query *query, jb_origin origin) {
-    const jb_column *fact = origin.from[JB_FACT], *dim = origin.from[JB_DIM];
+/* `partner` is dim's half of a key that appears once, or NULL. */
+static void add_result_column(jb_query *query, jb_side side, const jb_column *source,
+                              const jb_column *partner) {
     bool fact_alone = query->how == JB_LEFT || query->how == JB_FULL;
     bool dim_alone = query->how == JB_RIGHT || query->how == JB_FULL;
-    jb_column column = fact ? *fact : *dim;
-    if (fact && dim) {
-        column.width = jb_max(fact->width, dim->width);
-        column.masked |= dim->masked;
+    jb_column column = *source;
+    if (partner) {
+        column.width = jb_max(source->width, partner->width);
+        column.masked |= partner->masked;
     } else {
-        column.masked |= column.kind != JB_FLOAT && (fact ? dim_alone : fact_alone);
+        column.masked |= column.kind != JB_FLOAT && (side == JB_FACT ? dim_alone : fact_alone);
     }
-    column.name = free_name(&query->result, column.name, fact ? "_" : "_dim");
+    column.name = free_name(&query->result, column.name, side == JB_FACT ? "_" : "_dim");
+    jb_origin origin = {.from[JB_DIM] = partner};
+    origin.from[side] = source;
     query->origins[query->result.count] = origin;
     jb_schema_add(&query->result, &column);
     free(column.name);
@@ -175,10 +178,8 @@ static void bind_columns(const jb_request *request, jb_side side, jb_query *quer
         if (!query->carried[side][i] || !in_result)
             continue;
         const jb_column *partner = merged_partner(request, query, column);
-        if (side == JB_FACT)
-            add_result_column(query, (jb_origin){{column, partner}});
-        else if (!partner)
-            add_result_column(query, (jb_origin){{NULL, column}});
+        if (side == JB_FACT || !partner)
+            add_result_column(query, side, column, partner);
     }
 }
 
