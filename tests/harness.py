@@ -84,5 +84,7 @@ def read_table(path, group="/result"):
             valid = ~np.isnan(values) if values.dtype.kind == "f" else np.ones(len(values), bool)
             if "_valid" in table and name in table["_valid"]:
                 valid &= table["_valid"][name][()] != 0
-            columns[name] = [v if ok else None for v, ok in zip(values.tolist(), valid, strict=True)]
+            columns[name] = [
+                v if ok else None for v, ok in zip(values.tolist(), valid, strict=True)
+            ]
         return columns

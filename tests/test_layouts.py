@@ -36,8 +36,7 @@ def carried(table, *options, key="key", ranks=1):
     words = ["--on", on, "--how", "left", "--output", "out.h5", "--force", *options]
     run("run", table, "keys.h5", *words, ranks=ranks)
     columns = read_table("out.h5")
-    if key != "key":
-        del columns["key"]
+    columns.pop("key_dim" if key == "key" else "key", None)  # dim's, unless merged with fact's
     order = np.argsort(columns[key])
     return {name: [values[i] for i in order] for name, values in columns.items()}
 

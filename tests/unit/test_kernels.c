@@ -1,0 +1,228 @@
+/* Every variant that this CPU runs, against plain loops or against its portable twin. */
+#include "base/numbers.h"
+#include "join/block.h"
+#include "unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { N = JB_BATCH_ROWS, MOST_WORDS = 19 };
+
+static const size_t counts[] = {0, 1, 7, 63, 64, 65, 500, N - 1, N};
+static const jb_kernels *variant, *portable;
+static uint64_t data[MOST_WORDS][N];
+
+static uint64_t next_random(void) {
+    static uint64_t counter;
+    return jb_scramble(++counter);
+}
+
+static void codes_round_trip(size_t count) {
+    uint64_t codes[N], twin[N];
+    variant->mix(data[0], data[1], count, codes);
+    portable->mix(data[0], data[1], count, twin);
+    assert_memory_equal(codes, twin, 8 * count);
+    variant->unmix(codes, data[1], count, codes);
+    assert_memory_equal(codes, data[0], 8 * count);
+    variant->rotate(data[0], 5, 13, 0, count, codes);
+    variant->rotate(codes, 0, 64 - 13, 5, count, codes);
+    assert_memory_equal(codes, data[0], 8 * count);
+}
+
+static void lanes_round_trip(size_t count) {
+    uint64_t words[N], items[N];
+    for (size_t width = 1; width <= 4; width *= 2) {
+        variant->deposit(data[0], width, 0, count, words);
+        variant->deposit(data[1], width, 32, count, words);
+        for (size_t lane = 0; lane < 2; lane++) {
+            variant->extract(words, 32 * (unsigned)lane, width, count, items);
+            assert_memory_equal(items, data[lane], width * count);
+        }
+    }
+}
+
+static void rows_round_trip(size_t count) {
+    static uint64_t rows[MOST_WORDS * N], out[MOST_WORDS][N];
+    const uint64_t *lanes[MOST_WORDS];
+    uint64_t *out_lanes[MOST_WORDS];
+    uint32_t picks[N];
+    for (size_t i = 0; i < count; i++)
+        picks[i] = (uint32_t)(next_random() % count);
+    for (size_t words = 1; words <= MOST_WORDS; words++) {
+        lanes[words - 1] = data[words - 1];
+        out_lanes[words - 1] = out[words - 1];
+        variant->pack(lanes, words, count, rows);
+        for (size_t i = 0; i < count * words; i++)
+            assert_int_equal(rows[i], data[i % words][i / words]);
+        jb_packed packed = {rows, words, NULL};
+        variant->unpack(&packed, NULL, count, 0, words, out_lanes);
+        for (size_t word = 0; word < words; word++)
+            assert_memory_equal(out[word], data[word], 8 * count);
+        variant->unpack(&packed, picks, count, words / 2, words, out_lanes);
+        for (size_t word = words / 2; word < words; word++)
+            for (size_t i = 0; i < count; i++)
+                assert_int_equal(out[word][i], data[word][picks[i]]);
+    }
+}
+
+static void scatter_keeps_order_and_stops_at_a_full_bin(size_t count) {
+    enum { MOST_BINS = 37, ROOM = 300 };
+    static uint64_t room[MOST_BINS][ROOM * MOST_WORDS];
+    const uint32_t bin_counts[] = {1, 2, 3, 4, MOST_BINS};
+    for (size_t trial = 0; trial < JB_COUNT_OF(bin_counts) * MOST_WORDS; trial++) {
+        size_t words = 1 + trial % MOST_WORDS, filled[MOST_BINS] = {0};
+        jb_bin bins[MOST_BINS];
+        jb_bins all = {bins, bin_counts[trial / MOST_WORDS], trial % 2 ? 0 : 32};
+        for (size_t bin = 0; bin < all.count; bin++)
+            bins[bin] = (jb_bin){room[bin], room[bin] + ROOM * words};
+        const uint64_t *rows = (const uint64_t *)data;
+        size_t placed = variant->scatter(rows, words, count, &all);
+        for (size_t i = 0; i < placed; i++, rows += words) {
+            size_t bin = jb_bin_of(rows[0], all.shift, all.count);
+            assert_memory_equal(room[bin] + filled[bin]++ * words, rows, 8 * words);
+        }
+        for (size_t bin = 0; bin < all.count; bin++)
+            assert_true(filled[bin] <= ROOM && bins[bin].next == room[bin] + filled[bin] * words);
+        assert_true(placed == count || filled[jb_bin_of(rows[0], all.shift, all.count)] == ROOM);
+    }
+}
+
+static void bitmaps_match_plain_tests(size_t count) {
+    int64_t a[N], b[N];
+    uint8_t bytes[N];
+    for (size_t i = 0; i < N; i++) {
+        a[i] = (int64_t)(data[0][i] % 3 << 62);
+        b[i] = (int64_t)(data[1][i] % 3 << 62);
+        bytes[i] = (uint8_t)(data[2][i] % 3 * 0x80);
+    }
+    for (int scalar = 0; scalar < 2; scalar++) {
+        uint64_t less[N / 64] = {0}, equal[N / 64];
+        memset(equal, 0xff, sizeof equal);
+        variant->compare(a, b, scalar, count, less, equal);
+        for (size_t i = 0; i < count; i++)
+            assert_true(jb_bit(less, i) == (a[i] < b[scalar ? 0 : i]) &&
+                        jb_bit(equal, i) == (a[i] == b[scalar ? 0 : i]));
+    }
+    uint64_t bits[N / 64] = {0};
+    uint32_t picks[JB_PICKS_SIZE];
+    variant->mark_nonzero(bytes, count, bits);
+    for (int wanted = 0; wanted < 2; wanted++) {
+        size_t listed = variant->list_bits(bits, count, wanted, picks), next = 0;
+        for (size_t i = 0; i < count; i++)
+            if ((bytes[i] != 0) == wanted)
+                assert_int_equal(picks[next++], i);
+        assert_int_equal(listed, next);
+    }
+}
+
+static uint64_t fold_all_types(const jb_kernels *kernels, size_t count) {
+    uint64_t sums[N] = {0};
+    for (jb_kind kind = JB_SIGNED; kind <= JB_FLOAT; kind++) {
+        for (size_t width = kind == JB_FLOAT ? 4 : 1; width <= 8; width *= 2) {
+            const uint8_t *valid = kind == JB_UNSIGNED ? (const uint8_t *)data[9] : NULL;
+            jb_folded_lane lane = {data[width], valid,           width,
+                                   kind,        data[10][width], data[11][width]};
+            kernels->fold(&lane, count, sums);
+        }
+    }
+    return kernels->total(sums, count);
+}
+
+TEST(batch_kernels) {
+    for (size_t i = 0; i < JB_COUNT_OF(counts); i++) {
+        codes_round_trip(counts[i]);
+        lanes_round_trip(counts[i]);
+        rows_round_trip(counts[i]);
+        scatter_keeps_order_and_stops_at_a_full_bin(counts[i]);
+        bitmaps_match_plain_tests(counts[i]);
+        assert_int_equal(fold_all_types(variant, counts[i]), fold_all_types(portable, counts[i]));
+    }
+}
+
+static int by_code_then_value(const void *left, const void *right) {
+    const jb_entry *a = left, *b = right;
+    return a->code != b->code ? (a->code > b->code) - (a->code < b->code)
+                              : (a->value > b->value) - (a->value < b->value);
+}
+
+static uint64_t code_of_kind(int kind) {
+    uint64_t random = next_random();
+    switch (kind) {
+    case 0:
+        return random;
+    case 1: /* repeats */
+        return jb_scramble(random % 700);
+    case 2: /* one bucket */
+        return random % 5000;
+    default: /* the extremes */
+        return random % 2 ? random % 5 : UINT64_MAX - random % 5;
+    }
+}
+
+static void check_lookups(const jb_index *index, const jb_entry *probes, size_t count) {
+    uint32_t probed[N], merged[N];
+    size_t misses = 0, at = 0,
+           probe_misses = variant->probe(index, &probes->code, 2, count, probed);
+    assert_int_equal(variant->merge(index, &probes->code, 2, count, merged), probe_misses);
+    for (size_t i = 0; i < count; i++) {
+        while (at < index->count && index->entries[at].code < probes[i].code)
+            at++;
+        bool found = at < index->count && index->entries[at].code == probes[i].code;
+        assert_int_equal(probed[i], found ? at : JB_NO_MATCH);
+        assert_int_equal(merged[i], probed[i]);
+        misses += !found;
+    }
+    assert_int_equal(probe_misses, misses);
+}
+
+static void check_index(size_t rows, int kind) {
+    jb_budget budget = {.limit = JB_GIB};
+    jb_arena arena = {.budget = &budget};
+    jb_block block = jb_block_take(&arena, rows, JB_ENTRY_WORDS, true);
+    jb_entry *expected = jb_take(&arena, rows, sizeof *expected), probes[N];
+    for (block.count = 0; block.count < rows; block.count++)
+        expected[block.count] = block.unsorted[block.count] =
+            (jb_entry){code_of_kind(kind), block.count};
+    jb_block_sort(variant, (jb_coding){0}, 0, 500, &block);
+    qsort(expected, rows, sizeof *expected, by_code_then_value);
+    assert_memory_equal(block.index.entries, expected, rows * sizeof *expected);
+    bool unique = true;
+    for (size_t i = 1; i < rows; i++)
+        unique &= expected[i].code != expected[i - 1].code;
+    assert_int_equal(block.index.unique, unique);
+
+    for (size_t c = 0; c < JB_COUNT_OF(counts); c++) {
+        for (size_t i = 0; i < counts[c]; i++)
+            probes[i].code =
+                rows && i % 3 ? expected[next_random() % rows].code : code_of_kind(kind);
+        for (size_t i = 0; i < counts[c]; i++)
+            probes[i].value = 0;
+        qsort(probes, counts[c], sizeof *probes, by_code_then_value);
+        check_lookups(&block.index, probes, counts[c]);
+    }
+    jb_arena_release(&arena);
+    jb_budget_trim(&budget);
+}
+
+TEST(sort_probe_and_merge) {
+    const size_t sizes[] = {0, 1, 2, 30, 1000, 70001};
+    for (size_t i = 0; i < JB_COUNT_OF(sizes); i++)
+        for (int kind = 0; kind < 4; kind++)
+            check_index(sizes[i], kind);
+}
+
+int main(void) {
+    for (size_t word = 0; word < MOST_WORDS; word++)
+        for (size_t i = 0; i < N; i++)
+            data[word][i] = next_random();
+    const struct CMUnitTest tests[] = {cmocka_unit_test(batch_kernels),
+                                       cmocka_unit_test(sort_probe_and_merge)};
+    int failures = 0;
+    portable = jb_kernels_for(JB_SIMD_PORTABLE);
+    for (jb_simd simd = JB_SIMD_PORTABLE; simd < JB_SIMD_CHOICES; simd++) {
+        variant = jb_kernels_for(simd);
+        if (variant)
+            failures += cmocka_run_group_tests_name(variant->name, tests, NULL, NULL);
+    }
+    return failures;
+}
