@@ -1,0 +1,118 @@
+"""What every suite needs: joinbench under mpirun, the peers in their own processes, tables."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Record = dict[str, Any]
+RANKS = 2
+REPEATS = 3
+SCRIPTS = Path(__file__).resolve().parents[2]
+
+
+class BenchmarkError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Join:
+    fact: str
+    dim: str
+    on: str = "key"
+    how: str = "inner"
+
+    @property
+    def arguments(self) -> list[str]:
+        return [self.fact, self.dim, "--on", self.on, "--how", self.how]
+
+
+@dataclass(frozen=True)
+class Bench:
+    program: Path
+    folder: Path
+    peers: Sequence[str]
+    tpch: Path | None
+    shrink: int
+    only: Sequence[str]
+
+    def call(self, words: Sequence[object], **variables: str) -> str:
+        environment = {
+            **os.environ,
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+            **variables,
+        }
+        command = [str(word) for word in words]
+        done = subprocess.run(
+            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
+        if done.returncode != 0:
+            raise BenchmarkError(f"{' '.join(command)} failed:\n{done.stderr.strip()}")
+        return done.stdout
+
+    def launcher(self, ranks: int = RANKS) -> list[object]:
+        binding = "core" if ranks <= RANKS <= len(os.sched_getaffinity(0)) else "none"
+        return [os.environ.get("JOINBENCH_MPIEXEC", "mpirun"), "--bind-to", binding, "-n", ranks]
+
+    def joinbench(self, *words: object, launcher: Sequence[object] = ()) -> Record:
+        text = self.call([*(launcher or self.launcher()), self.program, *words, "--json", "-"])
+        return dict(json.loads(text))
+
+    def run(self, join: Join, strategy: str, *options: object, ranks: int = RANKS) -> Record:
+        words = ["run", *join.arguments, "--strategy", strategy, "--repeat", REPEATS, *options]
+        return self.joinbench(*words, launcher=self.launcher(ranks))
+
+    def peer(self, task: str, join: Join, rows: int, **settings: object) -> Record:
+        """Fails unless the peer finds `rows` rows too."""
+        request = {"task": task, **vars(join), "threads": RANKS, "repeats": REPEATS, **settings}
+        words = [sys.executable, "-m", "joinbench_tools.benchmark.peers", json.dumps(request)]
+        answer = dict(
+            json.loads(self.call(words, PYTHONPATH=str(SCRIPTS), POLARS_MAX_THREADS=str(RANKS)))
+        )
+        if answer["rows"] != rows:
+            raise BenchmarkError(f"{task} found {answer['rows']} rows, and joinbench {rows}")
+        return answer
+
+    def rows(self, count: int) -> int:
+        return max(1, count // self.shrink)
+
+    @contextmanager
+    def generated(self, fact_rows: int, dim_rows: int, options: str = "") -> Iterator[Join]:
+        path = self.folder / "tables.h5"
+        sizes = ["--fact-rows", self.rows(fact_rows), "--dim-rows", self.rows(dim_rows)]
+        self.joinbench("generate", path, *sizes, *options.split())
+        try:
+            yield Join(f"{path}:/fact", f"{path}:/dim")
+        finally:
+            path.unlink()
+
+
+def best(record: Record) -> float:
+    return float(record["seconds"]["join"]["min"])
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells: object) -> None:
+    texts = [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells]
+    print("| " + " | ".join(texts) + " |", flush=True)
+
+
+def at_least(value: float, target: float) -> str:
+    return f"{value:.2f} ({'≥' if value >= target else '**missed:** ≥'} {target:g})"
+
+
+def at_most(value: float, target: float) -> str:
+    return f"{value:.2f} ({'≤' if value <= target else '**missed:** ≤'} {target:g})"
