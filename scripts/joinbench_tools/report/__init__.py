@@ -1,0 +1,1 @@
+"""joinbench-report: figures and a page from the folders of sweeps."""

@@ -1,0 +1,101 @@
+"""Names for strategies, sizes and series."""
+
+from .model import Plan, Series, Size
+from .units import count_text, size_text
+
+STRATEGY_NAMES = {
+    "broadcast_hash": "broadcast hash",
+    "sort_merge": "sort-merge",
+    "shuffle_hash": "shuffle hash",
+    "broadcast_nested_loop": "broadcast nested loop",
+    "cartesian": "cartesian",
+}
+NODE_NAMES = {
+    "broadcast_hash": "BroadcastHashJoin",
+    "sort_merge": "SortMergeJoin",
+    "shuffle_hash": "ShuffledHashJoin",
+    "broadcast_nested_loop": "BroadcastNestedLoopJoin",
+    "cartesian": "CartesianProduct",
+}
+USUAL_SETTINGS = {
+    "keys": "sparse",
+    "zipf": 0,
+    "match_rate": 1,
+    "fact_columns": 1,
+    "dim_columns": 1,
+    "dim_duplicates": 1,
+    "seed": 1,
+}
+SIZE_OPTIONS = ("threshold", "estimate", "memory-limit", "round-size")
+
+
+def job_text(series: Series) -> str:
+    return f"{count_text(series.ranks, 'rank')} on {count_text(series.nodes, 'node')}"
+
+
+def fact_text(series: Series) -> str:
+    return f"{count_text(series.fact_rows, 'fact row')} ({size_text(series.fact_bytes)})"
+
+
+def _setting_text(name: str, value: object) -> str:
+    if isinstance(value, list):
+        value = " ".join(map(str, value))
+    elif isinstance(value, int) and value >= 0 and name.endswith(SIZE_OPTIONS):
+        value = size_text(value)
+    elif isinstance(value, float):
+        value = f"{value:.12g}"
+    return str(value) if name == "label" else f"{name.replace('_', ' ').replace('-', ' ')} {value}"
+
+
+def workload_text(series: Series, without: str = "") -> str:
+    """The join, and whichever of its settings are not the usual ones."""
+    tables = " of " + " and ".join(series.tables) if series.tables else ""
+    unusual = [
+        _setting_text(name, value)
+        for name, value in series.settings.items()
+        if name not in ("how", "cpu", "repeat", without) and value != USUAL_SETTINGS.get(name)
+    ]
+    return ", ".join([f"{series.settings.get('how', 'inner')} join{tables}", *unusual])
+
+
+def series_text(series: Series, without: str = "") -> str:
+    return f"{job_text(series)}, {fact_text(series)}, {workload_text(series, without)}"
+
+
+def distinct_series_texts(every: list[Series]) -> dict[Series, str]:
+    """Adds the folder and the identifier where two series would read alike."""
+    texts = [series_text(series) for series in every]
+    return {
+        series: text if texts.count(text) == 1 else f"{text} [{series.folder}, {series.id[:8]}]"
+        for series, text in zip(every, texts, strict=True)
+    }
+
+
+def dim_text(series: Series, size: Size) -> str:
+    """Tells the size at the threshold from the one just above it."""
+    text = size_text(size.bytes)
+    first = next(other for other in series.sizes if size_text(other.bytes) == text)
+    return text if first is size else f"{text} + {count_text(size.rows - first.rows, 'row')}"
+
+
+def pick_text(size: Size) -> str:
+    """Names the side where it is not the expected one: a small fact table is broadcast too."""
+    of_fact = size.pick.strategy.startswith("broadcast") and size.pick.build_side == "fact"
+    return STRATEGY_NAMES[size.pick.strategy] + " of fact" * of_fact
+
+
+def plan_tree(series: Series, size: Size, plan: Plan) -> str:
+    """With Spark's node names, as joinbench explain prints them."""
+    lines = [NODE_NAMES[plan.strategy] + (f", build {plan.build_side}" if plan.build_side else "")]
+    inputs = (("fact", series.fact_rows, series.fact_bytes), ("dim", size.rows, size.bytes))
+    for side, rows, table_bytes in inputs:
+        steps = ["Sort"] if plan.strategy == "sort_merge" else []
+        if plan.strategy in ("sort_merge", "shuffle_hash"):
+            steps.append(f"Exchange hashpartitioning({series.ranks})")
+        elif plan.strategy.startswith("broadcast") and plan.build_side == side:
+            steps.append("BroadcastExchange")
+        steps.append(f"Scan {side}: {count_text(rows, 'row')}, {size_text(table_bytes)}")
+        branch, trunk = (":- ", ":  ") if side == "fact" else ("+- ", "   ")
+        lines.append(branch + steps[0])
+        lines += [f"{trunk}{'   ' * depth}+- {step}" for depth, step in enumerate(steps[1:])]
+    return "\n".join(lines)
