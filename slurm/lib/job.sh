@@ -1,0 +1,107 @@
+# shellcheck shell=bash source-path=SCRIPTDIR
+# What the batch scripts share: from a Slurm allocation to running ranks.
+
+# shellcheck source=launch.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/launch.sh"
+# shellcheck source=../site.sh
+source "$joinbench_home/slurm/site.sh"
+
+# After sbatch --export=NONE, the ranks would otherwise start without the modules.
+export SLURM_EXPORT_ENV=ALL
+
+load_modules() {
+    local modules
+    read -ra modules <<<"$JOINBENCH_MODULES"
+    ((${#modules[@]})) || return 0
+    set +eu # Profiles and the module function are not written for strict mode.
+    # shellcheck source=/dev/null
+    type module &>/dev/null || source /etc/profile
+    module load "${modules[@]}" || fail "cannot load the modules $JOINBENCH_MODULES"
+    set -eu
+}
+
+# Reads Slurm's notation for a count per node, such as 4(x3),2.
+counts_in_order() {
+    tr , '\n' <<<"$1" | sed 's/(.*//' | sort -n
+}
+
+# Sets `ranks`, `most_per_node` and, where the job named no task count, `ranks_per_node`.
+count_ranks() {
+    ranks_per_node=
+    if [[ -n ${SLURM_NTASKS-} ]]; then
+        ranks=$SLURM_NTASKS
+        most_per_node=$(counts_in_order "$SLURM_TASKS_PER_NODE" | tail -n 1)
+        return
+    fi
+    local cores cpus
+    cores=$(count_cores)
+    cpus=$(counts_in_order "$SLURM_JOB_CPUS_PER_NODE" | sed -n 1p)
+    ranks_per_node=${SLURM_NTASKS_PER_NODE:-$((cores < cpus ? cores : cpus))}
+    most_per_node=$ranks_per_node
+    ranks=$((ranks_per_node * SLURM_JOB_NUM_NODES))
+}
+
+add_srun_options() {
+    launcher+=(--ntasks="$ranks" --kill-on-bad-exit=1)
+    [[ -z $ranks_per_node ]] || launcher+=(--ntasks-per-node="$ranks_per_node")
+    if ((most_per_node > $(count_cores))); then
+        share_cores
+        launcher+=(--cpu-bind=none)
+    elif [[ $(scontrol show config | grep '^TaskPlugin ') == *affinity* ]]; then
+        launcher+=(--threads-per-core=1 --cpu-bind=cores)
+    else
+        launcher+=("$BASH" "$joinbench_home/slurm/lib/pin-rank" SLURM_LOCALID)
+    fi
+}
+
+add_mpirun_options() {
+    launcher+=(-n "$ranks")
+    if [[ -n $ranks_per_node ]]; then
+        if launcher_is_open_mpi; then
+            launcher+=(--map-by "ppr:$ranks_per_node:node")
+        else
+            launcher+=(-ppn "$ranks_per_node")
+        fi
+    fi
+    add_mpirun_binding "$most_per_node"
+}
+
+choose_launcher() {
+    read -ra launcher <<<"$JOINBENCH_LAUNCHER"
+    if ((${#launcher[@]} == 0)); then
+        launcher=(mpirun)
+        [[ $(srun --mpi=list 2>&1) != *pmix* ]] || launcher=(srun --mpi=pmix)
+    fi
+    if [[ ${launcher[0]##*/} == srun ]]; then
+        add_srun_options
+    else
+        add_mpirun_options
+    fi
+}
+
+warn_of_unfit_scratch() {
+    case $(stat --file-system --format=%T -- "$1" 2>/dev/null) in
+    nfs* | lustre | gpfs | fhgfs | ceph | panfs | tmpfs)
+        note "warning: $1 is not a local disk; set JOINBENCH_SCRATCH if this job may spill"
+        ;;
+    esac
+}
+
+# launch_joinbench COMMAND [ARGUMENT...]; of two equal options, the later one wins.
+launch_joinbench() {
+    local program scratch
+    load_modules
+    program=$(find_joinbench)
+    scratch=${JOINBENCH_SCRATCH:-${SLURM_TMPDIR:-${TMPDIR:-/tmp}}}
+    warn_of_unfit_scratch "$scratch"
+    count_ranks
+    choose_launcher
+    note "starting $ranks ranks on $SLURM_JOB_NODELIST with ${launcher[*]}"
+    check_world_size "$program" "$ranks"
+    "${launcher[@]}" "$program" "$1" --spill-dir "$scratch" "${@:2}"
+}
+
+# launch_experiment NAME [ARGUMENT...]; a fixed folder lets the same command resume.
+launch_experiment() {
+    launch_joinbench sweep --config "$joinbench_home/inputs/$1.json" --results "results/$1" "${@:2}"
+}
