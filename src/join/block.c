@@ -16,7 +16,9 @@ jb_block jb_block_place(void *memory, size_t capacity, size_t words, bool indexe
     carve(&next, capacity * words * sizeof(uint64_t));
     block.unsorted = words == JB_ENTRY_WORDS ? memory : carve(&next, capacity * sizeof(jb_entry));
     block.index.entries = carve(&next, (capacity + JB_SENTINEL_ENTRIES) * sizeof(jb_entry));
-    block.index.directory = (uint32_t *)next;
+    block.index.directory = (uint64_t *)next;
+    block.index.counters = (uint32_t *)next;
+    block.index.values = &block.unsorted->code;
     return block;
 }
 
@@ -46,29 +48,43 @@ void jb_block_clear(jb_block *block) {
     block->sorted = false;
 }
 
-void jb_block_sort(const jb_kernels *kernels, jb_coding coding, unsigned shared_bits,
-                   size_t cache_entries, jb_block *block) {
+void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache_entries,
+                   jb_block *block) {
     size_t count = block->count;
     if (block->words != JB_ENTRY_WORDS)
         for (size_t row = 0; row < count; row++)
             block->unsorted[row] = (jb_entry){block->rows[row * block->words], row};
-    jb_index *index = &block->index;
-    index->count = (uint32_t)count;
-    index->shared_bits = shared_bits;
-    index->bits = jb_directory_bits(count);
-    kernels->sort(block->unsorted, cache_entries, index);
+    block->index.count = (uint32_t)count;
+    block->index.shared_bits = shared_bits;
+    block->index.cache_entries = cache_entries;
+    kernels->sort(block->unsorted, &block->index);
     block->sorted = true;
+}
 
+void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block) {
+    jb_index *index = &block->index;
+    size_t count = block->count;
     unsigned shift = 64 - coding.rotation;
     bool fills_range = coding.rotation && count > 0 && index->unique &&
                        index->entries[count - 1].code >> shift == count - 1;
     index->direct_shift = fills_range ? shift : 0;
+    index->buckets = (uint32_t)jb_directory_buckets(count);
+    if (fills_range)
+        for (size_t i = 0; i < count; i++)
+            index->values[i] = index->entries[i].value;
+    else
+        kernels->build_directory(index);
+}
+
+jb_rows jb_entry_rows(const jb_block *block, const jb_entry *entries, size_t count) {
+    if (block->words <= JB_ENTRY_WORDS)
+        return jb_packed_rows(&entries->code, JB_ENTRY_WORDS, count);
+    jb_rows rows = jb_packed_rows(block->rows, block->words, count);
+    rows.packed.order = entries;
+    return rows;
 }
 
 jb_rows jb_block_rows(const jb_block *block) {
-    if (block->sorted && block->words <= JB_ENTRY_WORDS)
-        return jb_packed_rows(&block->index.entries->code, JB_ENTRY_WORDS, block->count);
-    jb_rows rows = jb_packed_rows(block->rows, block->words, block->count);
-    rows.packed.order = block->sorted ? block->index.entries : NULL;
-    return rows;
+    return block->sorted ? jb_entry_rows(block, block->index.entries, block->count)
+                         : jb_packed_rows(block->rows, block->words, block->count);
 }

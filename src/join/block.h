@@ -22,9 +22,13 @@ jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const
                         uint64_t *left);
 void jb_block_clear(jb_block *block);
 
-/* Sorts the rows by code and builds the hash table. All codes have the same top `shared_bits`. */
-void jb_block_sort(const jb_kernels *kernels, jb_coding coding, unsigned shared_bits,
-                   size_t cache_entries, jb_block *block);
+/* Sorts the rows by code. All codes have the same top `shared_bits`. */
+void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache_entries,
+                   jb_block *block);
+/* Makes a sorted block ready to be probed. */
+void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block);
 
 /* All rows, in sorted order once they are sorted. */
 jb_rows jb_block_rows(const jb_block *block);
+/* The rows that copies of its sorted entries stand for. */
+jb_rows jb_entry_rows(const jb_block *block, const jb_entry *entries, size_t count);

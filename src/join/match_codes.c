@@ -4,9 +4,12 @@
 #include "base/numbers.h"
 #include "join/matching.h"
 
+#include <string.h>
+
 typedef struct {
     jb_matching *matching;
     jb_pairs pairs;
+    const jb_found *found;
     jb_row_bits *matched;
     /* In a semi or anti join, the probe rows whose further pairs can change nothing. */
     jb_row_bits finished;
@@ -16,21 +19,18 @@ static size_t pick_at(const uint32_t *picks, size_t i) {
     return picks ? picks[i] : i;
 }
 
+/* First pairs pick from the entries that were found, and later ones from the block. */
 static void mark_build_rows(batch_state *state, const jb_pairs *pairs, bool are_first) {
     const jb_matching *matching = state->matching;
-    const uint32_t *build = pairs->picks[matching->build_side];
+    const uint32_t *picks = pairs->picks[matching->build_side];
     /* An earlier row with the same key has marked all that this one would. */
-    if (are_first && !matching->emitter->emits_pairs &&
-        !matching->emitter->layout->residual_count) {
-        for (size_t i = 0; i < pairs->count; i++) {
-            if (jb_bit(matching->build_marks, build[i]))
-                jb_set_bit(state->finished.words, pick_at(pairs->picks[matching->probe_side], i));
-            jb_set_bit(matching->build_marks, build[i]);
-        }
-        return;
+    bool marks_once = !matching->emitter->emits_pairs && !matching->emitter->layout->residual_count;
+    for (size_t i = 0; i < pairs->count; i++) {
+        size_t pick = pick_at(picks, i), at = are_first ? state->found->positions[pick] : pick;
+        if (are_first && marks_once && jb_bit(matching->build_marks, at))
+            jb_set_bit(state->finished.words, pick);
+        jb_set_bit(matching->build_marks, at);
     }
-    for (size_t i = 0; i < pairs->count; i++)
-        jb_set_bit(matching->build_marks, build[i]);
 }
 
 /* Drops the pairs that fail the rest of the condition, then marks and emits the others. */
@@ -72,12 +72,13 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
     const jb_entry *entries = index->entries;
     size_t batch_rows = matching->emitter->layout->batch_rows, count = 0, end = index->count;
     uint32_t probe[JB_BATCH_ROWS], build[JB_BATCH_ROWS];
+    state->pairs.rows[matching->build_side] = &matching->build;
     state->pairs.picks[matching->probe_side] = probe;
     state->pairs.picks[matching->build_side] = build;
 
     for (size_t i = 0; i < firsts->count; i++) {
         size_t row = pick_at(firsts->picks[matching->probe_side], i);
-        size_t at = firsts->picks[matching->build_side][i];
+        size_t at = state->found->positions[row];
         if (jb_bit(state->finished.words, row))
             continue;
         for (uint64_t code = entries[at++].code; at < end && entries[at].code == code; at++) {
@@ -99,29 +100,25 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
 jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
     const jb_kernels *kernels = matching->emitter->kernels;
     const jb_index *index = &matching->block->index;
-    _Alignas(64) uint32_t first[JB_BATCH_ROWS], probe_picks[JB_PICKS_SIZE],
-        build_picks[JB_BATCH_ROWS];
+    jb_found found;
     size_t stride = 0;
     const uint64_t *codes = jb_codes_of(probe, &stride);
-    size_t misses = (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(
-        index, codes, stride, probe->count, first);
-    if (misses == probe->count)
+    (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(index, codes, stride,
+                                                                        probe->count, &found);
+    memcpy(matched->words, found.matched, sizeof matched->words);
+    jb_pairs firsts = {.count = jb_count_bits(matched)};
+    if (firsts.count == 0)
         return JB_OK;
 
-    jb_pairs firsts = {.count = probe->count - misses};
+    jb_rows partners = jb_entry_rows(matching->block, found.entries, probe->count);
     firsts.rows[matching->probe_side] = probe;
-    firsts.rows[matching->build_side] = &matching->build;
-    firsts.picks[matching->build_side] = first;
-    if (misses) {
-        kernels->mark_matches(first, probe->count, matched->words);
-        kernels->list_bits(matched->words, probe->count, true, probe_picks);
-        kernels->gather(first, sizeof *first, probe_picks, firsts.count, build_picks);
-        firsts.picks[matching->probe_side] = probe_picks;
-        firsts.picks[matching->build_side] = build_picks;
-    } else {
-        *matched = jb_first_bits(probe->count);
+    firsts.rows[matching->build_side] = &partners;
+    uint32_t picks[JB_PICKS_SIZE];
+    if (firsts.count < probe->count) {
+        kernels->list_bits(matched->words, probe->count, true, picks);
+        firsts.picks[JB_FACT] = firsts.picks[JB_DIM] = picks;
     }
-    batch_state state = {.matching = matching, .pairs = firsts, .matched = matched};
+    batch_state state = {.matching = matching, .pairs = firsts, .found = &found, .matched = matched};
     JB_TRY(settle(&state, true));
     return index->unique ? JB_OK : settle_repeats(&state, &firsts);
 }

@@ -22,8 +22,8 @@ jb_rows jb_slice_rows(const jb_rows *rows, size_t first, size_t count) {
 
 jb_coding jb_coding_for(const int64_t range[2], uint64_t rows) {
     uint64_t span = (uint64_t)range[1] - (uint64_t)range[0];
-    /* At most two keys may share a bucket. */
-    if (range[1] <= range[0] || span >> (jb_directory_bits(rows) + 1))
+    /* At most two keys then share a slot of the directory. */
+    if (range[1] <= range[0] || span / 32 >= jb_directory_buckets(rows))
         return (jb_coding){0};
     return (jb_coding){.base = (uint64_t)range[0], .rotation = jb_bits_for(span + 1)};
 }

@@ -4,8 +4,6 @@
 
 #include "table/layout.h"
 
-#define JB_NO_MATCH UINT32_MAX
-
 /* Packed rows: row i starts at `data + i * stride`, or at row number `order[i].value` of them. */
 typedef struct {
     const uint64_t *data;
@@ -29,18 +27,39 @@ static inline size_t jb_bin_of(uint64_t code, unsigned shift, uint32_t bins) {
     return ((uint64_t)(uint32_t)(code >> shift) * bins) >> 32;
 }
 
-/* Entries sorted by code, and so also a hash table without chains: the directory gives the first
- * entry for each value of the `bits` code bits below the top `shared_bits`, which are the same in
- * all. Equal keys lie side by side, and no code is reserved to mark an empty slot. */
+/* Entries sorted by code, which a directory makes a hash table without chains: equal keys lie side
+ * by side, and no code is reserved. The code's bits below the top `shared_bits`, which are the same
+ * in all, pick one of a bucket's 32 slots. The bucket's word has a bit for each slot that is taken,
+ * and above them the position of its first entry. At two bytes per entry, the directory stays in
+ * the cache long after the entries have left it, and it rules out most absent keys by itself. */
 typedef struct {
-    jb_entry *entries;   /* `count` and JB_SENTINEL_ENTRIES more */
-    uint32_t *directory; /* 2^bits + 1 */
-    uint32_t count;
-    unsigned shared_bits, bits;
+    jb_entry *entries;   /* `count`, then JB_SENTINEL_ENTRIES with the largest code */
+    uint64_t *directory; /* `buckets` */
+    uint32_t *counters;  /* the sort's scratch, 2^jb_counting_bits(count) + 1 */
+    uint32_t count, buckets;
+    size_t cache_entries; /* how many can be sorted within the L2 cache */
+    unsigned shared_bits;
     bool unique; /* no code repeats */
-    /* If not 0, entry i has the code `i << direct_shift`, and lookups need no memory at all. */
+    /* If not 0, entry i is {i << direct_shift, values[i]}, and there is no directory. */
     unsigned direct_shift;
+    uint64_t *values;
 } jb_index;
+
+/* The first of entries[low..high) whose code is not below `code`, or `high`. */
+static inline size_t jb_lower_bound(const jb_entry *entries, size_t low, size_t high, uint64_t code) {
+    if (low >= high)
+        return low;
+    for (size_t size = high - low; size > 1; size -= size / 2)
+        low += entries[low + size / 2].code < code ? size / 2 : 0;
+    return low + (entries[low].code < code);
+}
+
+/* For each row of a batch whose bit is set: the first entry with its code, and where that is. */
+typedef struct {
+    _Alignas(64) jb_entry entries[JB_BATCH_ROWS];
+    uint32_t positions[JB_BATCH_ROWS];
+    uint64_t matched[JB_BATCH_ROWS / 64];
+} jb_found;
 
 /* One lane to fold into row hashes; see join/checksum.h. */
 typedef struct {
@@ -80,23 +99,21 @@ typedef struct {
     void (*pick_rows)(const uint64_t *rows, size_t words, const uint32_t *picks, size_t count,
                       uint64_t *out);
 
-    /* Sorts `index->count` entries into the index and fills its directory, spoiling `unsorted`.
-     * Works in pieces of about `cache_entries`. */
-    void (*sort)(jb_entry *unsorted, size_t cache_entries, jb_index *index);
-    /* For each code, every `stride` words, the first entry that has it, or JB_NO_MATCH; returns the
-     * number of misses. `merge` needs the codes sorted and does not use the directory. */
-    size_t (*probe)(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
-                    uint32_t *first);
-    size_t (*merge)(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
-                    uint32_t *first);
+    /* Sorts `index->count` entries into the index, spoiling `unsorted`. */
+    void (*sort)(jb_entry *unsorted, jb_index *index);
+    void (*build_directory)(jb_index *index);
+    /* Look up a code every `stride` words. `merge` needs them sorted, and needs no directory. */
+    void (*probe)(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
+                  jb_found *found);
+    void (*merge)(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
+                  jb_found *found);
 
     /* One step of a word-by-word comparison of `a` with `b`, or with b[0] if `b_is_scalar`: of the
      * rows still `equal`, adds the smaller to `less` and keeps only the equal. */
     void (*compare)(const int64_t *a, const int64_t *b, bool b_is_scalar, size_t count,
                     uint64_t *less, uint64_t *equal);
-    /* Bitmaps of the rows that have a match; whose byte is not 0; whose code is in `slots`, a set
-     * in which each code has one possible slot. */
-    void (*mark_matches)(const uint32_t *first, size_t count, uint64_t *bitmap);
+    /* Bitmaps of the rows whose byte is not 0; whose code is in `slots`, a set in which each code
+     * has one possible slot. */
     void (*mark_nonzero)(const uint8_t *bytes, size_t count, uint64_t *bitmap);
     void (*mark_members)(const uint64_t *codes, size_t count, const uint64_t *slots, unsigned shift,
                          uint64_t slot_mask, uint64_t *bitmap);

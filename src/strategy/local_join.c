@@ -49,8 +49,9 @@ static jb_status load_block(jb_local_join *join, jb_side side, const jb_source *
     jb_meter_enter(&engine->meter, merges ? JB_PHASE_SORT : JB_PHASE_BUILD);
     jb_block_clear(block);
     JB_TRY(jb_block_fill(block, block->capacity, &join->run->scans[side].fetcher, source, left));
-    jb_block_sort(engine->kernels, join->run->coding, shared_bits,
-                  jb_cache_rows(engine, JB_ENTRY_WORDS), block);
+    jb_block_sort(engine->kernels, shared_bits, jb_cache_rows(engine, JB_ENTRY_WORDS), block);
+    if (!merges)
+        jb_block_hash(engine->kernels, join->run->coding, block);
     jb_meter_enter(&engine->meter, merges ? JB_PHASE_MERGE : JB_PHASE_PROBE);
     return JB_OK;
 }

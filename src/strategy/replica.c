@@ -109,6 +109,8 @@ static void share_index(const jb_engine *engine, jb_block *block, bool indexed) 
     MPI_Bcast(&built, sizeof built, MPI_BYTE, 0, engine->comm->node);
     built.entries = block->index.entries;
     built.directory = block->index.directory;
+    built.counters = block->index.counters;
+    built.values = block->index.values;
     block->index = built;
     block->sorted = indexed;
 }
@@ -126,9 +128,10 @@ jb_status jb_replica_begin_block(jb_replica *replica) {
         jb_broadcast_slices(engine->comm, &engine->meter, replica->traffic, replica->per_node,
                             replica->block.rows, replica->words);
         jb_meter_enter(&engine->meter, JB_PHASE_BUILD);
-        if (indexed)
-            jb_block_sort(engine->kernels, run->coding, 0, jb_cache_rows(engine, JB_ENTRY_WORDS),
-                          &replica->block);
+        if (indexed) {
+            jb_block_sort(engine->kernels, 0, jb_cache_rows(engine, JB_ENTRY_WORDS), &replica->block);
+            jb_block_hash(engine->kernels, run->coding, &replica->block);
+        }
     }
     jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
     if (replica->per_node)

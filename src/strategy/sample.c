@@ -33,7 +33,7 @@ jb_status jb_take_sample(jb_run *run, jb_side side, jb_arena *arena, jb_sample *
             sample->block.unsorted[sample->block.count++] =
                 (jb_entry){rows.key_words[0][row], first};
     }
-    jb_block_sort(run->engine->kernels, run->coding, 0, MOST_SAMPLES, &sample->block);
+    jb_block_sort(run->engine->kernels, 0, MOST_SAMPLES, &sample->block);
     return JB_OK;
 }
 
@@ -45,15 +45,15 @@ size_t jb_sample_run(const jb_sample *sample, size_t at) {
     return end - at;
 }
 
-static uint32_t find(const jb_sample *sample, uint64_t code) {
-    uint32_t at = JB_NO_MATCH;
-    sample->run->engine->kernels->probe(&sample->block.index, &code, 1, 1, &at);
-    return at;
+/* The first entry whose code is not below `code`, which may be a sentinel. */
+static size_t find(const jb_sample *sample, uint64_t code) {
+    return jb_lower_bound(sample->block.index.entries, 0, sample->block.count, code);
 }
 
 size_t jb_sample_count(const jb_sample *sample, uint64_t code) {
-    uint32_t at = find(sample, code);
-    return at == JB_NO_MATCH ? 0 : jb_sample_run(sample, at);
+    size_t at = find(sample, code);
+    bool is_there = at < sample->block.count && sample->block.index.entries[at].code == code;
+    return is_there ? jb_sample_run(sample, at) : 0;
 }
 
 static void print_value(FILE *out, const jb_schema *schema, const jb_column *column,

@@ -95,8 +95,12 @@ uint64_t jb_layout_buffer_bytes(const jb_layout *layout) {
     return word_lanes * (layout->batch_rows * 8 + 128);
 }
 
-unsigned jb_directory_bits(uint64_t rows) {
-    return jb_bits_for(jb_max(rows + rows / 2, 16));
+uint64_t jb_directory_buckets(uint64_t rows) {
+    return rows / 4 + 1;
+}
+
+unsigned jb_counting_bits(uint64_t rows) {
+    return (unsigned)jb_clamp(jb_bits_for(2 * rows), 4, 17);
 }
 
 uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed) {
@@ -104,7 +108,9 @@ uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed) {
         return rows * words * 8;
     /* Rows of two words are entries already; others need unsorted entries beside the sorted. */
     size_t entries_per_row = words == JB_ENTRY_WORDS ? 1 : 2;
-    uint64_t directory = sizeof(uint32_t) << jb_directory_bits(rows);
+    /* The directory is built over the sort's counters. */
+    uint64_t directory = jb_max(sizeof(uint64_t) * jb_directory_buckets(rows),
+                                sizeof(uint32_t) << jb_counting_bits(rows));
     return rows * (words * 8 + entries_per_row * sizeof(jb_entry)) + directory + 512;
 }
 

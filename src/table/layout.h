@@ -48,11 +48,12 @@ typedef struct {
     uint64_t code, value;
 } jb_entry;
 
-enum { JB_ENTRY_WORDS = 2, JB_SENTINEL_ENTRIES = 4 };
+enum { JB_ENTRY_WORDS = 2, JB_SENTINEL_ENTRIES = 8 };
 #define JB_MAX_BLOCK_ROWS ((uint64_t)1 << 31)
 
-/* How many bits of the code pick a bucket in a hash table of `rows` rows. */
-unsigned jb_directory_bits(uint64_t rows);
+/* For `rows` entries: the buckets of a hash table's directory, and the bits that a sort counts. */
+uint64_t jb_directory_buckets(uint64_t rows);
+unsigned jb_counting_bits(uint64_t rows);
 /* The memory that a block of packed rows takes, with a sorted index on them or without. */
 uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed);
 /* The inverse: the most rows that fit `bytes`, below JB_MAX_BLOCK_ROWS. */

@@ -160,19 +160,19 @@ static uint64_t code_of_kind(int kind) {
 }
 
 static void check_lookups(const jb_index *index, const jb_entry *probes, size_t count) {
-    uint32_t probed[N], merged[N];
-    size_t misses = 0, at = 0,
-           probe_misses = variant->probe(index, &probes->code, 2, count, probed);
-    assert_int_equal(variant->merge(index, &probes->code, 2, count, merged), probe_misses);
-    for (size_t i = 0; i < count; i++) {
-        while (at < index->count && index->entries[at].code < probes[i].code)
+    static jb_found found[2];
+    variant->probe(index, &probes->code, 2, count, &found[0]);
+    variant->merge(index, &probes->code, 2, count, &found[1]);
+    for (size_t i = 0, at = 0; i < N; i++) {
+        while (i < count && at < index->count && index->entries[at].code < probes[i].code)
             at++;
-        bool found = at < index->count && index->entries[at].code == probes[i].code;
-        assert_int_equal(probed[i], found ? at : JB_NO_MATCH);
-        assert_int_equal(merged[i], probed[i]);
-        misses += !found;
+        bool is_there = i < count && at < index->count && index->entries[at].code == probes[i].code;
+        for (size_t k = 0; k < 2; k++) {
+            assert_int_equal(jb_bit(found[k].matched, i), is_there);
+            assert_true(!is_there || (found[k].positions[i] == at &&
+                                      found[k].entries[i].value == index->entries[at].value));
+        }
     }
-    assert_int_equal(probe_misses, misses);
 }
 
 static void check_index(size_t rows, int kind) {
@@ -183,7 +183,8 @@ static void check_index(size_t rows, int kind) {
     for (block.count = 0; block.count < rows; block.count++)
         expected[block.count] = block.unsorted[block.count] =
             (jb_entry){code_of_kind(kind), block.count};
-    jb_block_sort(variant, (jb_coding){0}, 0, 500, &block);
+    jb_block_sort(variant, 0, 500, &block);
+    jb_block_hash(variant, (jb_coding){0}, &block);
     qsort(expected, rows, sizeof *expected, by_code_then_value);
     assert_memory_equal(block.index.entries, expected, rows * sizeof *expected);
     bool unique = true;
@@ -194,7 +195,7 @@ static void check_index(size_t rows, int kind) {
     for (size_t c = 0; c < JB_COUNT_OF(counts); c++) {
         for (size_t i = 0; i < counts[c]; i++)
             probes[i].code =
-                rows && i % 3 ? expected[next_random() % rows].code : code_of_kind(kind);
+                rows && i % 3 ? expected[next_random() % rows].code : code_of_kind((int)(i % 4));
         for (size_t i = 0; i < counts[c]; i++)
             probes[i].value = 0;
         qsort(probes, counts[c], sizeof *probes, by_code_then_value);

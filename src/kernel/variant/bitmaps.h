@@ -68,13 +68,6 @@ static void mark_nonzero(const uint8_t *bytes, size_t count, uint64_t *bitmap) {
     }
 }
 
-static void mark_matches(const uint32_t *first, size_t count, uint64_t *bitmap) {
-    uint8_t matched[JB_BATCH_ROWS];
-    for (size_t i = 0; i < count; i++)
-        matched[i] = first[i] != JB_NO_MATCH;
-    mark_nonzero(matched, count, bitmap);
-}
-
 static void mark_members(const uint64_t *codes, size_t count, const uint64_t *slots, unsigned shift,
                          uint64_t slot_mask, uint64_t *bitmap) {
     uint8_t member[JB_BATCH_ROWS];

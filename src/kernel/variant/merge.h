@@ -1,68 +1,68 @@
 /* Merges a sorted batch of codes with sorted entries.
  *
- * A merge without branches waits at every step for the loads that the last step chose. So the batch
- * is cut into parts, each part's start is found by bisection, and the parts advance side by side.
- */
+ * A step takes a vector of each, places the codes among the entries, and passes all of one vector
+ * or the other, without a branch. Each step waits for the loads that the last one chose, so the
+ * batch is cut into parts, whose starts are found by bisection, and they advance side by side. */
 #pragma once
 
 #include "kernel/variant/probe.h"
 
-enum { MERGE_PARTS = 4 };
+enum { MERGE_PARTS = VEC_WORDS == 1 ? 4 : 2 };
 
 typedef struct {
     size_t row, at;
 } merge_cursor;
 
-/* Either passes an entry or settles a row, whose position is then its lower bound. */
-SPECIALISED void merge_step(const jb_entry *entries, const uint64_t *codes, size_t stride,
-                            uint32_t *restrict first, merge_cursor *cursor) {
-    bool behind = entries[cursor->at].code < codes[cursor->row * stride];
-    first[cursor->row] = (uint32_t)cursor->at;
-    cursor->at += behind;
-    cursor->row += !behind;
+/* Writes a vector of positions, but passes only those rows that these entries have settled. */
+SPECIALISED void merge_step(const jb_entry *entries, const uint64_t *codes,
+                            uint32_t *restrict positions, merge_cursor *cursor) {
+    const jb_entry *window = entries + cursor->at;
+    const uint64_t *ours = codes + cursor->row;
+    vec_store_ranks(positions + cursor->row, vec_load(ours), window, (uint32_t)cursor->at);
+    cursor->at += vec_count(vec_below(vec_codes(window), vec_splat(ours[VEC_WORDS - 1])));
+    cursor->row +=
+        VEC_WORDS - vec_count(vec_below(vec_splat(window[VEC_WORDS - 1].code), vec_load(ours)));
 }
 
-SPECIALISED size_t merge_rows(const jb_index *index, const uint64_t *codes, size_t stride,
-                              size_t count, uint32_t *restrict first) {
+/* `count` is a multiple of 64. The sentinels keep every cursor within the entries. */
+static void merge_positions(const jb_index *index, const uint64_t *codes, size_t count,
+                            uint32_t *restrict positions) {
     const jb_entry *entries = index->entries;
-    /* Without the rows beyond the last entry, no cursor can run off the end. */
-    size_t rows = index->count ? count : 0;
-    while (rows > 0 && codes[(rows - 1) * stride] > entries[index->count - 1].code)
-        rows--;
-    size_t misses = miss_all(count - rows, first + rows);
-    if (rows == 0)
-        return misses;
-
+    size_t part_rows = count / MERGE_PARTS;
     merge_cursor cursors[MERGE_PARTS];
-    size_t ends[MERGE_PARTS];
-    for (size_t part = 0; part < MERGE_PARTS; part++) {
-        size_t row = rows * part / MERGE_PARTS;
-        cursors[part] =
-            (merge_cursor){row, lower_bound(entries, 0, index->count, codes[row * stride])};
-        ends[part] = rows * (part + 1) / MERGE_PARTS;
-    }
+    for (size_t part = 0, row = 0; part < MERGE_PARTS; part++, row += part_rows)
+        cursors[part] = (merge_cursor){row, jb_lower_bound(entries, 0, index->count, codes[row])};
     for (size_t steps = 1; steps > 0;) {
-        steps = rows;
+        steps = count;
         for (size_t part = 0; part < MERGE_PARTS; part++)
-            steps = jb_min(steps, ends[part] - cursors[part].row);
+            steps = jb_min(steps, ((part + 1) * part_rows - cursors[part].row) / VEC_WORDS);
         for (size_t step = 0; step < steps; step++)
             for (size_t part = 0; part < MERGE_PARTS; part++)
-                merge_step(entries, codes, stride, first, &cursors[part]);
+                merge_step(entries, codes, positions, &cursors[part]);
     }
-    for (size_t part = 0; part < MERGE_PARTS; part++)
-        while (cursors[part].row < ends[part])
-            merge_step(entries, codes, stride, first, &cursors[part]);
-
-    for (size_t i = 0; i < rows; i++) {
-        bool missed = entries[first[i]].code != codes[i * stride];
-        first[i] |= -(uint32_t)missed;
-        misses += missed;
+    for (size_t part = 0; part < MERGE_PARTS; part++) {
+        merge_cursor cursor = cursors[part];
+        size_t end = (part + 1) * part_rows;
+        while (cursor.row + VEC_WORDS <= end)
+            merge_step(entries, codes, positions, &cursor);
+        while (cursor.row < end) {
+            bool behind = entries[cursor.at].code < codes[cursor.row];
+            positions[cursor.row] = (uint32_t)cursor.at;
+            cursor.at += behind;
+            cursor.row += !behind;
+        }
     }
-    return misses;
 }
 
-static size_t merge(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
-                    uint32_t *first) {
-    return stride == JB_ENTRY_WORDS ? merge_rows(index, codes, JB_ENTRY_WORDS, count, first)
-                                    : merge_rows(index, codes, stride, count, first);
+static void merge(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
+                  jb_found *found) {
+    _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
+    size_t padded = jb_round_up(count, 64);
+    codes = padded_codes(codes, stride, count, buffer);
+    if (count > 0) {
+        merge_positions(index, codes, padded, found->positions);
+        fetch_items(JB_ENTRY_WORDS, &index->entries->code, false, found->positions, padded,
+                    &found->entries->code);
+    }
+    mark_found(index, codes, count, found);
 }

@@ -42,9 +42,25 @@ static inline vec vec_splat(uint64_t word) {
     return word;
 }
 
-/* One bit per word; `less` is signed. */
+/* One bit per word; `less` is signed, and `below` unsigned. */
 static inline uint64_t vec_less(vec a, vec b) {
     return (int64_t)a < (int64_t)b;
+}
+
+static inline uint64_t vec_below(vec a, vec b) {
+    return a < b;
+}
+
+static inline size_t vec_count(uint64_t bits) {
+    return bits;
+}
+
+/* For each code, `base` plus how many of a vector's worth of sorted entries, but for the last, are
+ * below it. */
+static inline void vec_store_ranks(uint32_t *ranks, vec codes, const jb_entry *entries,
+                                   uint32_t base) {
+    (void)codes, (void)entries;
+    *ranks = base;
 }
 
 static inline uint64_t vec_equal(vec a, vec b) {

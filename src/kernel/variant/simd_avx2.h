@@ -42,6 +42,29 @@ static inline uint64_t vec_less(vec a, vec b) {
     return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(b, a)));
 }
 
+/* AVX2 compares only signed words. */
+static inline vec flip_sign(vec a) {
+    return _mm256_xor_si256(a, vec_splat((uint64_t)1 << 63));
+}
+
+static inline uint64_t vec_below(vec a, vec b) {
+    return vec_less(flip_sign(a), flip_sign(b));
+}
+
+static inline size_t vec_count(uint64_t bits) {
+    return (size_t)__builtin_popcountll(bits);
+}
+
+static inline void vec_store_ranks(uint32_t *ranks, vec codes, const jb_entry *entries,
+                                   uint32_t base) {
+    vec counts = vec_splat(base);
+    for (size_t i = 0; i < VEC_WORDS - 1; i++)
+        counts = _mm256_sub_epi64(
+            counts, _mm256_cmpgt_epi64(flip_sign(codes), flip_sign(vec_splat(entries[i].code))));
+    counts = _mm256_permutevar8x32_epi32(counts, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0));
+    _mm_storeu_si128((__m128i *)ranks, _mm256_castsi256_si128(counts));
+}
+
 static inline uint64_t vec_equal(vec a, vec b) {
     return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(a, b)));
 }

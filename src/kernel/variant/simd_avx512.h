@@ -30,6 +30,29 @@ static inline uint64_t vec_less(vec a, vec b) {
     return _mm512_cmplt_epi64_mask(a, b);
 }
 
+static inline uint64_t vec_below(vec a, vec b) {
+    return _mm512_cmplt_epu64_mask(a, b);
+}
+
+static inline size_t vec_count(uint64_t bits) {
+    return (size_t)__builtin_popcountll(bits);
+}
+
+/* A binary search within two registers; entry i's code is word 2i. */
+static inline void vec_store_ranks(uint32_t *ranks, vec codes, const jb_entry *entries,
+                                   uint32_t base) {
+    vec low = vec_load(entries), high = vec_load(entries + 4);
+    vec word = _mm512_maskz_mov_epi64(_mm512_cmplt_epu64_mask(vec_splat(entries[3].code), codes),
+                                      vec_splat(8));
+    for (uint64_t step = 4; step >= 2; step /= 2) {
+        vec pivot = _mm512_permutex2var_epi64(low, _mm512_add_epi64(word, vec_splat(step - 2)), high);
+        word = _mm512_mask_add_epi64(word, _mm512_cmplt_epu64_mask(pivot, codes), word,
+                                     vec_splat(step));
+    }
+    __m256i counts = _mm256_srli_epi32(_mm512_cvtepi64_epi32(word), 1);
+    _mm256_storeu_si256((__m256i *)ranks, _mm256_add_epi32(counts, _mm256_set1_epi32((int)base)));
+}
+
 static inline uint64_t vec_equal(vec a, vec b) {
     return _mm512_cmpeq_epi64_mask(a, b);
 }

@@ -1,14 +1,14 @@
-/* Sorts entries by code, which also builds the hash table.
+/* Sorts entries by code.
  *
  * Codes are spread evenly, so one counting sort into more buckets than entries leaves nearly every
- * entry in place, and an insertion pass finishes. The counts end up as the directory. An input
- * larger than the cache is first split by its top bits. A crowded bucket, which repeated keys make,
- * is split again on the bits that differ in it, so that no input is quadratic. */
+ * entry in place. A vector scan finds the few that are not, and they are inserted. An input larger
+ * than the cache is first split by its top bits. A crowded bucket, which repeated keys make, is
+ * split again on the bits that differ in it, so that no input is quadratic. */
 #pragma once
 
-#include "kernel/variant/simd.h"
+#include "kernel/variant/entries.h"
 
-enum { CROWDED = 24, FEWEST_BITS = 4, MOST_PIECE_BITS = 10, DIGIT_BITS = 8 };
+enum { CROWDED = 24, FEWEST_PIECE_BITS = 4, MOST_PIECE_BITS = 10, DIGIT_BITS = 8 };
 
 typedef struct {
     unsigned shift;
@@ -23,12 +23,10 @@ static inline size_t digit_of(uint64_t code, digit place) {
     return (code >> place.shift) & place.mask;
 }
 
-/* Turns counts into running totals, from `total`, and returns the largest count. There are at
- * least 2^FEWEST_BITS buckets. */
-static uint32_t accumulate(uint32_t *counts, size_t buckets, uint32_t total) {
-    uint32_t largest = 0;
+/* Turns counts into running totals, and returns the largest count. `buckets` is a multiple of 16. */
+static uint32_t accumulate(uint32_t *counts, size_t buckets) {
 #if defined(JB_USE_AVX512)
-    __m512i carry = _mm512_set1_epi32((int)total), zero = _mm512_setzero_si512(), most = zero;
+    __m512i zero = _mm512_setzero_si512(), carry = zero, most = zero;
     for (size_t i = 0; i < buckets; i += 16) {
         __m512i sums = vec_load(counts + i);
         most = _mm512_max_epu32(most, sums);
@@ -39,31 +37,44 @@ static uint32_t accumulate(uint32_t *counts, size_t buckets, uint32_t total) {
         vec_store(counts + i, _mm512_add_epi32(sums, carry));
         carry = _mm512_add_epi32(carry, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums));
     }
-    largest = _mm512_reduce_max_epu32(most);
+    return _mm512_reduce_max_epu32(most);
 #else
-    for (size_t i = 0; i < buckets; i++) {
+    uint32_t largest = 0;
+    for (size_t i = 0; i < buckets; i++)
         largest = counts[i] > largest ? counts[i] : largest;
-        total += counts[i];
-        counts[i] = total;
+#if defined(JB_USE_AVX2)
+    __m256i carry = _mm256_setzero_si256();
+    for (size_t i = 0; i < buckets; i += 8) {
+        __m256i sums = vec_load(counts + i);
+        sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
+        sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
+        __m256i low_half = _mm256_permute2x128_si256(sums, sums, 0x08);
+        sums = _mm256_add_epi32(sums, _mm256_shuffle_epi32(low_half, 0xff));
+        vec_store(counts + i, _mm256_add_epi32(sums, carry));
+        carry = _mm256_add_epi32(carry, _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(7)));
     }
+#else
+    for (size_t i = 0, total = 0; i < buckets; i++)
+        counts[i] = (uint32_t)(total += counts[i]);
 #endif
     return largest;
+#endif
 }
 
-/* Moves entries to `out[base...]` by one digit, stably. `starts` gets where each bucket starts,
- * and the last one's end. Returns the size of the largest bucket. */
+/* Moves entries to `out` by one digit, stably. `starts` gets where each bucket starts, and the last
+ * one's end. Returns the size of the largest bucket. */
 SPECIALISED uint32_t distribute(const jb_entry *restrict in, size_t count, digit place,
-                                uint32_t *restrict starts, uint32_t base, jb_entry *restrict out,
+                                uint32_t *restrict starts, jb_entry *restrict out,
                                 bool out_is_far) {
     size_t buckets = place.mask + 1;
     memset(starts, 0, buckets * sizeof *starts);
     for (size_t i = 0; i < count; i++)
         starts[digit_of(in[i].code, place)]++;
-    uint32_t largest = accumulate(starts, buckets, base);
-    starts[buckets] = base + (uint32_t)count;
+    uint32_t largest = accumulate(starts, buckets);
+    starts[buckets] = (uint32_t)count;
     for (size_t i = count; i-- > 0;) {
         jb_entry *to = &out[--starts[digit_of(in[i].code, place)]];
-        *to = in[i];
+        memcpy(to, &in[i], sizeof *to);
         if (out_is_far)
             __builtin_prefetch((const void *)((uintptr_t)to - 64), 1);
     }
@@ -80,62 +91,82 @@ static void split_crowd(jb_entry *crowd, size_t count, jb_entry *scratch) {
     unsigned shared_bits = (unsigned)jb_min((uint64_t)__builtin_clzll(differing), 64 - DIGIT_BITS);
     uint32_t starts[(1 << DIGIT_BITS) + 1];
     memcpy(scratch, crowd, count * sizeof *crowd);
-    distribute(scratch, count, digit_below(shared_bits, DIGIT_BITS), starts, 0, crowd, false);
+    distribute(scratch, count, digit_below(shared_bits, DIGIT_BITS), starts, crowd, false);
     for (size_t bucket = 0; bucket < 1 << DIGIT_BITS; bucket++)
         if (starts[bucket + 1] - starts[bucket] > CROWDED)
             split_crowd(crowd + starts[bucket], starts[bucket + 1] - starts[bucket], scratch);
 }
 
-/* Returns whether all codes differ. */
-static bool insertion_sort(jb_entry *entries, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        if (entries[i].code >= entries[i - 1].code)
-            continue;
+/* Moves entry `i` down to its place, and likewise those after it that this leaves out of order. */
+static inline void insert(jb_entry *entries, size_t i, size_t count) {
+    for (; i < count && entries[i].code < entries[i - 1].code; i++) {
         jb_entry entry = entries[i];
-        size_t j = i;
-        for (; j > 0 && entries[j - 1].code > entry.code; j--)
-            entries[j] = entries[j - 1];
-        entries[j] = entry;
+        size_t at = i;
+        do
+            entries[at] = entries[at - 1];
+        while (--at > 0 && entries[at - 1].code > entry.code);
+        entries[at] = entry;
     }
-    size_t repeats = 0;
-    for (size_t i = 1; i < count; i++)
-        repeats += entries[i].code == entries[i - 1].code;
-    return repeats == 0;
 }
 
-/* Sorts a piece that fits the cache into `out[base...]`. Returns whether all codes differ. */
-static bool sort_piece(jb_entry *in, size_t count, digit place, uint32_t *starts, uint32_t base,
+/* A bit for each of 64 entries: whether its code is below, or else equal to, the one before it. */
+SPECIALISED uint64_t compare_neighbours(const jb_entry *entries, bool below) {
+    uint64_t bits = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 64; i += VEC_WORDS) {
+        vec codes = vec_codes(entries + i), before = vec_codes(entries + i - 1);
+        bits |= (below ? vec_below(codes, before) : vec_equal(codes, before)) << i;
+    }
+    return bits;
+}
+
+static void finish_by_insertion(jb_entry *entries, size_t count) {
+    size_t start = 1;
+    for (; start + 64 <= count; start += 64)
+        for (uint64_t bits = compare_neighbours(entries + start, true); bits; bits &= bits - 1)
+            insert(entries, start + (size_t)__builtin_ctzll(bits), count);
+    for (; start < count; start++)
+        insert(entries, start, count);
+}
+
+static bool all_differ(const jb_entry *sorted, size_t count) {
+    size_t i = 1;
+    while (i + 64 <= count && !compare_neighbours(sorted + i, false))
+        i += 64;
+    while (i < count && sorted[i].code != sorted[i - 1].code)
+        i++;
+    return i >= count;
+}
+
+/* Sorts a piece that fits the cache. */
+static void sort_piece(jb_entry *in, size_t count, unsigned shared_bits, jb_index *index,
                        jb_entry *out) {
-    if (distribute(in, count, place, starts, base, out, false) > CROWDED)
+    digit place = digit_below(shared_bits, jb_counting_bits(count));
+    uint32_t *starts = index->counters;
+    if (distribute(in, count, place, starts, out, false) > CROWDED)
         for (size_t bucket = 0; bucket <= place.mask; bucket++)
             if (starts[bucket + 1] - starts[bucket] > CROWDED)
                 split_crowd(out + starts[bucket], starts[bucket + 1] - starts[bucket], in);
-    return insertion_sort(out + base, count);
+    finish_by_insertion(out, count);
+    index->unique = index->unique && all_differ(out, count);
 }
 
-static void sort(jb_entry *unsorted, size_t cache_entries, jb_index *index) {
-    size_t count = index->count;
+static void sort(jb_entry *unsorted, jb_index *index) {
+    size_t count = index->count, pieces = 2 * count / index->cache_entries;
     jb_entry *entries = index->entries;
-    if (count <= 4 * cache_entries || index->bits < MOST_PIECE_BITS + FEWEST_BITS) {
-        index->unique = sort_piece(unsorted, count, digit_below(index->shared_bits, index->bits),
-                                   index->directory, 0, entries);
+    index->unique = true;
+    if (pieces < 8) {
+        sort_piece(unsorted, count, index->shared_bits, index, entries);
     } else {
-        unsigned piece_bits =
-            (unsigned)jb_clamp(jb_bits_for(count / cache_entries), FEWEST_BITS, MOST_PIECE_BITS);
-        unsigned inner_bits = index->bits - piece_bits;
+        unsigned bits = (unsigned)jb_clamp(jb_bits_for(pieces), FEWEST_PIECE_BITS, MOST_PIECE_BITS);
         uint32_t starts[(1 << MOST_PIECE_BITS) + 1];
-        distribute(unsorted, count, digit_below(index->shared_bits, piece_bits), starts, 0, entries,
-                   true);
-        index->unique = true;
-        for (size_t piece = 0; piece < (size_t)1 << piece_bits; piece++) {
+        distribute(unsorted, count, digit_below(index->shared_bits, bits), starts, entries, true);
+        for (size_t piece = 0; piece < (size_t)1 << bits; piece++) {
             size_t size = starts[piece + 1] - starts[piece];
             memcpy(unsorted, entries + starts[piece], size * sizeof *entries);
-            index->unique &=
-                sort_piece(unsorted, size, digit_below(index->shared_bits + piece_bits, inner_bits),
-                           index->directory + (piece << inner_bits), starts[piece], entries);
+            sort_piece(unsorted, size, index->shared_bits + bits, index, entries + starts[piece]);
         }
     }
-    /* A probe may look a few entries past the end. It has passed this code already by then. */
-    for (size_t i = 0; count > 0 && i < JB_SENTINEL_ENTRIES; i++)
-        entries[count + i] = entries[count - 1];
+    for (size_t i = 0; i < JB_SENTINEL_ENTRIES; i++)
+        entries[count + i] = (jb_entry){UINT64_MAX, 0};
 }

@@ -39,19 +39,21 @@ static void pack(const uint64_t *const *lanes, size_t words, size_t count,
             rows[row * words + word] = lanes[word][row];
 }
 
-static void unpack_pairs(const uint64_t *rows, size_t count, uint64_t *restrict first,
-                         uint64_t *restrict second) {
+static void unpack_pairs(const uint64_t *rows, size_t count, size_t first_word, size_t end_word,
+                         uint64_t *const *lanes) {
+    uint64_t *restrict first = lanes[0], *restrict second = end_word == 2 ? lanes[1] : NULL;
     size_t row = 0;
     for (; row + VEC_WORDS <= count; row += VEC_WORDS) {
         vec pair[2] = {vec_load(rows + 2 * row), vec_load(rows + 2 * row + VEC_WORDS)};
         vec_unzip(pair);
-        vec_store(first + row, pair[0]);
-        vec_store(second + row, pair[1]);
+        if (first_word == 0)
+            vec_store(first + row, pair[0]);
+        if (end_word == 2)
+            vec_store(second + row, pair[1]);
     }
-    for (; row < count; row++) {
-        first[row] = rows[2 * row];
-        second[row] = rows[2 * row + 1];
-    }
+    for (; row < count; row++)
+        for (size_t word = first_word; word < end_word; word++)
+            lanes[word][row] = rows[2 * row + word];
 }
 
 static void unpack_square(const uint64_t *const *starts, size_t word, size_t used,
@@ -86,13 +88,13 @@ static void unpack(const jb_packed *rows, const uint32_t *picks, size_t count, s
                    size_t end_word, uint64_t *const *lanes) {
     const uint64_t *data = rows->data;
     size_t stride = rows->stride;
-    if (stride == 2 && !rows->order && !picks && end_word - first_word == 2) {
-        unpack_pairs(data, count, lanes[0], lanes[1]);
+    if (stride == 2 && !rows->order && !picks) {
+        unpack_pairs(data, count, first_word, end_word, lanes);
     } else if (stride == 2 && !rows->order) {
         for (size_t word = first_word; word < end_word; word++) {
             uint64_t *restrict lane = lanes[word];
             for (size_t i = 0; i < count; i++)
-                lane[i] = data[2 * (picks ? (size_t)picks[i] : i) + word];
+                lane[i] = data[2 * (size_t)picks[i] + word];
         }
     } else {
         const uint64_t *starts[JB_BATCH_ROWS];
