@@ -101,10 +101,8 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
     const jb_kernels *kernels = matching->emitter->kernels;
     const jb_index *index = &matching->block->index;
     jb_found found;
-    size_t stride = 0;
-    const uint64_t *codes = jb_codes_of(probe, &stride);
-    (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(index, codes, stride,
-                                                                        probe->count, &found);
+    jb_lookup lookup = jb_codes_of(probe);
+    (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(index, &lookup, &found);
     memcpy(matched->words, found.matched, sizeof matched->words);
     jb_pairs firsts = {.count = jb_count_bits(matched)};
     if (firsts.count == 0)
@@ -118,7 +116,8 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
         kernels->list_bits(matched->words, probe->count, true, picks);
         firsts.picks[JB_FACT] = firsts.picks[JB_DIM] = picks;
     }
-    batch_state state = {.matching = matching, .pairs = firsts, .found = &found, .matched = matched};
+    batch_state state = {
+        .matching = matching, .pairs = firsts, .found = &found, .matched = matched};
     JB_TRY(settle(&state, true));
     return index->unique ? JB_OK : settle_repeats(&state, &firsts);
 }

@@ -2,17 +2,20 @@
 
 #include "base/numbers.h"
 
-const uint64_t *jb_codes_of(const jb_rows *rows, size_t *stride) {
-    if (rows->batch) {
-        *stride = 1;
-        return rows->key_words[0];
+jb_lookup jb_codes_of(const jb_rows *rows) {
+    const jb_packed *packed = &rows->packed;
+    jb_lookup lookup = {
+        packed->data, packed->stride, rows->count, {rows->upcoming[0], rows->upcoming[1]}};
+    if (rows->batch || packed->order) {
+        lookup.codes = rows->batch ? rows->key_words[0] : &packed->order->code;
+        lookup.stride = rows->batch ? 1 : JB_ENTRY_WORDS;
     }
-    *stride = rows->packed.order ? JB_ENTRY_WORDS : rows->packed.stride;
-    return rows->packed.order ? &rows->packed.order->code : rows->packed.data;
+    return lookup;
 }
 
 jb_rows jb_slice_rows(const jb_rows *rows, size_t first, size_t count) {
-    jb_rows slice = {.count = count, .packed = rows->packed};
+    jb_rows slice = *rows;
+    slice.count = count;
     if (slice.packed.order)
         slice.packed.order += first;
     else

@@ -9,14 +9,14 @@ typedef struct {
     const jb_batch *batch;            /* NULL for packed rows */
     const uint64_t *const *key_words; /* beside `batch`; the first lane holds the codes */
     jb_packed packed;
+    const void *upcoming[2]; /* parts of the source's next batch, to prefetch; or NULL */
 } jb_rows;
 
 static inline jb_rows jb_packed_rows(const uint64_t *data, size_t words, size_t count) {
     return (jb_rows){.count = count, .packed = {.data = data, .stride = words}};
 }
 
-/* Row i's code is at `codes[i * *stride]`. */
-const uint64_t *jb_codes_of(const jb_rows *rows, size_t *stride);
+jb_lookup jb_codes_of(const jb_rows *rows);
 /* Some of a run of packed rows. */
 jb_rows jb_slice_rows(const jb_rows *rows, size_t first, size_t count);
 

@@ -46,13 +46,22 @@ typedef struct {
 } jb_index;
 
 /* The first of entries[low..high) whose code is not below `code`, or `high`. */
-static inline size_t jb_lower_bound(const jb_entry *entries, size_t low, size_t high, uint64_t code) {
+static inline size_t jb_lower_bound(const jb_entry *entries, size_t low, size_t high,
+                                    uint64_t code) {
     if (low >= high)
         return low;
     for (size_t size = high - low; size > 1; size -= size / 2)
         low += entries[low + size / 2].code < code ? size / 2 : 0;
     return low + (entries[low].code < code);
 }
+
+/* A batch of codes to look up, one every `stride` words. The lookup leaves the way to memory idle,
+ * so it also prefetches a word per row from each `upcoming` place that is not NULL. */
+typedef struct {
+    const uint64_t *codes;
+    size_t stride, count;
+    const void *upcoming[2];
+} jb_lookup;
 
 /* For each row of a batch whose bit is set: the first entry with its code, and where that is. */
 typedef struct {
@@ -102,11 +111,9 @@ typedef struct {
     /* Sorts `index->count` entries into the index, spoiling `unsorted`. */
     void (*sort)(jb_entry *unsorted, jb_index *index);
     void (*build_directory)(jb_index *index);
-    /* Look up a code every `stride` words. `merge` needs them sorted, and needs no directory. */
-    void (*probe)(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
-                  jb_found *found);
-    void (*merge)(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
-                  jb_found *found);
+    void (*probe)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
+    /* The same for sorted codes, without the directory. */
+    void (*merge)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
 
     /* One step of a word-by-word comparison of `a` with `b`, or with b[0] if `b_is_scalar`: of the
      * rows still `equal`, adds the smaller to `less` and keeps only the equal. */

@@ -3,8 +3,8 @@
 #include "base/numbers.h"
 #include "strategy/shuffle_sizes.h"
 
-/* In units of what fits the L2 cache: a sorted run, and a partition that is worth splitting. */
-enum { LONGEST_RUN = 4, LARGEST_UNSPLIT = 16 };
+/* A partition is worth splitting beyond this many times what fits the L2 cache. */
+enum { LARGEST_UNSPLIT = 16 };
 
 static uint64_t largest_partition(const jb_store *store) {
     uint64_t rows = 0;
@@ -26,10 +26,9 @@ jb_status jb_local_join_open(jb_local_join *join, const jb_store stores[JB_SIDES
     take_block(join, build_side, largest_partition(&stores[build_side]),
                join->method == JB_BY_MERGE ? bytes / 2 : bytes);
     if (join->method == JB_BY_MERGE) {
-        /* Each run passes over the whole build block, so it must not be the shorter. */
-        uint64_t run =
-            jb_max(LONGEST_RUN * jb_cache_rows(join->run->engine, stores[probe_side].words),
-                   join->blocks[build_side].capacity);
+        /* Short runs sort fastest, but each passes over the whole build block. */
+        uint64_t run = jb_max(jb_cache_rows(join->run->engine, stores[probe_side].words) / 4,
+                              join->blocks[build_side].capacity);
         take_block(join, probe_side,
                    jb_min(largest_partition(&stores[probe_side]), run + JB_BATCH_ROWS), bytes / 2);
     }

@@ -129,7 +129,8 @@ jb_status jb_replica_begin_block(jb_replica *replica) {
                             replica->block.rows, replica->words);
         jb_meter_enter(&engine->meter, JB_PHASE_BUILD);
         if (indexed) {
-            jb_block_sort(engine->kernels, 0, jb_cache_rows(engine, JB_ENTRY_WORDS), &replica->block);
+            jb_block_sort(engine->kernels, 0, jb_cache_rows(engine, JB_ENTRY_WORDS),
+                          &replica->block);
             jb_block_hash(engine->kernels, run->coding, &replica->block);
         }
     }

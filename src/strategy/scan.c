@@ -95,6 +95,15 @@ static jb_status prepare(jb_scan *scan, uint64_t first, bool settle, jb_rows *ro
     return JB_OK;
 }
 
+static void point_ahead(const jb_scan *scan, jb_rows *rows) {
+    const jb_wanted *carried = &scan->carried;
+    for (size_t i = 0; i < jb_min(carried->lane_count, JB_COUNT_OF(rows->upcoming)); i++) {
+        const char *items = scan->view.lanes[carried->lanes[i]];
+        size_t width = scan->fetcher.format->schema->lane_widths[carried->lanes[i]];
+        rows->upcoming[i] = items ? items + scan->view.rows * width : NULL;
+    }
+}
+
 static jb_status next(void *self, jb_rows *rows) {
     jb_scan *scan = self;
     jb_input *input = &scan->engine->inputs[scan->side];
@@ -105,6 +114,7 @@ static jb_status next(void *self, jb_rows *rows) {
                              true, &scan->view));
         scan->next_row += scan->view.rows;
         JB_TRY(prepare(scan, first, first >= scan->settled_rows, rows));
+        point_ahead(scan, rows);
         scan->settled_rows = jb_max(scan->settled_rows, scan->next_row);
     }
     return JB_OK;

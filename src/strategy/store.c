@@ -120,6 +120,18 @@ uint64_t jb_store_rows(const jb_store *store, size_t partition) {
     return pages ? pages * store->page_rows - (size_t)(open.end - open.next) / store->words : 0;
 }
 
+static void point_ahead(const jb_store_reader *reader, jb_rows *rows) {
+    const jb_store *store = reader->store;
+    if (reader->next_row + reader->batch_rows > reader->rows)
+        return;
+    const uint64_t *page =
+        store->partitions[reader->partition].pages[reader->next_row / store->page_rows].rows;
+    size_t first = reader->next_row % store->page_rows * store->words;
+    for (size_t i = 0; page && i < JB_COUNT_OF(rows->upcoming); i++, first += reader->batch_rows)
+        if (first < store->page_rows * store->words)
+            rows->upcoming[i] = page + first;
+}
+
 static jb_status next(void *self, jb_rows *rows) {
     jb_store_reader *reader = self;
     const jb_store *store = reader->store;
@@ -142,6 +154,7 @@ static jb_status next(void *self, jb_rows *rows) {
     *rows = jb_packed_rows((page->rows ? page->rows : reader->buffer) + row * store->words,
                            store->words, count);
     reader->next_row += count;
+    point_ahead(reader, rows);
     return JB_OK;
 }
 

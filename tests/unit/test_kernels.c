@@ -161,8 +161,9 @@ static uint64_t code_of_kind(int kind) {
 
 static void check_lookups(const jb_index *index, const jb_entry *probes, size_t count) {
     static jb_found found[2];
-    variant->probe(index, &probes->code, 2, count, &found[0]);
-    variant->merge(index, &probes->code, 2, count, &found[1]);
+    jb_lookup lookup = {.codes = &probes->code, .stride = JB_ENTRY_WORDS, .count = count};
+    variant->probe(index, &lookup, &found[0]);
+    variant->merge(index, &lookup, &found[1]);
     for (size_t i = 0, at = 0; i < N; i++) {
         while (i < count && at < index->count && index->entries[at].code < probes[i].code)
             at++;

@@ -11,8 +11,9 @@ static inline vec vec_codes(const jb_entry *entries) {
 }
 
 /* The codes side by side, with the last repeated up to a multiple of 64: no pass has a tail. */
-static const uint64_t *padded_codes(const uint64_t *codes, size_t stride, size_t count,
-                                    uint64_t *restrict buffer) {
+static const uint64_t *padded_codes(const jb_lookup *lookup, uint64_t *restrict buffer) {
+    const uint64_t *codes = lookup->codes;
+    size_t stride = lookup->stride, count = lookup->count;
     if (stride == 1 && count % 64 == 0)
         return codes;
     size_t i = 0;

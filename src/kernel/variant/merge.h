@@ -54,15 +54,14 @@ static void merge_positions(const jb_index *index, const uint64_t *codes, size_t
     }
 }
 
-static void merge(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
-                  jb_found *found) {
+static void merge(const jb_index *index, const jb_lookup *lookup, jb_found *found) {
     _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
-    size_t padded = jb_round_up(count, 64);
-    codes = padded_codes(codes, stride, count, buffer);
+    const uint64_t *codes = padded_codes(lookup, buffer);
+    size_t count = jb_round_up(lookup->count, 64);
     if (count > 0) {
-        merge_positions(index, codes, padded, found->positions);
-        fetch_items(JB_ENTRY_WORDS, &index->entries->code, false, found->positions, padded,
+        merge_positions(index, codes, count, found->positions);
+        fetch_items(JB_ENTRY_WORDS, &index->entries->code, false, found->positions, count, NULL,
                     &found->entries->code);
     }
-    mark_found(index, codes, count, found);
+    mark_found(index, codes, lookup->count, found);
 }

@@ -29,20 +29,23 @@ static void build_directory(jb_index *index) {
     }
 }
 
-/* out[i] = table[places[i]], for items of `words` words. */
+/* out[i] = table[places[i]], for items of `words` words; `count` is a multiple of 64. A table that
+ * is far from the core is prefetched, which would only slow one in the L2 cache. */
 SPECIALISED void fetch_items(size_t words, const uint64_t *table, bool is_far,
-                             const uint32_t *places, size_t count, uint64_t *restrict out) {
-    size_t i = 0;
-    if (is_far) {
-        for (size_t ahead = 0; ahead < FETCH_AHEAD; ahead++)
-            __builtin_prefetch(table + words * places[ahead]);
-        for (; i + FETCH_AHEAD < count; i++) {
-            __builtin_prefetch(table + words * places[i + FETCH_AHEAD]);
-            memcpy(out + words * i, table + words * places[i], words * sizeof *out);
-        }
+                             const uint32_t *places, size_t count, const void *upcoming,
+                             uint64_t *restrict out) {
+    for (size_t i = 0; is_far && i < FETCH_AHEAD; i++)
+        __builtin_prefetch(table + words * places[i]);
+    for (size_t start = 0; start < count; start += LINE_WORDS) {
+        if (upcoming)
+            __builtin_prefetch((const void *)((uintptr_t)upcoming + 8 * start), 0, 2);
+        if (is_far && start + FETCH_AHEAD < count)
+            for (size_t i = 0; i < LINE_WORDS; i++)
+                __builtin_prefetch(table + words * places[start + FETCH_AHEAD + i]);
+        for (size_t i = 0; i < LINE_WORDS; i++)
+            memcpy(out + words * (start + i), table + words * places[start + i],
+                   words * sizeof *out);
     }
-    for (; i < count; i++)
-        memcpy(out + words * i, table + words * places[i], words * sizeof *out);
 }
 
 /* Written out, since few instruction sets can count bits in vectors. */
@@ -57,7 +60,7 @@ static inline uint32_t count_ones(uint32_t x) {
 /* Each slot taken before a code's own holds at least one entry, and mostly just one. So this gives
  * the code's position or one a little before it; or the first sentinel's, if its slot is free. */
 static void guess_positions(const jb_index *index, const uint64_t *codes, size_t count,
-                            uint32_t *restrict positions) {
+                            const void *upcoming, uint32_t *restrict positions) {
     _Alignas(64) uint32_t bits[JB_BATCH_ROWS];
     _Alignas(64) uint64_t buckets[JB_BATCH_ROWS];
     const jb_index table = *index;
@@ -67,7 +70,7 @@ static void guess_positions(const jb_index *index, const uint64_t *codes, size_t
         bits[i] = (uint32_t)1 << ((uint32_t)slot & 31);
     }
     fetch_items(1, table.directory, table.count / 8 > table.cache_entries, positions, count,
-                buckets);
+                upcoming, buckets);
     for (size_t i = 0; i < count; i++) {
         uint32_t taken = (uint32_t)buckets[i], first = (uint32_t)(buckets[i] >> 32);
         uint32_t guess = first + count_ones(taken & (bits[i] - 1));
@@ -107,7 +110,7 @@ static void correct_guesses(const jb_index *index, const uint64_t *codes, size_t
 
 /* Keys that fill a range are their own positions, and only their values need be read. */
 static void find_directly(const jb_index *index, const uint64_t *codes, size_t count,
-                          jb_found *restrict found) {
+                          const void *upcoming, jb_found *restrict found) {
     _Alignas(64) uint64_t values[JB_BATCH_ROWS], own_codes[JB_BATCH_ROWS];
     unsigned shift = index->direct_shift;
     uint64_t last = index->count - 1;
@@ -117,22 +120,21 @@ static void find_directly(const jb_index *index, const uint64_t *codes, size_t c
         own_codes[i] = position << shift;
     }
     fetch_items(1, index->values, index->count / 2 > index->cache_entries, found->positions, count,
-                values);
+                upcoming, values);
     pack((const uint64_t *[]){own_codes, values}, JB_ENTRY_WORDS, count, &found->entries->code);
 }
 
-static void probe(const jb_index *index, const uint64_t *codes, size_t stride, size_t count,
-                  jb_found *found) {
+static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *found) {
     _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
-    size_t padded = jb_round_up(count, 64);
-    codes = padded_codes(codes, stride, count, buffer);
+    const uint64_t *codes = padded_codes(lookup, buffer);
+    size_t count = jb_round_up(lookup->count, 64);
     if (count > 0 && index->direct_shift) {
-        find_directly(index, codes, padded, found);
+        find_directly(index, codes, count, lookup->upcoming[0], found);
     } else if (count > 0) {
-        guess_positions(index, codes, padded, found->positions);
+        guess_positions(index, codes, count, lookup->upcoming[0], found->positions);
         fetch_items(JB_ENTRY_WORDS, &index->entries->code, index->count > index->cache_entries,
-                    found->positions, padded, &found->entries->code);
-        correct_guesses(index, codes, padded, found);
+                    found->positions, count, lookup->upcoming[1], &found->entries->code);
+        correct_guesses(index, codes, count, found);
     }
-    mark_found(index, codes, count, found);
+    mark_found(index, codes, lookup->count, found);
 }

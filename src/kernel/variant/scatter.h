@@ -41,8 +41,54 @@ SPECIALISED size_t scatter_rows(size_t words, const uint64_t *rows, size_t count
     return count;
 }
 
+/* With two bins, each row would wait for the last one's update of `next` to come back from memory,
+ * so both stay in registers. Both bins have room for all rows. */
+SPECIALISED void split_rows(size_t words, const uint64_t *rows, size_t count, jb_bins bins) {
+    uint64_t *low = bins.bins[0].next, *high = bins.bins[1].next;
+    size_t i = 0;
+#if defined(JB_USE_AVX512)
+    vec deciding_bit = vec_splat((uint64_t)1 << (bins.shift + 31));
+    for (; words == JB_ENTRY_WORDS && i + 4 <= count; i += 4, rows += VEC_WORDS) {
+        vec four = vec_load(rows);
+        __mmask8 is_high = _mm512_test_epi64_mask(_mm512_unpacklo_epi64(four, four), deciding_bit);
+        vec_store(low, _mm512_maskz_compress_epi64((__mmask8)~is_high, four));
+        vec_store(high, _mm512_maskz_compress_epi64(is_high, four));
+        low += VEC_WORDS - vec_count(is_high);
+        high += vec_count(is_high);
+        __builtin_prefetch((const void *)((uintptr_t)low + 256), 1);
+        __builtin_prefetch((const void *)((uintptr_t)high + 256), 1);
+    }
+#endif
+    for (; i < count; i++, rows += words) {
+        size_t step = words * (rows[0] >> (bins.shift + 31) & 1);
+        copy_row(low, rows, words);
+        copy_row(high, rows, words);
+        low += words - step;
+        high += step;
+    }
+    bins.bins[0].next = low;
+    bins.bins[1].next = high;
+}
+
+static size_t rows_that_fit(const jb_bin *bin, size_t words, size_t count) {
+    return jb_min(count, (size_t)(bin->end - bin->next) / words);
+}
+
 static size_t scatter(const uint64_t *rows, size_t words, size_t count, const jb_bins *bins) {
-    return BY_WORDS(scatter_rows, words, rows, count, *bins);
+    jb_bin *first = &bins->bins[0];
+    size_t done = 0;
+    if (bins->count == 1 && (done = rows_that_fit(first, words, count)) > 0) {
+        memcpy(first->next, rows, done * words * sizeof *rows);
+        first->next += done * words;
+    }
+    while (bins->count == 2 && words <= 4) {
+        size_t stretch = rows_that_fit(first + 1, words, rows_that_fit(first, words, count - done));
+        if (stretch < 16)
+            break;
+        BY_WORDS(split_rows, words, rows + done * words, stretch, *bins);
+        done += stretch;
+    }
+    return done + BY_WORDS(scatter_rows, words, rows + done * words, count - done, *bins);
 }
 
 SPECIALISED void copy_picked(size_t words, const uint64_t *rows, const uint32_t *picks,

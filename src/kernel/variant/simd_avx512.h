@@ -45,7 +45,8 @@ static inline void vec_store_ranks(uint32_t *ranks, vec codes, const jb_entry *e
     vec word = _mm512_maskz_mov_epi64(_mm512_cmplt_epu64_mask(vec_splat(entries[3].code), codes),
                                       vec_splat(8));
     for (uint64_t step = 4; step >= 2; step /= 2) {
-        vec pivot = _mm512_permutex2var_epi64(low, _mm512_add_epi64(word, vec_splat(step - 2)), high);
+        vec pivot =
+            _mm512_permutex2var_epi64(low, _mm512_add_epi64(word, vec_splat(step - 2)), high);
         word = _mm512_mask_add_epi64(word, _mm512_cmplt_epu64_mask(pivot, codes), word,
                                      vec_splat(step));
     }

@@ -23,7 +23,8 @@ static inline size_t digit_of(uint64_t code, digit place) {
     return (code >> place.shift) & place.mask;
 }
 
-/* Turns counts into running totals, and returns the largest count. `buckets` is a multiple of 16. */
+/* Turns counts into running totals, and returns the largest count. `buckets` is a multiple of 16.
+ */
 static uint32_t accumulate(uint32_t *counts, size_t buckets) {
 #if defined(JB_USE_AVX512)
     __m512i zero = _mm512_setzero_si512(), carry = zero, most = zero;
