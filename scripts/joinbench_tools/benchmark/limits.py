@@ -1,9 +1,9 @@
 """Targets other than speed against the peers: scaling, memory, skew and loading."""
 
-import re
 import shutil
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -128,32 +128,26 @@ def awkward_keys(bench: Bench) -> None:
     path.unlink()
 
 
-def count_instructions(bench: Bench, join: Join, skew: str) -> int:
-    """Inside the join but outside MPI, whose waiting loops would count time instead."""
-    counts = bench.folder / f"callgrind-{skew}"
-    valgrind = [
-        "valgrind",
-        "--tool=callgrind",
-        "--toggle-collect=jb_execute",
-        "--toggle-collect=PMPI_*",
-    ]
-    launcher = [*bench.launcher(), *valgrind, f"--callgrind-out-file={counts}.%p"]
-    bench.joinbench(
-        "run",
-        *join.arguments,
-        "--strategy",
-        SHUFFLE,
-        "--skew",
-        skew,
-        "--repeat",
-        0,
-        launcher=launcher,
-    )
-    total = 0
-    for path in bench.folder.glob(f"{counts.name}.*"):
-        total += sum(map(int, re.findall(r"^totals: (\d+)", path.read_text(), re.MULTILINE)))
-        path.unlink()
+def own_instructions(profile: Path, program: Path) -> int:
+    """Leaves out the libraries: MPI's waiting loops would count time instead."""
+    total, is_ours, is_a_call = 0, False, False
+    for line in profile.read_text().splitlines():
+        if line.startswith("ob="):
+            is_ours = line == f"ob={program.resolve()}"
+        elif line[:1].isdigit() and is_ours and not is_a_call:
+            total += int(line.split()[1])
+        is_a_call = line.startswith("calls=")
     return total
+
+
+def count_instructions(bench: Bench, join: Join, skew: str) -> int:
+    profiles = bench.folder / f"callgrind-{skew}"
+    valgrind = "valgrind --tool=callgrind --compress-strings=no --compress-pos=no".split()
+    valgrind += ["--toggle-collect=jb_execute", f"--callgrind-out-file={profiles}.%p"]
+    options = ("--strategy", SHUFFLE, "--skew", skew, "--repeat", 0)
+    bench.joinbench("run", *join.arguments, *options, launcher=[*bench.launcher(), *valgrind])
+    paths = bench.folder.glob(f"{profiles.name}.*")
+    return sum(own_instructions(path, bench.program) for path in paths)
 
 
 def skew(bench: Bench) -> None:

@@ -12,7 +12,10 @@ from collections.abc import Callable
 from typing import Any
 
 import h5py
+import numpy as np
 import pyarrow as pa
+import pyarrow.dataset  # DuckDB would import it while timed
+import pyarrow.parquet
 
 Request = dict[str, Any]
 
@@ -112,7 +115,6 @@ def time_polars(request: Request) -> Request:
 def time_limited_duckdb(request: Request) -> Request:
     """From uncompressed Parquet, with the given memory or else the least with which it finishes."""
     import duckdb
-    import pyarrow.parquet
 
     with tempfile.TemporaryDirectory(dir=request["folder"]) as folder:
         tables = [read_table(request["fact"]), read_table(request["dim"])]
@@ -143,4 +145,5 @@ def time_limited_duckdb(request: Request) -> Request:
 if __name__ == "__main__":
     tasks = {"duckdb": time_duckdb, "polars": time_polars, "limited duckdb": time_limited_duckdb}
     asked = json.loads(sys.argv[1])
+    pa.array(np.zeros(1))  # the first call imports pandas
     print(json.dumps(tasks[asked["task"]](asked)))

@@ -76,6 +76,18 @@ static void mark_members(const uint64_t *codes, size_t count, const uint64_t *sl
     mark_nonzero(member, count, bitmap);
 }
 
+#if defined(JB_USE_AVX2)
+/* For each byte, the numbers of its set bits, a byte each: the compress that AVX2 lacks. */
+#define LISTED(byte, bit)                                                                          \
+    ((uint64_t)((byte) >> (bit) & 1) * (bit) << 8 * __builtin_popcount((byte) % (1 << (bit))))
+#define LIST(b)                                                                                    \
+    (LISTED(b, 1) | LISTED(b, 2) | LISTED(b, 3) | LISTED(b, 4) | LISTED(b, 5) | LISTED(b, 6) | LISTED(b, 7))
+#define LISTS_4(b) LIST(b), LIST((b) + 1), LIST((b) + 2), LIST((b) + 3)
+#define LISTS_16(b) LISTS_4(b), LISTS_4((b) + 4), LISTS_4((b) + 8), LISTS_4((b) + 12)
+#define LISTS_64(b) LISTS_16(b), LISTS_16((b) + 16), LISTS_16((b) + 32), LISTS_16((b) + 48)
+static const uint64_t bit_lists[256] = {LISTS_64(0), LISTS_64(64), LISTS_64(128), LISTS_64(192)};
+#endif
+
 static size_t list_bits(const uint64_t *bitmap, size_t count, bool wanted, uint32_t *picks) {
     size_t listed = 0;
     for (size_t start = 0; start < count; start += 64) {
@@ -90,6 +102,15 @@ static size_t list_bits(const uint64_t *bitmap, size_t count, bool wanted, uint3
             __m512i rows = _mm512_add_epi32(steps, _mm512_set1_epi32((int)(start + i)));
             vec_store(picks + listed, _mm512_maskz_compress_epi32(mask, rows));
             listed += (size_t)__builtin_popcount(mask);
+        }
+#elif defined(JB_USE_AVX2)
+        __m256i first = _mm256_set1_epi32((int)start);
+        for (size_t i = 0; bits && i < 64; i += 8) {
+            uint8_t byte = (uint8_t)(bits >> i);
+            __m256i rows = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&bit_lists[byte]));
+            vec_store(picks + listed, _mm256_add_epi32(rows, first));
+            first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
+            listed += (size_t)__builtin_popcount(byte);
         }
 #else
         for (; bits; bits &= bits - 1)

@@ -26,30 +26,27 @@ static const uint64_t *padded_codes(const jb_lookup *lookup, uint64_t *restrict 
     return buffer;
 }
 
-/* Marks each entry whose code is below, or else equal to, its own of `codes`, in whole words. */
-SPECIALISED void mark_entries(const jb_entry *entries, const uint64_t *codes, size_t count,
-                              bool below, uint64_t *restrict bitmap) {
+/* Marks the rows whose entry has their code, and in `behind`, if given, those whose entry has a
+ * smaller one. `count` is a multiple of 64. */
+SPECIALISED void mark_entries(const uint64_t *codes, size_t count, jb_found *restrict found,
+                              uint64_t *restrict behind) {
     for (size_t start = 0; start < count; start += 64) {
-        uint64_t bits = 0;
+        uint64_t equal = 0, below = 0;
 #pragma GCC unroll 16
         for (size_t i = 0; i < 64; i += VEC_WORDS) {
-            vec theirs = vec_codes(entries + start + i), ours = vec_load(codes + start + i);
-            bits |= (below ? vec_below(theirs, ours) : vec_equal(theirs, ours)) << i;
+            vec theirs = vec_codes(found->entries + start + i), ours = vec_load(codes + start + i);
+            equal |= vec_equal(theirs, ours) << i;
+            below |= vec_below(theirs, ours) << i;
         }
-        bitmap[start / 64] = bits;
+        found->matched[start / 64] = equal;
+        if (behind)
+            behind[start / 64] = below;
     }
 }
 
-static void mark_found(const jb_index *index, const uint64_t *codes, size_t count,
-                       jb_found *found) {
-    memset(found->matched, 0, sizeof found->matched);
-    mark_entries(found->entries, codes, count, false, found->matched);
-    if (count % 64)
-        found->matched[count / 64] &= ((uint64_t)1 << count % 64) - 1;
-    /* The sentinels' code is a legal one too. */
-    uint64_t at_sentinel = 0;
-    for (size_t i = 0; i < count; i += VEC_WORDS)
-        at_sentinel |= vec_equal(vec_load(codes + i), vec_splat(UINT64_MAX));
-    for (size_t i = 0; at_sentinel && i < count; i++)
-        found->matched[i / 64] &= ~((uint64_t)(found->positions[i] == index->count) << i % 64);
+static void unmark_from(size_t row, jb_found *found) {
+    if (row % 64)
+        found->matched[row / 64] &= ((uint64_t)1 << row % 64) - 1;
+    for (size_t word = jb_divide_up(row, 64); word < JB_COUNT_OF(found->matched); word++)
+        found->matched[word] = 0;
 }

@@ -6,52 +6,85 @@
 
 #include <math.h>
 
-static inline uint64_t stir(uint64_t x) {
-    return x + (x & UINT32_MAX) * (x >> 32);
+static inline vec stir(vec x) {
+    return vec_add(x, vec_multiply_halves(x, vec_shift_right(x, 32)));
 }
 
-SPECIALISED void fold_integers(size_t width, bool is_signed, const jb_folded_lane *lane,
-                               size_t count, uint64_t *restrict sums) {
-    const void *items = lane->items;
-    const uint8_t *valid = lane->valid;
-    uint64_t salt = lane->salt, zero_term = stir(salt), null_term = lane->null_term;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t term = stir(jb_item_as_word(items, width, is_signed, i) ^ salt) - zero_term;
-        sums[i] += valid && !valid[i] ? null_term : term;
+static uint64_t first_word(vec words) {
+    uint64_t all[VEC_WORDS];
+    vec_store(all, words);
+    return all[0];
+}
+
+/* A word of 0 adds nothing, so `sums` stays 0 past `count`. */
+static void add_terms(const uint64_t *words, uint64_t salt_word, size_t count, uint64_t *sums) {
+    vec salt = vec_splat(salt_word), offset = vec_splat(-first_word(stir(salt)));
+    size_t i = 0;
+    for (; i + VEC_WORDS <= count; i += VEC_WORDS) {
+        vec term = vec_add(stir(vec_load(words + i) ^ salt), offset);
+        vec_store(sums + i, vec_add(vec_load(sums + i), term));
+    }
+    if (i < count) {
+        vec term = vec_add(stir(vec_load_first(words + i, count - i) ^ salt), offset);
+        vec_store(sums + i, vec_add(vec_load(sums + i), term));
     }
 }
 
-SPECIALISED void fold_floats(size_t width, const jb_folded_lane *lane, size_t count,
-                             uint64_t *restrict sums) {
+/* These two turn a lane into words. A null gets its own term at once, and the word 0. */
+SPECIALISED void widen_integers(size_t width, bool is_signed, const jb_folded_lane *lane,
+                                size_t count, uint64_t *restrict words, uint64_t *restrict sums) {
     const void *items = lane->items;
-    uint64_t salt = lane->salt, zero_term = stir(salt), null_term = lane->null_term;
+    const uint8_t *valid = lane->valid;
+    uint64_t null_term = lane->null_term;
+    for (size_t i = 0; !valid && i < count; i++)
+        words[i] = jb_item_as_word(items, width, is_signed, i);
+    for (size_t i = 0; valid && i < count; i++) {
+        uint64_t is_null = -(uint64_t)!valid[i];
+        words[i] = jb_item_as_word(items, width, is_signed, i) & ~is_null;
+        sums[i] += null_term & is_null;
+    }
+}
+
+SPECIALISED void widen_floats(size_t width, const jb_folded_lane *lane, size_t count,
+                              uint64_t *restrict words, uint64_t *restrict sums) {
+    const void *items = lane->items;
+    uint64_t null_term = lane->null_term;
     for (size_t i = 0; i < count; i++) {
         union {
             double value;
             uint64_t bits;
         } item = {width == 4 ? (double)((const float *)items)[i] : ((const double *)items)[i]};
-        uint64_t term = stir(item.bits ^ salt) - zero_term;
-        sums[i] += isnan(item.value) ? null_term : term;
+        words[i] = isnan(item.value) ? 0 : item.bits;
+        sums[i] += isnan(item.value) ? null_term : 0;
     }
 }
 
 static void fold(const jb_folded_lane *lane, size_t count, uint64_t *sums) {
+    _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
+    const uint64_t *words = buffer;
     if (lane->kind == JB_FLOAT && lane->width == 4)
-        fold_floats(4, lane, count, sums);
+        widen_floats(4, lane, count, buffer, sums);
     else if (lane->kind == JB_FLOAT)
-        fold_floats(8, lane, count, sums);
+        widen_floats(8, lane, count, buffer, sums);
+    else if (lane->width == 8 && !lane->valid)
+        words = lane->items;
     else if (lane->kind == JB_SIGNED)
-        BY_WIDTH(fold_integers, lane->width, true, lane, count, sums);
+        BY_WIDTH(widen_integers, lane->width, true, lane, count, buffer, sums);
     else
-        BY_WIDTH(fold_integers, lane->width, false, lane, count, sums);
+        BY_WIDTH(widen_integers, lane->width, false, lane, count, buffer, sums);
+    add_terms(words, lane->salt, count, sums);
 }
 
 static uint64_t total(uint64_t *sums, size_t count) {
-    const uint64_t row_salt = 0x9e3779b97f4a7c15U;
-    uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += stir(sums[i] ^ row_salt);
-        sums[i] = 0;
+    vec row_salt = vec_splat(0x9e3779b97f4a7c15U), totals = vec_splat(0);
+    size_t padded = jb_round_up(count, VEC_WORDS);
+    for (size_t i = 0; i < padded; i += VEC_WORDS) {
+        totals = vec_add(totals, stir(vec_load(sums + i) ^ row_salt));
+        vec_store(sums + i, vec_splat(0));
     }
-    return sum;
+    uint64_t parts[VEC_WORDS], sum = 0;
+    vec_store(parts, totals);
+    for (size_t i = 0; i < VEC_WORDS; i++)
+        sum += parts[i];
+    return sum - (padded - count) * first_word(stir(row_salt));
 }

@@ -62,6 +62,11 @@ static void merge(const jb_index *index, const jb_lookup *lookup, jb_found *foun
         merge_positions(index, codes, count, found->positions);
         fetch_items(JB_ENTRY_WORDS, &index->entries->code, false, found->positions, count, NULL,
                     &found->entries->code);
+        mark_entries(codes, count, found, NULL);
     }
-    mark_found(index, codes, lookup->count, found);
+    /* The sentinels' code is a legal one too. */
+    size_t end = lookup->count;
+    while (end > 0 && codes[end - 1] == UINT64_MAX && found->positions[end - 1] == index->count)
+        end--;
+    unmark_from(end, found);
 }

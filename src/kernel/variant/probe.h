@@ -58,23 +58,26 @@ static inline uint32_t count_ones(uint32_t x) {
 }
 
 /* Each slot taken before a code's own holds at least one entry, and mostly just one. So this gives
- * the code's position or one a little before it; or the first sentinel's, if its slot is free. */
+ * the code's position or one a little before it; or the last entry's, if its slot is free. */
 static void guess_positions(const jb_index *index, const uint64_t *codes, size_t count,
                             const void *upcoming, uint32_t *restrict positions) {
     _Alignas(64) uint32_t bits[JB_BATCH_ROWS];
     _Alignas(64) uint64_t buckets[JB_BATCH_ROWS];
     const jb_index table = *index;
+    for (size_t i = 0; i < count; i += VEC_WORDS) {
+        vec top = vec_shift_right(vec_shift_left(vec_load(codes + i), table.shared_bits), 32);
+        vec_store(buckets + i, vec_multiply_halves(top, vec_splat(table.buckets)));
+    }
     for (size_t i = 0; i < count; i++) {
-        uint64_t slot = slot_of(codes[i], table.shared_bits, table.buckets);
-        positions[i] = (uint32_t)(slot >> SLOT_BITS);
-        bits[i] = (uint32_t)1 << ((uint32_t)slot & 31);
+        positions[i] = (uint32_t)(buckets[i] >> 32);
+        bits[i] = (uint32_t)1 << ((uint32_t)buckets[i] >> (32 - SLOT_BITS));
     }
     fetch_items(1, table.directory, table.count / 8 > table.cache_entries, positions, count,
                 upcoming, buckets);
     for (size_t i = 0; i < count; i++) {
         uint32_t taken = (uint32_t)buckets[i], first = (uint32_t)(buckets[i] >> 32);
         uint32_t guess = first + count_ones(taken & (bits[i] - 1));
-        positions[i] = taken & bits[i] ? guess : table.count;
+        positions[i] = taken & bits[i] ? guess : table.count - 1;
     }
 }
 
@@ -86,25 +89,32 @@ static size_t search_onward(const jb_index *index, size_t at, uint64_t code) {
     return jb_lower_bound(index->entries, at + 1, jb_min(at + step, index->count), code);
 }
 
+/* The sentinels' code is a legal one too, so the position is checked. */
+static inline void move_to(const jb_index *index, size_t at, size_t row, uint64_t code,
+                           jb_found *restrict found) {
+    found->positions[row] = (uint32_t)at;
+    found->entries[row] = index->entries[at];
+    bool matches = (index->entries[at].code == code) & (at < index->count);
+    found->matched[row / 64] |= (uint64_t)matches << row % 64;
+}
+
 static void correct_guesses(const jb_index *index, const uint64_t *codes, size_t count,
                             jb_found *restrict found) {
     const jb_entry *entries = index->entries;
     uint64_t behind[JB_BATCH_ROWS / 64];
     uint32_t rows[JB_PICKS_SIZE];
-    mark_entries(found->entries, codes, count, true, behind);
+    mark_entries(codes, count, found, behind);
     size_t pending = list_bits(behind, count, true, rows), far_behind = 0;
     for (size_t k = 0; k < pending; k++) {
         size_t i = rows[k], at = found->positions[i] + 1;
         at += entries[at].code < codes[i];
-        found->positions[i] = (uint32_t)at;
-        found->entries[i] = entries[at];
+        move_to(index, at, i, codes[i], found);
         rows[far_behind] = (uint32_t)i;
         far_behind += entries[at].code < codes[i];
     }
     for (size_t k = 0; k < far_behind; k++) {
-        size_t i = rows[k], at = search_onward(index, found->positions[i], codes[i]);
-        found->positions[i] = (uint32_t)at;
-        found->entries[i] = entries[at];
+        size_t i = rows[k];
+        move_to(index, search_onward(index, found->positions[i], codes[i]), i, codes[i], found);
     }
 }
 
@@ -122,12 +132,13 @@ static void find_directly(const jb_index *index, const uint64_t *codes, size_t c
     fetch_items(1, index->values, index->count / 2 > index->cache_entries, found->positions, count,
                 upcoming, values);
     pack((const uint64_t *[]){own_codes, values}, JB_ENTRY_WORDS, count, &found->entries->code);
+    mark_entries(codes, count, found, NULL);
 }
 
 static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *found) {
     _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
     const uint64_t *codes = padded_codes(lookup, buffer);
-    size_t count = jb_round_up(lookup->count, 64);
+    size_t rows = index->count ? lookup->count : 0, count = jb_round_up(rows, 64);
     if (count > 0 && index->direct_shift) {
         find_directly(index, codes, count, lookup->upcoming[0], found);
     } else if (count > 0) {
@@ -136,5 +147,5 @@ static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *foun
                     found->positions, count, lookup->upcoming[1], &found->entries->code);
         correct_guesses(index, codes, count, found);
     }
-    mark_found(index, codes, lookup->count, found);
+    unmark_from(rows, found);
 }

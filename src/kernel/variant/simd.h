@@ -42,6 +42,23 @@ static inline vec vec_splat(uint64_t word) {
     return word;
 }
 
+static inline vec vec_add(vec a, vec b) {
+    return a + b;
+}
+
+static inline vec vec_shift_left(vec a, unsigned bits) {
+    return a << bits;
+}
+
+static inline vec vec_shift_right(vec a, unsigned bits) {
+    return a >> bits;
+}
+
+/* Of the low 32 bits of each. Left to itself, GCC spends three multiplications on this. */
+static inline vec vec_multiply_halves(vec a, vec b) {
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
+
 /* One bit per word; `less` is signed, and `below` unsigned. */
 static inline uint64_t vec_less(vec a, vec b) {
     return (int64_t)a < (int64_t)b;

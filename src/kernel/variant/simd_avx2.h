@@ -38,6 +38,22 @@ static inline void vec_store_first(uint64_t *words, size_t count, vec value) {
         words[count - 1] = (uint64_t)_mm_cvtsi128_si64(half);
 }
 
+static inline vec vec_add(vec a, vec b) {
+    return _mm256_add_epi64(a, b);
+}
+
+static inline vec vec_shift_left(vec a, unsigned bits) {
+    return _mm256_sllv_epi64(a, vec_splat(bits));
+}
+
+static inline vec vec_shift_right(vec a, unsigned bits) {
+    return _mm256_srlv_epi64(a, vec_splat(bits));
+}
+
+static inline vec vec_multiply_halves(vec a, vec b) {
+    return _mm256_mul_epu32(a, b);
+}
+
 static inline uint64_t vec_less(vec a, vec b) {
     return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(b, a)));
 }

@@ -26,6 +26,22 @@ static inline vec vec_splat(uint64_t word) {
     return _mm512_set1_epi64((long long)word);
 }
 
+static inline vec vec_add(vec a, vec b) {
+    return _mm512_add_epi64(a, b);
+}
+
+static inline vec vec_shift_left(vec a, unsigned bits) {
+    return _mm512_sllv_epi64(a, vec_splat(bits));
+}
+
+static inline vec vec_shift_right(vec a, unsigned bits) {
+    return _mm512_srlv_epi64(a, vec_splat(bits));
+}
+
+static inline vec vec_multiply_halves(vec a, vec b) {
+    return _mm512_mul_epu32(a, b);
+}
+
 static inline uint64_t vec_less(vec a, vec b) {
     return _mm512_cmplt_epi64_mask(a, b);
 }
