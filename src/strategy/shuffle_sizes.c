@@ -19,7 +19,7 @@ uint64_t jb_slot_bytes(const jb_engine *engine, uint64_t room) {
     /* A network needs longer messages than shared memory does to reach its bandwidth. */
     uint64_t shortest = engine->comm->nodes > 1 ? 512 * JB_KIB : 32 * JB_KIB;
     uint64_t wanted = engine->round_bytes ? engine->round_bytes / ranks
-                                          : jb_max(engine->l2_bytes / 2 / ranks, shortest);
+                                          : jb_max(engine->l2_bytes / ranks, shortest);
     return jb_min(wanted, jb_min(room / 16, JB_GIB) / ranks);
 }
 
@@ -29,8 +29,9 @@ static unsigned partition_bits(const jb_run *run, jb_method method, jb_side buil
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
         size_t words = run->layout.formats[side].words;
         uint64_t rows = run->total_rows[side] / (uint64_t)engine->comm->size;
-        /* Probing the L3 cache as rows arrive is cheaper than storing them to probe L2 later. */
-        bool is_probed_at_once = jb_block_bytes(rows, words, true) <= engine->l3_bytes;
+        /* Probing the L3 cache as rows arrive is cheaper than storing them to probe L2 later. The
+         * rows that stream through leave the table only a part of it. */
+        bool is_probed_at_once = jb_block_bytes(rows, words, true) <= engine->l3_bytes / 4;
         if (method == JB_BY_MERGE || (side == build_side && !is_probed_at_once))
             partitions = jb_max(partitions, jb_divide_up(rows, jb_cache_rows(engine, words)));
     }
