@@ -1,5 +1,5 @@
 /* One dataset of records, as NumPy's structured arrays and PyTables' tables are stored. */
-#include "io/layout.h"
+#include "io/file_layout.h"
 
 /* h5py and MATLAB store complex numbers as records, which are columns rather than tables. */
 static bool is_complex(hid_t type) {

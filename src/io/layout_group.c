@@ -1,5 +1,5 @@
 /* A group with a dataset for each column: our own layout, and that of h5py, netCDF-4 and MATLAB. */
-#include "io/layout.h"
+#include "io/file_layout.h"
 
 #include <string.h>
 

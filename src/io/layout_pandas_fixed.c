@@ -1,7 +1,7 @@
 /* pandas' fixed format: the columns of one type share a matrix `blockN_values`, and are named in
  * `blockN_items`. `axis0` has their order and `axis1` is the index. A series has just `index` and
  * `values`. */
-#include "io/layout.h"
+#include "io/file_layout.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"

@@ -1,6 +1,6 @@
 /* pandas' table format: a dataset of records, `table`. Its member `index` is the frame's index, and
  * each other member holds one or several columns, named in the attribute `<member>_kind`. */
-#include "io/layout.h"
+#include "io/file_layout.h"
 
 #include "base/memory.h"
 #include "io/pandas_names.h"

@@ -1,6 +1,6 @@
 /* Vaex: a group `columns/NAME` for each column, with `data` and perhaps `indices` (where strings
  * start in `data`), `mask` or `null_bitmap`. */
-#include "io/layout.h"
+#include "io/file_layout.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
-#include "io/layout.h"
+#include "io/file_layout.h"
 #include "io/reader.h"
 #include "io/storage.h"
 #include "io/table_name.h"

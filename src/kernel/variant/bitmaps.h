@@ -79,9 +79,10 @@ static void mark_members(const uint64_t *codes, size_t count, const uint64_t *sl
 #if defined(JB_USE_AVX2)
 /* For each byte, the numbers of its set bits, a byte each: the compress that AVX2 lacks. */
 #define LISTED(byte, bit)                                                                          \
-    ((uint64_t)((byte) >> (bit) & 1) * (bit) << 8 * __builtin_popcount((byte) % (1 << (bit))))
+    ((uint64_t)((byte) >> (bit)&1) * (bit) << 8 * __builtin_popcount((byte) % (1 << (bit))))
 #define LIST(b)                                                                                    \
-    (LISTED(b, 1) | LISTED(b, 2) | LISTED(b, 3) | LISTED(b, 4) | LISTED(b, 5) | LISTED(b, 6) | LISTED(b, 7))
+    (LISTED(b, 1) | LISTED(b, 2) | LISTED(b, 3) | LISTED(b, 4) | LISTED(b, 5) | LISTED(b, 6) |     \
+     LISTED(b, 7))
 #define LISTS_4(b) LIST(b), LIST((b) + 1), LIST((b) + 2), LIST((b) + 3)
 #define LISTS_16(b) LISTS_4(b), LISTS_4((b) + 4), LISTS_4((b) + 8), LISTS_4((b) + 12)
 #define LISTS_64(b) LISTS_16(b), LISTS_16((b) + 16), LISTS_16((b) + 32), LISTS_16((b) + 48)

@@ -1,4 +1,4 @@
-#include "io/layout.h"
+#include "io/file_layout.h"
 
 #include "base/numbers.h"
 
