@@ -5,7 +5,6 @@ import json
 import shlex
 
 import pytest
-
 from harness import JOINBENCH, ROOT, execute, run
 
 SMALL = ["--dim-sizes", "16KiB,64KiB", "--repeat", 1, "--refine", "off"]

@@ -12,7 +12,6 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-
 from harness import JOINBENCH, MPIEXEC, ROOT, command, environment, execute, read_table, run
 
 TWO_HOSTS = ROOT / "scripts" / "two-hosts"

@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-
 from harness import JOINBENCH, MPIEXEC, ROOT, execute, read_table, run
 
 pytestmark = pytest.mark.slurm

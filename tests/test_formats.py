@@ -1,0 +1,70 @@
+"""What a release stored still opens. Never rewrite a file in samples/: add one for a new format."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import read_table, record, run, tool
+from oracle import join_arrays, read_arrays, result_of
+
+SAMPLES = Path(__file__).parent / "samples"
+JOIN = (f"{SAMPLES}/generated-1.h5:/fact", f"{SAMPLES}/generated-1.h5:/dim", "--on", "key")
+
+
+def fields_of(value, path=""):
+    if isinstance(value, list):
+        return {field for item in value for field in fields_of(item, f"{path}[]")}
+    if isinstance(value, dict):
+        return {field for key, item in value.items() for field in fields_of(item, f"{path}.{key}")}
+    return {path}
+
+
+def csv_rows(folder):
+    with open(folder / "sweep.csv") as file:
+        return list(csv.DictReader(file))
+
+
+def test_generated_tables_join():
+    tables = [read_arrays(SAMPLES / "generated-1.h5", side) for side in ("fact", "dim")]
+    assert record("run", *JOIN)["result"] == result_of(join_arrays(*tables, "inner"))
+
+
+@pytest.mark.parametrize(("name", "group"), [("imported-1.h5", "/"), ("result-1.h5", "/result")])
+def test_every_value_of_a_stored_table_is_read(tmp_path, name, group):
+    table, copy = f"{SAMPLES / name}:{group}", tmp_path / "copy.h5"
+    run("run", table, table, "--on", "sale_id", "--how", "semi", "--output", copy)
+    stored, copied = read_table(SAMPLES / name, group), read_table(copy)
+    assert list(copied) == list(stored) and None in stored["store_id"]
+    assert sorted(zip(*copied.values(), strict=True)) == sorted(zip(*stored.values(), strict=True))
+
+
+def test_a_record_repeats_its_run_and_loses_no_field():
+    stored = json.loads((SAMPLES / "record-1.json").read_text())
+    repeated = record("run", "--config", "record-1.json", ranks=2, cwd=SAMPLES)
+    assert repeated["result"] == stored["result"]
+    assert repeated["plan"]["strategy"] == stored["plan"]["strategy"] == "sort_merge"
+    assert fields_of(stored) <= fields_of(repeated)
+
+
+def test_a_calibration_predicts():
+    options = ("--planner", "cost", "--calibration", SAMPLES / "calibration-1.json")
+    plan = record("explain", *JOIN, *options, "--ranks", 2)["plan"]
+    seconds = {name: item["seconds"] for name, item in plan["predictions"].items()}
+    assert seconds[plan["strategy"]] == min(filter(None, seconds.values()))
+
+
+def test_a_sweep_folder_is_reported_and_added_to(tmp_path):
+    stored, folder = SAMPLES / "sweep-1", tmp_path / "sweep"
+    shutil.copytree(stored, folder)
+    tool("joinbench-report", folder)
+    assert "--threshold" in (folder / "report.html").read_text()
+
+    run("sweep", "--fact-rows", 1000, "--dim-sizes", "1KiB", "--results", folder)
+    old, new = csv_rows(stored), csv_rows(folder)
+    assert len(new) == len(old) + 3
+    assert all(a.items() <= b.items() for a, b in zip(old, new, strict=False))
+    before, after = (json.loads((f / "summary.json").read_text()) for f in (stored, folder))
+    assert fields_of(before) <= fields_of(after)
+    assert before["series"][0]["crossings"] in [series["crossings"] for series in after["series"]]
