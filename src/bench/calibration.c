@@ -12,11 +12,11 @@
 
 /* Sizes step by 3, so that they fall between the powers of two that people sweep. */
 enum { SMALLEST_TABLE = 20 * 1024, SIZE_STEP = 3, REPEATS = 3 };
-static const uint64_t largest_table = 512 * JB_MIB, fact_bytes_per_rank = 96 * JB_MIB;
+static const uint64_t largest_table = 512 * JB_MIB, largest_fact_per_rank = 96 * JB_MIB;
 static const uint64_t payload_columns[JB_COSTED_WIDTHS] = {1, 6};
 
 /* A slow machine gets shorter curves, not a longer wait. */
-static const double seconds_per_curve = 5, seconds_per_link = 0.3;
+static const double seconds_per_curve = 6, seconds_per_link = 0.3;
 
 typedef struct {
     jb_job *job;
@@ -108,11 +108,15 @@ static jb_status generate_input(const calibrator *c, const jb_data_spec *spec, j
     return JB_OK;
 }
 
+static uint64_t fact_bytes_per_rank(const calibrator *c) {
+    return jb_min(largest_fact_per_rank, c->job->budget.limit / 8);
+}
+
 /* Adds a point to the curve of the broadcast, or to those of both shuffles. */
 static jb_status measure_size(const calibrator *c, const jb_query *query, jb_data_spec spec,
                               size_t width, bool broadcast, uint64_t table_bytes) {
     uint64_t row_bytes = c->calibration->row_bytes[width], ranks = (uint64_t)c->node.size;
-    spec.rows[JB_FACT] = jb_min(fact_bytes_per_rank, c->job->budget.limit / 8) / row_bytes * ranks;
+    spec.rows[JB_FACT] = fact_bytes_per_rank(c) / row_bytes * ranks;
     spec.rows[JB_DIM] = table_bytes / row_bytes * (broadcast ? 1 : ranks);
     jb_engine engine = jb_make_engine(c->job, &c->node, c->settings, query);
     jb_status status = generate_input(c, &spec, JB_FACT, &engine);
@@ -138,10 +142,14 @@ static jb_status measure_curves(const calibrator *c, const jb_query *query,
     uint64_t largest =
         jb_min(broadcast ? largest_table : largest_table / 2, c->job->budget.limit / 8);
     double start = jb_now();
-    for (uint64_t bytes = SMALLEST_TABLE; bytes <= largest; bytes *= SIZE_STEP) {
+    /* Below this a shuffle's time is all the fact table's. */
+    uint64_t smallest = (uint64_t)SMALLEST_TABLE * (broadcast ? 1 : SIZE_STEP * SIZE_STEP);
+    for (uint64_t bytes = smallest; bytes <= largest; bytes *= SIZE_STEP) {
         double before = jb_now();
         JB_TRY(measure_size(c, query, *spec, width, broadcast, bytes));
-        double expected_end = jb_now() + SIZE_STEP * (jb_now() - before);
+        double fact = (double)fact_bytes_per_rank(c), dim = (double)bytes;
+        double growth = (fact + SIZE_STEP * dim) / (fact + dim);
+        double expected_end = jb_now() + growth * (jb_now() - before);
         if (jb_comm_max(&c->job->comm, expected_end - start > seconds_per_curve))
             break;
     }
