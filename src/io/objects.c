@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "io/library_version.h"
 #include "io/storage.h"
 
 #include <stdlib.h>
@@ -9,15 +10,13 @@
 
 /* A soft link to nothing loses no data, but a link to a file that is gone may be a lost column. */
 static jb_object_kind explain_unopenable(hid_t file, const char *path) {
-    unsigned major = 0, minor = 0, release = 0;
     jb_set_message("%s", jb_hdf5_cause());
     H5L_info_t link;
     if (H5Lget_info(file, path, &link, H5P_DEFAULT) < 0)
         return JB_ABSENT;
     if (link.type == H5L_TYPE_HARD) {
-        H5get_libversion(&major, &minor, &release);
-        jb_set_message("it is damaged, or in a format too new for HDF5 %u.%u.%u (%s)", major, minor,
-                       release, jb_message());
+        jb_set_message("it is damaged, or in a format too new for HDF5 %s (%s)",
+                       jb_hdf5_version().text, jb_message());
         return JB_UNOPENABLE;
     }
     char *value = jb_new(link.u.val_size + 1, 1);

@@ -2,11 +2,11 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "io/path.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-    MOST_LINKS = 40,
     MOST_ATTEMPTS = 100,
     LONGEST_STEM = 128 /* leaves room for MPI's suffixes */
 };
@@ -77,20 +76,9 @@ void jb_unstage_file(jb_staged_file *file) {
     *file = (jb_staged_file){0};
 }
 
-/* With its closing slash; 0 for a bare name. */
-static int folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
-}
-
-char *jb_folder_of(const char *path) {
-    int length = folder_length(path);
-    return length ? jb_format("%.*s", length > 1 ? length - 1 : 1, path) : jb_format(".");
-}
-
 void jb_guard_side_files(jb_staged_file *file) {
     char *folder_name = jb_folder_of(file->temporary);
-    const char *stem = file->temporary + folder_length(file->temporary);
+    const char *stem = file->temporary + jb_folder_length(file->temporary);
     size_t length = strlen(stem);
     jb_words found = {0};
     DIR *folder = opendir(folder_name);
@@ -108,21 +96,6 @@ void jb_guard_side_files(jb_staged_file *file) {
     file->side_files.items = found.items;
     atomic_signal_fence(memory_order_release); /* the handler must not see a count without items */
     file->side_files.count = found.count;
-}
-
-char *jb_follow_links(const char *path) {
-    char *current = jb_format("%s", path);
-    for (int followed = 0; followed < MOST_LINKS; followed++) {
-        char link[PATH_MAX];
-        ssize_t length = readlink(current, link, sizeof link);
-        if (length <= 0)
-            break;
-        int kept = link[0] == '/' ? 0 : folder_length(current);
-        char *next = jb_format("%.*s%.*s", kept, current, (int)length, link);
-        free(current);
-        current = next;
-    }
-    return current;
 }
 
 jb_status jb_write_failure(const char *path, int error) {
@@ -147,7 +120,7 @@ jb_status jb_stage_file(const char *path, jb_staged_file *file, int *descriptor)
     int error = EEXIST;
     /* Not mkstemp, whose files are private whatever the umask. */
     for (int attempt = 0; error == EEXIST && attempt < MOST_ATTEMPTS; attempt++) {
-        char *temporary = jb_format("%.*s.partial-%ld", folder_length(target) + LONGEST_STEM,
+        char *temporary = jb_format("%.*s.partial-%ld", jb_folder_length(target) + LONGEST_STEM,
                                     target, (long)getpid() + attempt);
         *descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (*descriptor >= 0) {

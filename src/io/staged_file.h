@@ -12,10 +12,6 @@ typedef struct jb_staged_file {
     struct jb_staged_file *next;
 } jb_staged_file;
 
-/* Where `path` leads, even if nothing is there yet. The caller frees it. */
-char *jb_follow_links(const char *path);
-/* The folder that holds `path`. The caller frees it. */
-char *jb_folder_of(const char *path);
 /* Fails with "cannot write PATH: ...", and the way out where `error` (an errno) has one. */
 jb_status jb_write_failure(const char *path, int error);
 jb_status jb_refuse_to_replace(const char *path);

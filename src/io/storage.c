@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "io/staged_file.h"
+#include "io/path.h"
 #include "table/schema.h"
 
 #include <limits.h>

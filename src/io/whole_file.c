@@ -1,5 +1,6 @@
 #include "io/whole_file.h"
 
+#include "io/path.h"
 #include "io/staged_file.h"
 
 #include <errno.h>
