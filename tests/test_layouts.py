@@ -1,6 +1,7 @@
 """Tables as h5py, pandas, PyTables, netCDF, MATLAB and Vaex save them: read right, or refused."""
 
 import os
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -322,6 +323,14 @@ def test_file_names_with_colons():
     save("12:/at 10:30.h5", key=KEYS, **{"a:b/key": [1]})
     assert record("run", "12:/at 10:30.h5", "keys.h5", "--on", "key")["result"]["rows"] == 3
     assert carried("12:/at 10:30.h5:/a:b/") == {"key": [1]}
+
+
+@pytest.mark.parametrize("output", ["at 10:30.h5", "nfs:/out.h5"])
+def test_output_names_with_colons(output):
+    os.mkdir("nfs:")
+    run("run", "keys.h5", "keys.h5", "--on", "key", "--output", output, ranks=2)
+    assert sorted(read_table(output)["key"]) == KEYS
+    assert {str(path) for path in Path().rglob("*")} == {"keys.h5", "nfs:", output}
 
 
 def test_parts_of_a_virtual_dataset_are_inputs_and_must_exist():

@@ -122,6 +122,8 @@ jb_status jb_stage_file(const char *path, jb_staged_file *file, int *descriptor)
     for (int attempt = 0; error == EEXIST && attempt < MOST_ATTEMPTS; attempt++) {
         char *temporary = jb_format("%.*s.partial-%ld", jb_folder_length(target) + LONGEST_STEM,
                                     target, (long)getpid() + attempt);
+        for (char *colon = temporary + jb_folder_length(target); (colon = strchr(colon, ':'));)
+            *colon = '_'; /* MPI-IO would take what comes before it for a file system's type */
         *descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (*descriptor >= 0) {
             jb_adopt_staged_file(temporary, file);

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "io/blank_file.h"
+#include "io/path.h"
 #include "io/staged_file.h"
 #include "io/value_type.h"
 #include "io/whole_file.h"
@@ -37,7 +38,7 @@ struct jb_writer {
     char *name;
     bool force, space_reserved;
     jb_staged_file staged;
-    int descriptor;
+    int descriptor, folder; /* -1 where not open */
     hid_t file;
     table_writer *tables;
     size_t count;
@@ -99,6 +100,20 @@ static jb_status create_blank_file(jb_writer *writer, const jb_written_table *ta
     return jb_agree(comm, status);
 }
 
+/* MPI-IO reads "A:B" as the file B on a file system of type A. The temporary file's own name has no
+ * colon, and a folder with one is reached through a descriptor. The caller frees the result. */
+static char *name_for_mpi(jb_writer *writer) {
+    const char *path = writer->staged.temporary;
+    if (strchr(path, ':')) {
+        char *folder = jb_folder_of(path);
+        writer->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        free(folder);
+    }
+    if (writer->folder < 0)
+        return jb_format("%s", path);
+    return jb_format("/proc/self/fd/%d/%s", writer->folder, path + jb_folder_length(path));
+}
+
 /* Collective. A plain open comes first, because MPI-IO may hang where only some ranks fail. */
 static jb_status open_on_all_ranks(jb_writer *writer) {
     const jb_comm *comm = writer->comm;
@@ -113,7 +128,9 @@ static jb_status open_on_all_ranks(jb_writer *writer) {
 
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_mpio(access, comm->all, MPI_INFO_NULL);
-    writer->file = H5Fopen(writer->staged.temporary, H5F_ACC_RDWR, access);
+    char *name = name_for_mpi(writer);
+    writer->file = H5Fopen(name, H5F_ACC_RDWR, access);
+    free(name);
     if (writer->file < 0)
         status =
             jb_fail(JB_FAILED, "cannot open %s through MPI-IO: %s", writer->name, jb_hdf5_cause());
@@ -163,6 +180,7 @@ jb_status jb_writer_open(const jb_comm *comm, const char *path, bool force,
                         .name = jb_format("%s", path),
                         .force = force,
                         .descriptor = -1,
+                        .folder = -1,
                         .file = H5I_INVALID_HID,
                         .tables = jb_new(count, sizeof *self->tables),
                         .count = count};
@@ -296,6 +314,8 @@ jb_status jb_writer_close(jb_writer *writer, jb_status status) {
         status = jb_fail(JB_FAILED, "cannot finish %s: %s", writer->name, jb_hdf5_cause());
     if (writer->descriptor >= 0)
         close(writer->descriptor);
+    if (writer->folder >= 0)
+        close(writer->folder);
 
     status = jb_agree(comm, status);
     if (status == JB_OK && comm->rank == 0)
