@@ -1,4 +1,4 @@
-"""Joins across two hosts made of network namespaces, and jobs that lose a rank."""
+"""Joins across two hosts made of network namespaces, cgroup limits, and jobs that lose a rank."""
 
 import json
 import os
@@ -129,6 +129,30 @@ def test_the_rate_caps_the_link(two_hosts, large_tables):
     assert record["seconds"]["join"]["min"] > 0.8 * bits_each_way / 100e6
     if record["machine"]["nodes"][0]["cores"] > 1 and len(os.sched_getaffinity(0)) > 2:
         assert len(set(record["machine"]["binding"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("group", "limit_file"),
+    [
+        ("0::/job/step", "job/memory.max"),
+        ("0::/job/step", "job/step/memory.high"),
+        ("4:memory:/docker/unseen", "memory/memory.limit_in_bytes"),
+    ],
+)
+def test_the_default_memory_limit_follows_the_cgroup(small_tables, tmp_path, group, limit_file):
+    if execute(["unshare", "--mount", "true"], check=False).returncode:
+        pytest.skip("making namespaces needs root")
+    for folder in ("job/step", "memory"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "job/step/memory.max").write_text("max\n")
+    (tmp_path / limit_file).write_text(f"{500 << 20}\n")
+    (tmp_path / "groups").write_text(f"{group}\n")
+    pretend = (
+        'mount --bind "$0" /sys/fs/cgroup && mount --bind "$0/groups" /proc/$$/cgroup && exec "$@"'
+    )
+    wrapper = ["unshare", "--mount", "sh", "-c", pretend, tmp_path]
+    done = run(*join_of(small_tables[0], "--json", "-"), wrapper=wrapper)
+    assert json.loads(done.stdout)["memory_limit"] == (400 - 96) << 20
 
 
 def processes_marked(mark):

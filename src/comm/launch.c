@@ -35,11 +35,12 @@ jb_status jb_check_launch(const jb_comm *comm) {
 }
 
 /* The least limit from the cgroup at `path` up to the root; "max" does not parse. */
-static uint64_t limit_above(const char *root, char *path, const char *name) {
+static uint64_t limit_above(const char *root, const char *path, const char *name) {
     uint64_t least = UINT64_MAX;
-    for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
-        *end = '\0';
-        char *file_name = jb_format("%s%s/%s", root, path, name), line[32] = "";
+    for (const char *end = path + strlen(path); end;
+         end = memrchr(path, '/', (size_t)(end - path))) {
+        char *file_name = jb_format("%s%.*s/%s", root, (int)(end - path), path, name),
+             line[32] = "";
         FILE *file = fopen(file_name, "r");
         uint64_t limit = 0;
         if (file && fgets(line, sizeof line, file) && strtok(line, "\n") &&
@@ -59,12 +60,15 @@ static uint64_t cgroup_limit(void) {
     while (groups && fgets(line, sizeof line, groups)) {
         line[strcspn(line, "\n")] = '\0';
         char *version_1 = strstr(line, ":memory:");
-        if (strncmp(line, "0::", 3) == 0)
+        if (strncmp(line, "0::", 3) == 0) {
             least = jb_min(least, limit_above("/sys/fs/cgroup", line + 3, "memory.max"));
-        else if (version_1)
+            /* Past this one, the kernel stalls the processes instead of killing them. */
+            least = jb_min(least, limit_above("/sys/fs/cgroup", line + 3, "memory.high"));
+        } else if (version_1) {
             least =
                 jb_min(least, limit_above("/sys/fs/cgroup/memory", version_1 + strlen(":memory:"),
                                           "memory.limit_in_bytes"));
+        }
     }
     if (groups)
         fclose(groups);
