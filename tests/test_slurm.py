@@ -202,6 +202,19 @@ def test_join_loads_modules_and_spills_to_scratch(cluster, installed, tmp_path):
     assert (tmp_path / "loaded").read_text() == "load,gcc,hdf5/1.10,"
 
 
+def test_a_job_queued_from_inside_another_takes_its_own_size(cluster, checkout):
+    run("generate", checkout / "t.h5", "--fact-rows", 100, "--dim-rows", 10)
+    cluster.call(
+        *["salloc", "--ntasks-per-node=1", "--mem-per-cpu=100", "srun", "--cpu-bind=cores"],
+        *["slurm/submit", "join", "--nodes=2", "t.h5:/fact", "t.h5:/dim", "--on=key", "--json=r"],
+        cwd=checkout,
+    )
+    cluster.wait()
+    record = json.loads((checkout / "r").read_text())
+    assert (record["nodes"], record["ranks"], record["machine"]["bound"]) == (2, 4, True)
+    assert record["memory_limit"] > 100 << 20
+
+
 def test_a_cancelled_sweep_resumes(cluster, checkout):
     sizes = ",".join(f"{size}KiB" for size in range(1, 13))
     words = ["slurm/sweep.sbatch", "--fact-rows", "1Mi", "--dim-sizes", sizes, "--refine", "off"]

@@ -20,9 +20,22 @@ load_modules() {
     set -eu
 }
 
-# Reads Slurm's notation for a count per node, such as 4(x3),2.
+# Turns Slurm's notation, such as 4(x3),2, into a line per node, the least first.
 counts_in_order() {
-    tr , '\n' <<<"$1" | sed 's/(.*//' | sort -n
+    tr , '\n' <<<"$1" | awk -F '[(x)]+' '{ do print $1; while (--$2 > 0) }' | sort -n
+}
+
+# A job that was queued from inside another inherits each variable that Slurm does not set anew.
+forget_outer_job() {
+    local job tasks
+    job=$(scontrol show job "$SLURM_JOB_ID")
+    tasks=$(counts_in_order "$SLURM_TASKS_PER_NODE" | paste -sd +)
+    [[ ${SLURM_NTASKS-} == $((tasks)) ]] || unset SLURM_NTASKS SLURM_NPROCS
+    [[ $job == *NtasksPerN:B:S:C=[1-9]* ]] || unset SLURM_NTASKS_PER_NODE
+    [[ $job == *MinMemoryNode=[1-9]* ]] || unset SLURM_MEM_PER_NODE
+    [[ $job == *MinMemoryCPU=[1-9]* ]] || unset SLURM_MEM_PER_CPU
+    [[ $job == *MemPerTres=* ]] || unset SLURM_MEM_PER_GPU
+    unset "${!SLURM_CPU_BIND@}"
 }
 
 # Sets `ranks`, `most_per_node` and, where the job named no task count, `ranks_per_node`.
@@ -94,6 +107,7 @@ launch_joinbench() {
     program=$(find_joinbench)
     scratch=${JOINBENCH_SCRATCH:-${SLURM_TMPDIR:-${TMPDIR:-/tmp}}}
     warn_of_unfit_scratch "$scratch"
+    forget_outer_job
     count_ranks
     choose_launcher
     note "starting $ranks ranks on $SLURM_JOB_NODELIST with ${launcher[*]}"
