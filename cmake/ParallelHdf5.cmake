@@ -47,7 +47,7 @@ set(HDF5_PREFER_PARALLEL TRUE)
 find_package(HDF5 COMPONENTS C)
 if(NOT HDF5_FOUND)
   refuse_hdf5("No HDF5 was found.")
-elseif(NOT HDF5_IS_PARALLEL)
+elseif(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL) # HDF5 2's word, unknown to older CMakes
   refuse_hdf5("The HDF5 in ${HDF5_INCLUDE_DIRS} is serial.")
 endif()
 

@@ -71,11 +71,11 @@ def test_the_source_package_holds_the_last_commit_and_names_it(tmp_path):
     assert set(files) == set(tracked.splitlines())
 
 
-def configure_on_debian(build, mpi, hdf5=None):
+def configure_on_debian(build, mpi, hdf5=None, options=()):
     needs = [Path(f"/usr/bin/mpicc.{mpi}"), DEBIAN_HDF5 / (hdf5 or mpi) / "libhdf5.so"]
     if not all(path.exists() for path in needs):
         pytest.skip(f"needs Debian's {mpi} and its {hdf5 or mpi} HDF5")
-    options = ["-DBUILD_TESTING=OFF", f"-DMPI_C_COMPILER=mpicc.{mpi}"]
+    options = ["-DBUILD_TESTING=OFF", f"-DMPI_C_COMPILER=mpicc.{mpi}", *options]
     if hdf5:
         wrapper = "h5cc" if hdf5 == "serial" else f"h5pcc.{hdf5}"
         options.append(f"-DHDF5_C_COMPILER_EXECUTABLE=/usr/bin/{wrapper}")
@@ -97,6 +97,21 @@ def test_choosing_an_mpi_chooses_its_hdf5_and_its_launcher(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "hdf5/mpich" in cached("HDF5_C_LIBRARY_hdf5", tmp_path)
     assert cached("MPIEXEC_EXECUTABLE", tmp_path) == "/usr/bin/mpiexec.mpich"
+
+
+def test_a_package_that_says_it_is_parallel_as_hdf5_2_does_is_accepted(tmp_path):
+    (tmp_path / "hdf5-config.cmake").write_text(
+        f"""set(HDF5_VERSION 2.0.0)
+        set(HDF5_PROVIDES_PARALLEL ON)
+        set(HDF5_INCLUDE_DIR /usr/include/hdf5/openmpi)
+        add_library(hdf5-shared SHARED IMPORTED)
+        set_target_properties(hdf5-shared PROPERTIES
+            IMPORTED_LOCATION {DEBIAN_HDF5}/openmpi/libhdf5.so
+            INTERFACE_INCLUDE_DIRECTORIES ${{HDF5_INCLUDE_DIR}})"""
+    )
+    options = [f"-DHDF5_ROOT={tmp_path}", f"-DHDF5_DIR={tmp_path}"]
+    done = configure_on_debian(tmp_path / "build", "openmpi", options=options)
+    assert done.returncode == 0 and 'version "2.0.0"' in done.stdout, done.stdout + done.stderr
 
 
 def test_quickstart_names_what_is_missing_where_it_cannot_install(tmp_path):
