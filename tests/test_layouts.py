@@ -120,6 +120,21 @@ def test_records_with_variable_length_strings(compression):
     }
 
 
+def test_variable_length_strings_in_unwritten_chunks_and_virtual_datasets():
+    with h5py.File("t.h5", "w") as file:
+        file["key"] = KEYS
+        file.create_dataset("bare", (3,), TEXT, chunks=(1,))[1] = "abc"
+        file.create_dataset("never", (3,), TEXT)
+        file["whole"] = np.array(["a", "", "a longer one"], TEXT)
+        layout = h5py.VirtualLayout((3,), TEXT)
+        layout[:2] = h5py.VirtualSource(file["whole"])[1:]
+        file.create_virtual_dataset("view", layout)
+    result = carried("t.h5")
+    assert result["bare"] == [b"", b"abc", b""]
+    assert result["never"] == [b""] * 3
+    assert result["view"] == [b"", b"a longer one", b""]
+
+
 def test_fill_values_and_masks_make_nulls():
     top = 2**64 - 1
     columns = {

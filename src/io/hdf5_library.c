@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <lzf.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,6 +36,27 @@ static size_t lzf_filter(unsigned flags, size_t setting_count, const unsigned se
     return 0;
 }
 
+/* In the file format, a variable-length string is a 32-bit length and then a place on the heap. */
+static herr_t keep_lengths(hid_t from, hid_t to, H5T_cdata_t *step, size_t count, size_t stride,
+                           size_t background_stride, void *items, void *background,
+                           hid_t transfer) {
+    (void)background_stride;
+    (void)background;
+    (void)transfer;
+    if (step->command == H5T_CONV_INIT) {
+        step->need_bkg = H5T_BKG_NO;
+        return H5Tis_variable_str(from) > 0 && H5Tequal(to, jb_string_length_type()) > 0 ? 0 : -1;
+    }
+    if (step->command != H5T_CONV_CONV)
+        return 0;
+    size_t stored = H5Tget_size(from);
+    if (stored <= sizeof(char *)) /* a pointer, and so not from a file */
+        return -1;
+    for (size_t i = 0; stride == 0 && i < count; i++) /* with a stride, they are in place */
+        memmove((char *)items + i * sizeof(uint32_t), (char *)items + i * stored, sizeof(uint32_t));
+    return 0;
+}
+
 void jb_hdf5_start(void) {
     static const H5Z_class2_t lzf = {.version = H5Z_CLASS_T_VERS,
                                      .id = LZF_FILTER,
@@ -47,6 +69,10 @@ void jb_hdf5_start(void) {
     started = true;
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     H5Zregister(&lzf);
+    hid_t string = H5Tcopy(H5T_C_S1);
+    H5Tset_size(string, H5T_VARIABLE);
+    H5Tregister(H5T_PERS_SOFT, "string lengths", string, jb_string_length_type(), keep_lengths);
+    jb_hdf5_close(string);
 }
 
 static char cause[160];

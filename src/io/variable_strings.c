@@ -9,11 +9,10 @@
 
 enum { MEASURED_AT_ONCE = 32 * 1024 };
 
-/* Where HDF5 puts the strings of one read. Unlike malloc, it keeps long strings from swelling the
- * process before their length is known, and it needs no pass to free them. */
+/* Where HDF5 puts the strings of one read. Unlike malloc, it refuses a string that is longer than
+ * was measured, and it needs no pass to free them. */
 typedef struct {
     size_t limit, longest; /* of a string, without its zero byte */
-    bool discard;          /* only lengths are wanted, so that all strings may share one place */
     char **blocks;         /* of JB_PIECE_BYTES */
     size_t block_count, used;
 } string_pool;
@@ -29,7 +28,7 @@ static void *take_from_pool(size_t size, void *self) {
         pool->used = 0;
     }
     char *text = pool->blocks[pool->block_count - 1] + pool->used;
-    pool->used += pool->discard ? 0 : size;
+    pool->used += size;
     return text;
 }
 
@@ -44,33 +43,49 @@ static void free_pool(string_pool *pool) {
     free(pool->blocks);
 }
 
-/* A type of one pointer, so that HDF5 fetches no other member's strings. */
-static hid_t pointer_type(const jb_field *field) {
-    hid_t stored = field->dataset->type;
+/* The type in which to read the field's strings as `item`, and no other member of a record. */
+static hid_t type_for(const jb_field *field, hid_t item) {
     if (field->member < 0)
-        return H5Tcopy(stored);
-    hid_t member = H5Tget_member_type(stored, (unsigned)field->member);
-    hid_t record = H5Tcreate(H5T_COMPOUND, sizeof(char *));
-    char *name = H5Tget_member_name(stored, (unsigned)field->member);
-    H5Tinsert(record, name, 0, member);
+        return H5Tcopy(item);
+    hid_t record = H5Tcreate(H5T_COMPOUND, H5Tget_size(item));
+    char *name = H5Tget_member_name(field->dataset->type, (unsigned)field->member);
+    H5Tinsert(record, name, 0, item);
     H5free_memory(name);
-    jb_hdf5_close(member);
     return record;
 }
 
-/* Without `values`, only measures. */
+static hid_t string_type(const jb_field *field) {
+    hid_t stored = field->dataset->type;
+    return field->member < 0 ? H5Tcopy(stored)
+                             : H5Tget_member_type(stored, (unsigned)field->member);
+}
+
+static jb_status measure_on_heap(const jb_field *field, uint64_t first, size_t count,
+                                 size_t *longest) {
+    uint32_t *lengths = jb_new(count, sizeof *lengths);
+    hid_t type = type_for(field, jb_string_length_type());
+    jb_status status = jb_read_rows_as(field->dataset, type, H5P_DEFAULT, first, count, lengths);
+    for (size_t i = 0; status == JB_OK && i < count; i++)
+        *longest = jb_max(*longest, lengths[i]);
+    jb_hdf5_close(type);
+    free(lengths);
+    return status;
+}
+
 static jb_status read_from_heap(const jb_field *field, uint64_t first, size_t count, size_t width,
                                 char *values, size_t *longest) {
-    string_pool pool = {.limit = width, .discard = !values};
+    string_pool pool = {.limit = width};
     char **strings = jb_new(count, sizeof *strings);
-    hid_t type = pointer_type(field), transfer = H5Pcreate(H5P_DATASET_XFER);
+    hid_t string = string_type(field), type = type_for(field, string);
+    hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
     H5Pset_vlen_mem_manager(transfer, take_from_pool, &pool, leave_in_pool, NULL);
     jb_status status = jb_read_rows_as(field->dataset, type, transfer, first, count, strings);
-    for (size_t i = 0; status == JB_OK && values && i < count; i++)
+    for (size_t i = 0; status == JB_OK && i < count; i++)
         strncpy(values + i * width, strings[i] ? strings[i] : "", width);
     *longest = jb_max(*longest, pool.longest);
     jb_hdf5_close(transfer);
     jb_hdf5_close(type);
+    jb_hdf5_close(string);
     free(strings);
     free_pool(&pool);
     return status;
@@ -119,6 +134,8 @@ static jb_status read_strings(const jb_stored_column *column, uint64_t first, si
                               size_t width, char *values, size_t *longest) {
     if (column->offsets.dataset)
         return read_by_offsets(column, first, count, width, values, longest);
+    if (!values)
+        return measure_on_heap(&column->values, first, count, longest);
     return read_from_heap(&column->values, first, count, width, values, longest);
 }
 
