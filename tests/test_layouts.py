@@ -135,6 +135,17 @@ def test_variable_length_strings_in_unwritten_chunks_and_virtual_datasets():
     assert result["view"] == [b"", b"a longer one", b""]
 
 
+def test_unwritten_strings_with_a_fill_value_are_not_called_damaged():
+    with h5py.File("t.h5", "w") as file:
+        file["key"] = KEYS
+        file.create_dataset("s", (3,), TEXT, chunks=(1,), fillvalue="none")[1] = "a"
+    if record("run", "keys.h5", "keys.h5", "--on", "key")["machine"]["libraries"]["hdf5"] >= "2":
+        assert carried("t.h5")["s"] == [b"none", b"a", b"none"]
+    else:
+        done = run("run", "t.h5", "keys.h5", "--on", "key", check=False)
+        assert done.returncode == 0 or "never written" in done.stderr
+
+
 def test_fill_values_and_masks_make_nulls():
     top = 2**64 - 1
     columns = {

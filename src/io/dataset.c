@@ -6,6 +6,7 @@
 #include "io/storage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     CACHE_ALLOWANCE = 12 * 1024 * 1024, /* for all the datasets of a table */
@@ -155,6 +156,14 @@ uint64_t jb_dataset_stored_bytes(jb_dataset *dataset) {
     return dataset->part_bytes ? dataset->part_bytes : H5Dget_storage_size(dataset->handle);
 }
 
+static jb_status explain_failed_read(const jb_dataset *dataset, const char *cause) {
+    /* HDF5 1.10 tries to store a string's fill value in the file before it reads it. */
+    if (strstr(cause, "no write intent"))
+        return jb_fail(JB_FAILED, "it has strings that were never written, whose fill value this "
+                                  "HDF5 cannot read; write them, or build joinbench with HDF5 2");
+    return jb_fail(JB_FAILED, "%s may be damaged (HDF5: %s)", dataset->path, cause);
+}
+
 static jb_status read_once(const jb_dataset *dataset, hid_t type, hid_t transfer, uint64_t first,
                            size_t count, void *rows) {
     hsize_t start[H5S_MAX_RANK] = {0}, shape[H5S_MAX_RANK];
@@ -167,7 +176,7 @@ static jb_status read_once(const jb_dataset *dataset, hid_t type, hid_t transfer
     jb_status status = JB_OK;
     if (H5Sselect_hyperslab(range, H5S_SELECT_SET, start, NULL, shape, NULL) < 0 ||
         H5Dread(dataset->handle, type, buffer, range, transfer, rows) < 0)
-        status = jb_fail(JB_FAILED, "%s may be damaged (HDF5: %s)", dataset->path, jb_hdf5_cause());
+        status = explain_failed_read(dataset, jb_hdf5_cause());
     jb_hdf5_close(range);
     jb_hdf5_close(buffer);
     return status;
