@@ -17,6 +17,7 @@ TIGHT = ("--memory-limit", "8MiB", "--repeat", 0)
 PEAK_RSS = """import resource, subprocess, sys
 subprocess.run(sys.argv[2:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(sys.argv[1], "w"))"""
+BYTES_READ = '"$@" && grep rchar /proc/$$/io >> "$0"'
 
 
 @pytest.mark.parametrize("plan", SHUFFLES)
@@ -77,6 +78,34 @@ def test_keys_whose_rows_exceed_the_limit_on_either_side(tmp_path, plan, how, sk
     options = ("--on", "key", "--how", how, "--skew", skew, "--strategy", plan)
     done = record("run", *tables, *options, *TIGHT, ranks=2)
     assert done["result"] == result_of(join_arrays(fact, dim, how))
+
+
+@pytest.mark.parametrize(
+    ("plan", "how", "giant_rows", "ranks"),
+    [
+        ("sort_merge", "semi", (600000, 700000), 1),
+        ("shuffle_hash:dim", "anti", (600000, 700000), 1),
+        ("shuffle_hash:fact", "semi", (600000, 700000), 3),
+        ("sort_merge", "anti", (700000, 600000), 3),
+    ],
+)
+def test_keys_huge_on_both_sides_take_no_pass_for_each_block(
+    tmp_path, plan, how, giant_rows, ranks
+):
+    def keys(rows, first):
+        return np.concatenate([np.arange(rows) // 7 % 2 - 2, np.arange(first, first + 999)])
+
+    fact, dim = {"key": keys(giant_rows[0], 0)}, {"key": keys(giant_rows[1], 500)}
+    tables, log = write_tables(tmp_path / "t.h5", fact=fact, dim=dim), tmp_path / "read"
+    done = record(
+        *("run", *tables, "--on", "key", "--how", how, "--strategy", plan),
+        *("--memory-limit", "7MiB", "--repeat", 0),
+        ranks=ranks,
+        wrapper=("sh", "-c", BYTES_READ, log),
+    )
+    assert done["result"] == result_of(join_arrays(fact, dim, how))
+    read = sum(map(int, re.findall(r"\d+", log.read_text())))
+    assert read < 5 * 8 * sum(giant_rows)
 
 
 @pytest.mark.parametrize("options", ["--hint broadcast", "--threshold 1GiB"])

@@ -1,6 +1,7 @@
 #include "strategy/local_join.h"
 
 #include "base/numbers.h"
+#include "strategy/repeats.h"
 #include "strategy/shuffle_sizes.h"
 
 /* A partition is worth splitting beyond this many times what fits the L2 cache. */
@@ -97,6 +98,29 @@ static jb_status join_in_blocks(jb_local_join *join, const jb_source sources[JB_
     return status;
 }
 
+/* Joins a pair of partitions that will not be split. */
+static jb_status join_pair(jb_local_join *join, const jb_store *dim,
+                           const jb_source sources[JB_SIDES]) {
+    const jb_layout *layout = &join->run->layout;
+    unsigned shared_bits = dim->shared_bits + dim->bits;
+    bool is_one_block =
+        sources[join->build_side].most_rows <= join->blocks[join->build_side].capacity;
+    if (is_one_block || !jb_dim_repeats_add_nothing(layout))
+        return join_in_blocks(join, sources, shared_bits);
+
+    jb_meter_enter(&join->run->engine->meter, JB_PHASE_PARTITION);
+    jb_store fewer = jb_store_open(dim->pool, dim->words, shared_bits, 0);
+    jb_status status = jb_copy_without_repeats(&sources[JB_DIM], layout->key_words, &fewer);
+    jb_store_reader reader;
+    jb_source thinned[JB_SIDES] = {
+        sources[JB_FACT],
+        jb_store_source(&fewer, 0, layout->batch_rows, join->page_buffers[JB_DIM], &reader)};
+    if (status == JB_OK)
+        status = join_in_blocks(join, thinned, shared_bits);
+    jb_store_close(&fewer);
+    return status;
+}
+
 static jb_status copy_rows(const jb_source *source, jb_store *store) {
     for (;;) {
         jb_rows rows;
@@ -154,7 +178,7 @@ static jb_status join_partitions(jb_local_join *join, const jb_store stores[JB_S
         uint64_t rows = sources[join->build_side].most_rows;
         bool splitting_helps = rows > largest && rows < parent_rows / 2 && splits < JB_MOST_SPLITS;
         JB_TRY(splitting_helps ? split_and_join(join, stores, sources, splits)
-                               : join_in_blocks(join, sources, build->shared_bits + build->bits));
+                               : join_pair(join, &stores[JB_DIM], sources));
     }
     return JB_OK;
 }

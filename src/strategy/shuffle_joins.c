@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "comm/exchange.h"
 #include "strategy/local_join.h"
+#include "strategy/repeats.h"
 #include "strategy/replica.h"
 #include "strategy/shuffle_sizes.h"
 #include "strategy/skew.h"
@@ -135,10 +136,27 @@ static jb_status move_probe_side(shuffle *s, bool *joined_hot) {
     return status;
 }
 
+/* Collective. */
+static jb_status drop_repeats(shuffle *s, jb_store *dim) {
+    jb_engine *engine = s->run->engine;
+    jb_meter_enter(&engine->meter, JB_PHASE_PARTITION);
+    jb_store_reader reader;
+    jb_source source =
+        jb_store_source(dim, 0, s->run->layout.batch_rows, s->local.page_buffers[JB_DIM], &reader);
+    jb_store fewer = jb_store_open(&s->pool, dim->words, 0, 0);
+    jb_status status = jb_copy_without_repeats(&source, s->run->layout.key_words, &fewer);
+    jb_store_close(dim);
+    *dim = fewer;
+    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
+    return jb_agree(engine->comm, status);
+}
+
 /* Collective. Joins the stored rows of the keys that are hot on `side`. */
 static jb_status join_kept_rows(shuffle *s, jb_side side) {
     if (s->hot[side].count == 0)
         return JB_OK;
+    if (jb_dim_repeats_add_nothing(&s->run->layout))
+        JB_TRY(drop_repeats(s, side == JB_DIM ? &s->kept[JB_DIM] : &s->partners[JB_DIM]));
     jb_store_reader partner_reader, kept_reader;
     jb_replica replica = replica_of_partners(s, jb_other_side(side), &partner_reader);
     jb_source kept = jb_store_source(&s->kept[side], 0, s->run->layout.batch_rows,

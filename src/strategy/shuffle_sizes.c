@@ -9,9 +9,9 @@ enum {
     SMALLEST_SPILLED_PAGE = 32 * 1024, /* shorter reads and writes are dominated by the call */
     LARGEST_PAGE = 64 * 1024,
     HUGE_PAGE = 2 * 1024 * 1024,
-    /* Beside the partitions: hot rows, their partners, and the stores of every level of splitting.
-     */
-    OTHER_OPEN_PAGES = 4 + JB_MOST_SPLITS * (JB_SIDES << JB_SPLIT_BITS),
+    /* Beside the partitions: hot rows, their partners, dim's rows without repeats, and the stores
+     * of every level of splitting. */
+    OTHER_OPEN_PAGES = 5 + JB_MOST_SPLITS * (JB_SIDES << JB_SPLIT_BITS),
 };
 
 uint64_t jb_slot_bytes(const jb_engine *engine, uint64_t room) {
