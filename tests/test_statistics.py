@@ -1,7 +1,6 @@
 """`joinbench analyze`, the estimates that follow from it, and the file that holds its results."""
 
 import json
-import operator
 import os
 import shutil
 from pathlib import Path
@@ -10,17 +9,10 @@ import h5py
 import numpy as np
 import pytest
 from harness import record, refusal, run
+from oracle import OPERATORS
 
 SAMPLE = Path(__file__).parent / "samples" / "statistics-1.json"
 ROWS = 300_000
-OPERATORS = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def write(path, group="/", **columns):
@@ -136,6 +128,13 @@ def test_a_filter_shrinks_the_estimate(large, name, terms):
 
 def test_columns_multiply_on_several_ranks(large):
     assert kept_share(large[0], "key<150000,small>=0", ranks=2) == pytest.approx(0.175, rel=0.03)
+
+
+def test_true_and_false_shrink_the_estimate(tmp_path):
+    path = write(tmp_path / "flags.h5", key=np.arange(100), flag=np.arange(100) < 10)
+    analyze(path)
+    assert kept_share(path, "flag=true") == pytest.approx(0.1, abs=0.011)
+    assert kept_share(path, "flag=False") == pytest.approx(0.9, abs=0.011)
 
 
 def test_awkward_values_and_idle_ranks(tmp_path):

@@ -1,9 +1,9 @@
 #include "plan/datum.h"
 
 #include "base/numbers.h"
+#include "table/condition.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -56,10 +56,16 @@ bool jb_literal_datum(const char *literal, jb_kind kind, jb_datum *datum) {
         *datum = jb_text_datum((const unsigned char *)literal, strlen(literal));
         return true;
     }
-    char *end = NULL;
-    *datum =
-        (jb_datum){.number = kind == JB_FLOAT ? strtod(literal, &end) : strtold(literal, &end)};
-    return end != literal && !*end && !isnan(datum->number);
+    jb_kind read_as = JB_SIGNED;
+    uint64_t bits = 0;
+    if (!jb_parse_literal(literal, &read_as, &bits))
+        return false;
+    double real = 0;
+    memcpy(&real, &bits, sizeof real);
+    *datum = (jb_datum){.number = read_as == JB_FLOAT    ? (long double)real
+                                  : read_as == JB_SIGNED ? (long double)(int64_t)bits
+                                                         : (long double)bits};
+    return true;
 }
 
 /* Eight bytes of text as the digits of a number in base 256. */

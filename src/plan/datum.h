@@ -26,7 +26,8 @@ uint64_t jb_hash_text(const unsigned char *text, size_t length);
  * equals only itself, and sorts wrongly only among strings with the same start. */
 jb_datum jb_text_datum(const unsigned char *text, size_t length);
 
-/* Reads a filter's literal as a column of this kind would. False if it is not a number. */
+/* Reads a filter's literal as the filter does on a column of this kind. False if it is not a
+ * number. */
 bool jb_literal_datum(const char *literal, jb_kind kind, jb_datum *datum);
 
 /* How far `value` is along the way from `low` to `high`, from 0 to 1, for low <= value < high. */

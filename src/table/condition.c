@@ -2,9 +2,14 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/units.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const char blanks[] = " \t\r\n";
 
@@ -137,6 +142,26 @@ jb_status jb_parse_column_list(const char *text, jb_words *names) {
         free(name);
     }
     return in_context(status, "column list", text);
+}
+
+bool jb_parse_literal(const char *text, jb_kind *kind, uint64_t *bits) {
+    *kind = JB_SIGNED;
+    *bits = strcasecmp(text, "true") == 0;
+    if (*bits || strcasecmp(text, "false") == 0)
+        return true;
+
+    char *end = NULL;
+    errno = 0;
+    *bits = text[0] == '-' ? (uint64_t)strtoimax(text, &end, 10) : strtoumax(text, &end, 10);
+    if (end != text && !*end && errno == 0 && text[0] != ' ') {
+        *kind = text[0] != '-' && *bits > INT64_MAX ? JB_UNSIGNED : JB_SIGNED;
+        return true;
+    }
+    double value = text[0] == '-' ? -INFINITY : INFINITY;
+    bool is_number = strcasecmp(text + (text[0] == '-'), "inf") == 0 || jb_parse_real(text, &value);
+    *kind = JB_FLOAT;
+    memcpy(bits, &value, sizeof *bits);
+    return is_number;
 }
 
 bool jb_has_equality(const jb_condition *condition) {

@@ -38,5 +38,9 @@ jb_status jb_parse_join_condition(const char *text, jb_condition *condition);
 jb_status jb_parse_filter(const char *text, jb_condition *condition);
 jb_status jb_parse_column_list(const char *text, jb_words *names);
 
+/* Reads a filter's literal as an 8-byte number of `*kind`; false if it is not one. An integer stays
+ * one, so that values past 2^53 compare exactly. */
+bool jb_parse_literal(const char *text, jb_kind *kind, uint64_t *bits);
+
 bool jb_has_equality(const jb_condition *condition);
 void jb_condition_free(jb_condition *condition);

@@ -1,14 +1,9 @@
 #include "table/query.h"
 
 #include "base/numbers.h"
-#include "base/units.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 const char *const jb_join_type_names[JB_JOIN_TYPES] = {"inner", "left", "right",
                                                        "full",  "semi", "anti"};
@@ -61,34 +56,13 @@ static jb_status bind_condition(const jb_condition *on, jb_query *query) {
     return JB_OK;
 }
 
-/* An integer stays one, so that values past 2^53 compare exactly. */
-static bool parse_number(const char *text, jb_kind *kind, uint64_t *bits) {
-    *kind = JB_SIGNED;
-    *bits = strcasecmp(text, "true") == 0;
-    if (*bits || strcasecmp(text, "false") == 0)
-        return true;
-
-    char *end = NULL;
-    errno = 0;
-    *bits = text[0] == '-' ? (uint64_t)strtoimax(text, &end, 10) : strtoumax(text, &end, 10);
-    if (end != text && !*end && errno == 0 && text[0] != ' ') {
-        *kind = text[0] != '-' && *bits > INT64_MAX ? JB_UNSIGNED : JB_SIGNED;
-        return true;
-    }
-    double value = text[0] == '-' ? -INFINITY : INFINITY;
-    bool is_number = strcasecmp(text + (text[0] == '-'), "inf") == 0 || jb_parse_real(text, &value);
-    *kind = JB_FLOAT;
-    memcpy(bits, &value, sizeof *bits);
-    return is_number;
-}
-
 /* Appends a literal to the filter's one-row table, whose lanes are a word each. */
 static jb_status add_literal(const jb_column *column, const char *text, jb_filter *filter) {
     jb_column literal = {.name = column->name, .kind = JB_STRING, .width = jb_max(strlen(text), 1)};
     uint64_t number = 0;
     if (column->kind != JB_STRING) {
         literal.width = sizeof number;
-        if (!parse_number(text, &literal.kind, &number))
+        if (!jb_parse_literal(text, &literal.kind, &number))
             return jb_fail(JB_USAGE,
                            "the filter compares the %s column '%s' with '%s', which is "
                            "not a number",
