@@ -53,6 +53,15 @@ def test_a_range_crosses_the_threshold(generated, tmp_path):
     assert visible == ["runs.jsonl", "summary.json", "sweep.csv"]
 
 
+@pytest.mark.parametrize("options", ["--how semi", "--dim-columns 3 --dim-select d2"])
+def test_sizes_count_only_the_columns_that_the_join_carries(tmp_path, options):
+    sizes = ("--dim-sizes", "2KiB..4KiB", "--threshold", "3KiB")
+    run("sweep", *QUICK, *options.split(), *sizes, "--results", tmp_path)
+    picks = [row for row in rows_of(tmp_path) if row["chosen"] == "1"]
+    assert [row["strategy"] for row in picks] == ["broadcast_hash"] * 2 + ["sort_merge"] * 2
+    assert [picks[i]["dim_bytes"] for i in (0, 1, 3)] == ["2048", "3072", "4096"]
+
+
 def test_lists_make_one_series_for_each_combination(tmp_path):
     lists = ("--zipf", "0,1.5", "--match-rate", "0.5,1", "--dim-columns", "1,3")
     summary = record("sweep", *QUICK, *lists, "--dim-sizes", "4KiB", "--results", tmp_path)

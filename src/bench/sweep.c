@@ -177,9 +177,21 @@ static jb_status sweep_prefixes(sweeper *s) {
     return measure_series(s, &sizes);
 }
 
+/* Sizes count the columns that the join carries, as the threshold does. */
+static double carried_dim_bytes(const jb_request *request, const jb_data_spec *data) {
+    jb_schema schema;
+    jb_generated_schema(data, JB_DIM, &schema);
+    size_t bytes = 0;
+    for (size_t i = 0; i < schema.count; i++)
+        if (jb_carries_column(request, JB_DIM, schema.columns[i].name))
+            bytes += schema.columns[i].width;
+    jb_schema_free(&schema);
+    return (double)bytes;
+}
+
 static jb_status sizes_of_series(const sweeper *s, size_t number, jb_sizes *sizes) {
     jb_data_spec largest = s->sweep->data[number];
-    JB_TRY(parse_sizes(s, (double)jb_generated_row_bytes(&largest, JB_DIM), sizes));
+    JB_TRY(parse_sizes(s, carried_dim_bytes(&s->sweep->settings->request, &largest), sizes));
     largest.rows[JB_DIM] = sizes->rows[sizes->count - 1];
     return jb_check_data_spec(&largest);
 }

@@ -13,10 +13,14 @@ static void add_once(jb_words *names, const char *name) {
         jb_words_add(names, name, strlen(name));
 }
 
+static const char *compared_name(const jb_term *term, jb_side side) {
+    return side == JB_FACT ? term->left : term->right;
+}
+
 jb_words jb_named_columns(const jb_request *request, jb_side side) {
     jb_words names = {0};
     for (size_t i = 0; i < request->on.count; i++)
-        add_once(&names, side == JB_FACT ? request->on.terms[i].left : request->on.terms[i].right);
+        add_once(&names, compared_name(&request->on.terms[i], side));
     for (size_t i = 0; i < request->filters[side].count; i++)
         add_once(&names, request->filters[side].terms[i].left);
     for (size_t i = 0; i < request->selected[side].count; i++)
@@ -30,6 +34,14 @@ static bool reaches_result(jb_join_type how, jb_side side) {
 
 bool jb_uses_all_columns(const jb_request *request, jb_side side) {
     return request->select_all[side] && reaches_result(request->how, side);
+}
+
+bool jb_carries_column(const jb_request *request, jb_side side, const char *name) {
+    for (size_t i = 0; i < request->on.count; i++)
+        if (strcmp(compared_name(&request->on.terms[i], side), name) == 0)
+            return true;
+    return reaches_result(request->how, side) &&
+           (request->select_all[side] || jb_words_contain(&request->selected[side], name));
 }
 
 void jb_request_free(jb_request *request) {
@@ -145,11 +157,8 @@ static void bind_columns(const jb_request *request, jb_side side, jb_query *quer
     query->carried[side] = jb_new(schema->count, sizeof(bool));
     for (size_t i = 0; i < schema->count; i++) {
         const jb_column *column = &schema->columns[i];
-        bool selected =
-            request->select_all[side] || jb_words_contain(&request->selected[side], column->name);
-        bool in_result = reaches_result(query->how, side);
-        query->carried[side][i] = jb_query_compares(query, side, column) || (selected && in_result);
-        if (!query->carried[side][i] || !in_result)
+        query->carried[side][i] = jb_carries_column(request, side, column->name);
+        if (!query->carried[side][i] || !reaches_result(query->how, side))
             continue;
         const jb_column *partner = merged_partner(request, query, column);
         if (side == JB_FACT || !partner)

@@ -22,6 +22,8 @@ typedef struct {
 jb_words jb_named_columns(const jb_request *request, jb_side side);
 /* Whether one side's unnamed columns are needed too. */
 bool jb_uses_all_columns(const jb_request *request, jb_side side);
+/* Whether the condition or the result needs a column, and so it counts towards its side's size. */
+bool jb_carries_column(const jb_request *request, jb_side side, const char *name);
 void jb_request_free(jb_request *request);
 
 /* Comparisons of columns with the one row of `literals`. */
