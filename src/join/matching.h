@@ -14,8 +14,7 @@ typedef struct {
     const jb_block *block;
     jb_rows build;
     bool last_block;
-    uint64_t
-        *build_marks; /* by position in the block; NULL where the join type has no use for them */
+    uint64_t *build_marks; /* by position in the block; NULL where the join type needs none */
     uint64_t *probe_marks; /* by order of arrival; also NULL where there is one block */
     uint64_t probed;
 } jb_matching;

@@ -13,22 +13,13 @@
 
 static const char blanks[] = " \t\r\n";
 
-/* Longer spellings first, and of two for one operator, the one to print. */
+/* Longer spellings first. */
 static const struct {
     const char *text;
     jb_operator op;
 } operators[] = {{"!=", JB_NOT_EQUAL}, {"<=", JB_LESS_EQUAL}, {">=", JB_GREATER_EQUAL},
                  {"<>", JB_NOT_EQUAL}, {"==", JB_EQUAL},      {"=", JB_EQUAL},
                  {"<", JB_LESS},       {">", JB_GREATER}};
-
-const char *jb_operator_text(jb_operator op) {
-    if (op == JB_EQUAL)
-        return "=";
-    size_t i = 0;
-    while (i + 1 < JB_COUNT_OF(operators) && operators[i].op != op)
-        i++;
-    return operators[i].text;
-}
 
 static bool read_operator(const char **at, jb_operator *op) {
     for (size_t i = 0; i < JB_COUNT_OF(operators); i++) {

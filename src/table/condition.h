@@ -14,8 +14,6 @@ typedef enum {
     JB_GREATER_EQUAL = JB_GREATER | JB_EQUAL,
 } jb_operator;
 
-const char *jb_operator_text(jb_operator op);
-
 /* The operator that holds for (b, a) exactly where `op` holds for (a, b). */
 static inline jb_operator jb_mirror(jb_operator op) {
     return (jb_operator)((op & JB_EQUAL) | (op & JB_LESS) << 2 | (op & JB_GREATER) >> 2);

@@ -194,13 +194,6 @@ void jb_query_free(jb_query *query) {
     *query = (jb_query){0};
 }
 
-bool jb_query_has_equality(const jb_query *query) {
-    for (size_t i = 0; i < query->term_count; i++)
-        if (query->terms[i].op == JB_EQUAL)
-            return true;
-    return false;
-}
-
 bool jb_query_compares(const jb_query *query, jb_side side, const jb_column *column) {
     for (size_t i = 0; i < query->term_count; i++)
         if (query->terms[i].columns[side] == column)

@@ -55,6 +55,5 @@ jb_status jb_query_bind(const jb_request *request, const jb_schema *const schema
                         jb_query *query);
 void jb_query_free(jb_query *query);
 
-bool jb_query_has_equality(const jb_query *query);
 /* Whether the join's condition reads `column`, which is one of that side's. */
 bool jb_query_compares(const jb_query *query, jb_side side, const jb_column *column);
