@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import h5py
@@ -29,8 +30,14 @@ MPI_ENVIRONMENT = {
 }
 
 
+# Isolated singletons all name their session folder alike, and the first to end removes it.
+SESSIONS = tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True)  # noqa: SIM115
+
+
 def environment(extra=None):
-    return {**os.environ, **MPI_ENVIRONMENT, **{k: str(v) for k, v in (extra or {}).items()}}
+    session = {"OMPI_MCA_orte_tmpdir_base": tempfile.mkdtemp(dir=SESSIONS.name)}
+    given = {name: str(value) for name, value in (extra or {}).items()}
+    return {**os.environ, **MPI_ENVIRONMENT, **session, **given}
 
 
 def command(*args, ranks=1, wrapper=(), launcher_options=("--bind-to", "none")):
