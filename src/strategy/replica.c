@@ -120,6 +120,8 @@ jb_status jb_replica_begin_block(jb_replica *replica) {
     jb_engine *engine = run->engine;
     bool last = false, indexed = replica->method != JB_BY_LOOP;
     jb_meter_enter(&engine->meter, moving_phase(replica));
+    if (replica->per_node) /* the others may have been reading the block before */
+        jb_window_sync(engine->comm, &engine->window);
     JB_TRY(contribute(replica, &last));
     if (replica->per_node)
         jb_window_sync(engine->comm, &engine->window);
