@@ -4,7 +4,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/ParallelHdf5.cmake)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
