@@ -31,7 +31,7 @@ MPI_ENVIRONMENT = {
 
 
 # Isolated singletons all name their session folder alike, and the first to end removes it.
-SESSIONS = tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True)  # noqa: SIM115
+SESSIONS = tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True)
 
 
 def environment(extra=None):

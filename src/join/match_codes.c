@@ -8,7 +8,6 @@
 
 typedef struct {
     jb_matching *matching;
-    jb_pairs pairs;
     const jb_found *found;
     jb_row_bits *matched;
     /* In a semi or anti join, the probe rows whose further pairs can change nothing. */
@@ -34,10 +33,10 @@ static void mark_build_rows(batch_state *state, const jb_pairs *pairs, bool are_
 }
 
 /* Drops the pairs that fail the rest of the condition, then marks and emits the others. */
-static jb_status settle(batch_state *state, bool are_first) {
+static jb_status settle(batch_state *state, const jb_pairs *candidates, bool are_first) {
     jb_matching *matching = state->matching;
     jb_emitter *emitter = matching->emitter;
-    jb_pairs pairs = state->pairs;
+    jb_pairs pairs = *candidates;
     uint32_t passed[JB_PICKS_SIZE], kept[JB_SIDES][JB_BATCH_ROWS];
     bool all_matched_are_known = are_first || !jb_pairs_need_testing(emitter);
 
@@ -45,7 +44,7 @@ static jb_status settle(batch_state *state, bool are_first) {
         jb_row_bits passing = jb_test_pairs(emitter, &pairs);
         pairs.count = emitter->kernels->list_bits(passing.words, pairs.count, true, passed);
     }
-    if (pairs.count < state->pairs.count) {
+    if (pairs.count < candidates->count) {
         for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
             if (pairs.picks[side])
                 emitter->kernels->gather(pairs.picks[side], 4, passed, pairs.count, kept[side]);
@@ -72,9 +71,10 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
     const jb_entry *entries = index->entries;
     size_t batch_rows = matching->emitter->layout->batch_rows, count = 0, end = index->count;
     uint32_t probe[JB_BATCH_ROWS], build[JB_BATCH_ROWS];
-    state->pairs.rows[matching->build_side] = &matching->build;
-    state->pairs.picks[matching->probe_side] = probe;
-    state->pairs.picks[matching->build_side] = build;
+    jb_pairs pairs = *firsts;
+    pairs.rows[matching->build_side] = &matching->build;
+    pairs.picks[matching->probe_side] = probe;
+    pairs.picks[matching->build_side] = build;
 
     for (size_t i = 0; i < firsts->count; i++) {
         size_t row = pick_at(firsts->picks[matching->probe_side], i);
@@ -86,15 +86,15 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
             build[count] = (uint32_t)at;
             if (++count < batch_rows)
                 continue;
-            state->pairs.count = count;
+            pairs.count = count;
             count = 0;
-            JB_TRY(settle(state, false));
+            JB_TRY(settle(state, &pairs, false));
             if (jb_bit(state->finished.words, row))
                 break;
         }
     }
-    state->pairs.count = count;
-    return count ? settle(state, false) : JB_OK;
+    pairs.count = count;
+    return count ? settle(state, &pairs, false) : JB_OK;
 }
 
 jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
@@ -116,8 +116,7 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
         kernels->list_bits(matched->words, probe->count, true, picks);
         firsts.picks[JB_FACT] = firsts.picks[JB_DIM] = picks;
     }
-    batch_state state = {
-        .matching = matching, .pairs = firsts, .found = &found, .matched = matched};
-    JB_TRY(settle(&state, true));
+    batch_state state = {.matching = matching, .found = &found, .matched = matched};
+    JB_TRY(settle(&state, &firsts, true));
     return index->unique ? JB_OK : settle_repeats(&state, &firsts);
 }
