@@ -40,11 +40,37 @@ def test_the_version_names_the_commit_and_the_libraries():
         ("--fact-filter f1", "must follow"),
         ("--fact-filter f1=ten", "not a number"),
         ("--planner cost", "--calibration"),
-        ("third", "unexpected argument 'third'"),
+        ("third", "unexpected argument 'third'; put a value that has spaces in quotes"),
+        ("--output --force", "--output needs a value"),
+        ("-on key", "did you mean --on"),
+        ("--ranks=4", "mpirun -n"),
+        ("--output out.CSV", "name it out.h5"),
+        ("--output out.h5:/mine", "name the file alone"),
+        ("--output -", "standard output"),
     ],
 )
-def test_wrong_usage(generated, options, cause):
-    assert cause in refusal("run", *generated(SMALL).join, *options.split(), status=2)
+def test_wrong_usage(generated, tmp_path, options, cause):
+    assert cause in refusal("run", *generated(SMALL).join, *options.split(), status=2, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("import a.csv a.h5", "joinbench-import"),
+        ("help report", "joinbench-report"),
+        ("sweep --output a", "--results"),
+        ("generate a.h5:/fact", "name the file alone"),
+    ],
+)
+def test_a_wrong_guess_is_shown_the_way(tmp_path, words, cause):
+    assert cause in refusal(*words.split(), status=2, cwd=tmp_path)
+
+
+def test_a_second_filter_does_not_drop_the_first_in_silence(generated):
+    filters = ("--dim-filter", "d1>0", "--dim-filter", "key>0")
+    done = run("explain", *generated(SMALL).join, *filters, ranks=2)
+    assert done.stderr.count("--dim-filter 'key>0' replaces 'd1>0'") == 1
 
 
 @pytest.mark.smoke

@@ -17,6 +17,7 @@ static jb_status generate(jb_job *job, const json_t *options, json_t **record) {
     jb_data_spec spec;
     JB_TRY(jb_required_option(options, "file", "the FILE to write", &path));
     JB_TRY(jb_read_data_spec(options, job->comm.size, &spec));
+    JB_TRY(jb_check_hdf5_name(&job->comm, path, "/fact and /dim"));
     JB_TRY(jb_check_outputs(&job->comm, options, NULL));
     double start = jb_now();
     JB_TRY(jb_generate_file(&job->comm, &spec, path, jb_is_given(options, "force")));

@@ -20,6 +20,7 @@ static const jb_command *const commands[] = {
 typedef struct {
     const jb_command *command;
     json_t *given;
+    jb_words warnings; /* kept until the ranks know which of them speaks */
     bool wants_help, wants_version;
 } invocation;
 
@@ -34,13 +35,16 @@ static jb_status read_invocation(int argc, char **argv, invocation *asked) {
     const char *names[JB_COUNT_OF(commands)];
     for (size_t i = 0; i < JB_COUNT_OF(commands); i++)
         names[i] = commands[i]->name;
+    const char *name = argv[asked->wants_help ? 2 : 1];
+    if (strcmp(name, "import") == 0 || strcmp(name, "report") == 0)
+        return jb_fail(JB_USAGE, "%s is a program of its own; run joinbench-%s", name, name);
     int chosen = 0;
-    JB_TRY(jb_choose_word("command", argv[asked->wants_help ? 2 : 1], names, JB_COUNT_OF(names),
-                          &chosen));
+    JB_TRY(jb_choose_word("command", name, names, JB_COUNT_OF(names), &chosen));
     asked->command = commands[chosen];
     if (asked->wants_help)
         return JB_OK;
-    JB_TRY(jb_parse_command_line(asked->command, argc - 1, argv + 1, &asked->given));
+    JB_TRY(
+        jb_parse_command_line(asked->command, argc - 1, argv + 1, &asked->given, &asked->warnings));
     asked->wants_help = jb_is_given(asked->given, "help");
     return JB_OK;
 }
@@ -59,6 +63,8 @@ static jb_status deliver(const jb_command *command, const json_t *options, const
 static jb_status carry_out(jb_job *job, const invocation *asked) {
     const char *config_file = jb_text_option(asked->given, "config");
     json_t *config = NULL, *options = NULL, *record = NULL;
+    for (size_t i = 0; i < asked->warnings.count; i++)
+        jb_notice("warning: %s", asked->warnings.items[i]);
     JB_TRY(jb_check_launch(&job->comm));
     JB_TRY(jb_job_survey(job));
     if (config_file)
@@ -87,12 +93,17 @@ static void inform(const invocation *asked) {
         jb_print_overview(commands, JB_COUNT_OF(commands));
 }
 
+static void forget(invocation *asked) {
+    json_decref(asked->given);
+    jb_words_free(&asked->warnings);
+}
+
 int main(int argc, char **argv) {
     invocation asked = {0};
     jb_status status = read_invocation(argc, argv, &asked);
     if (status == JB_OK && (asked.wants_help || asked.wants_version)) {
         inform(&asked);
-        json_decref(asked.given);
+        forget(&asked);
         return EXIT_SUCCESS;
     }
 
@@ -106,7 +117,7 @@ int main(int argc, char **argv) {
         status = carry_out(&job, &asked);
     if (status != JB_OK)
         jb_notice("joinbench: error: %s", jb_message());
-    json_decref(asked.given);
+    forget(&asked);
     jb_job_close(&job);
     /* A launcher kills the other ranks when one exits with an error, so let rank 0 finish first. */
     MPI_Barrier(MPI_COMM_WORLD);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define TEXT JB_TEXT_OPTION
+#define LIST JB_LIST_OPTION
 #define NUMBER JB_NUMBER_OPTION
 #define ENGINE (JB_FOR_JOINS | JB_FOR_CALIBRATE)
 
@@ -26,16 +27,16 @@ const jb_option jb_options[] = {
     {"dim-duplicates", "K", NUMBER, JB_FOR_DATA, "1", "dim rows per key"},
     {"seed", "N", NUMBER, JB_FOR_DATA, "1", "the same seed gives the same tables"},
 
-    {"on", "COND", TEXT, JB_FOR_JOINS, NULL, "terms such as key or a=b,t<end; all must hold"},
+    {"on", "COND", LIST, JB_FOR_JOINS, NULL, "terms such as key or a=b,t<end; all must hold"},
     {"how", "TYPE", TEXT, JB_FOR_JOINS, "inner", "inner, left, right, full, semi or anti"},
-    {"fact-select", "COLS", TEXT, JB_FOR_JOINS, NULL, "fact's columns to carry besides the condition's [all]"},
-    {"dim-select", "COLS", TEXT, JB_FOR_JOINS, NULL, "the same for dim [all]"},
-    {"fact-filter", "COND", TEXT, JB_FOR_JOINS, NULL, "terms such as year>=2020,city='Oslo'"},
-    {"dim-filter", "COND", TEXT, JB_FOR_JOINS, NULL, "the same for dim"},
+    {"fact-select", "COLS", LIST, JB_FOR_JOINS, NULL, "fact's columns to carry besides the condition's [all]"},
+    {"dim-select", "COLS", LIST, JB_FOR_JOINS, NULL, "the same for dim [all]"},
+    {"fact-filter", "COND", LIST, JB_FOR_JOINS, NULL, "terms such as year>=2020,city='Oslo'"},
+    {"dim-filter", "COND", LIST, JB_FOR_JOINS, NULL, "the same for dim"},
     {"threshold", "SIZE", NUMBER, JB_FOR_JOINS, "10MiB", "broadcast at or below this estimate; -1 never"},
     {"hint", "NAME[:SIDE]", JB_REPEATED_OPTION, JB_FOR_JOINS, NULL, "broadcast, merge, shuffle_hash or shuffle_replicate_nl"},
     {"strategy", "NAME[:SIDE]", TEXT, JB_FOR_JOINS, NULL, "bypass the planner with one of the strategies"},
-    {"strategies", "NAMES", TEXT, JB_FOR_COMPARE | JB_FOR_SWEEP, NULL, "those to compare [all that suit the condition]"},
+    {"strategies", "NAMES", LIST, JB_FOR_COMPARE | JB_FOR_SWEEP, NULL, "those to compare [all that suit the condition]"},
     {"prefer-sort-merge", "on|off", TEXT, JB_FOR_JOINS, "on", "off lets the rules pick a shuffle hash join"},
     {"planner", "spark|cost", TEXT, JB_FOR_JOINS, "spark", "Spark's rules, or the lowest predicted time"},
     {"calibration", "FILE", TEXT, JB_FOR_JOINS, NULL, "the costs that calibrate measured"},

@@ -22,6 +22,7 @@ enum {
 typedef enum {
     JB_TEXT_OPTION,
     JB_NUMBER_OPTION, /* recorded as a JSON number where it is written as one */
+    JB_LIST_OPTION,   /* text with commas, which a user may expect to add to by repeating it */
     JB_REPEATED_OPTION,
     JB_FLAG_OPTION,
 } jb_option_kind;

@@ -31,31 +31,64 @@ static void set_option(json_t *options, const jb_option *option, const char *tex
     json_array_append_new(json_object_get(options, option->name), value_of(option, text));
 }
 
+/* Where the user means what another command calls by this name. */
+static const char *way_out(const jb_command *command, const char *name) {
+    if (strcmp(name, "ranks") == 0 || strcmp(name, "nodes") == 0)
+        return "start its ranks with mpirun -n N or srun, or ";
+    if (strcmp(name, "output") == 0 && command->bit == JB_FOR_SWEEP)
+        return "name its folder with --results, or ";
+    if (strcmp(name, "output") == 0 && command->bit & JB_FOR_JOINS)
+        return "only run writes the joined rows; ";
+    return "";
+}
+
 static jb_status unknown_option(const jb_command *command, const char *given) {
     const char **names = jb_new(jb_option_count, sizeof *names);
     size_t count = 0;
     for (size_t i = 0; i < jb_option_count; i++)
         if (jb_options[i].commands & command->bit)
             names[count++] = jb_options[i].name;
-    const char *nearest = jb_nearest_word(given + strspn(given, "-"), names, count);
+    const char *start = given + strspn(given, "-");
+    char *name = jb_format("%.*s", (int)strcspn(start, "="), start);
+    const char *nearest = jb_nearest_word(name, names, count), *advice = way_out(command, name);
+    bool is_of_others = jb_find_option(name, JB_FOR_ALL) && !jb_find_option(name, command->bit);
+    free(name);
     free(names);
-    if (nearest && !jb_find_option(given + strspn(given, "-"), JB_FOR_ALL))
+    if (nearest && !is_of_others)
         return jb_fail(JB_USAGE, "unknown option '%s'; did you mean --%s?", given, nearest);
-    return jb_fail(JB_USAGE, "%s takes no option '%s'; see joinbench %s --help", command->name,
-                   given, command->name);
+    return jb_fail(JB_USAGE, "%s takes no option '%s'; %ssee joinbench %s --help", command->name,
+                   given, advice, command->name);
 }
 
 static jb_status add_operand(const jb_command *command, const char *text, size_t *count,
                              json_t *given) {
     if (*count == JB_MOST_OPERANDS || !command->operands[*count])
-        return jb_fail(JB_USAGE, "unexpected argument '%s'; the usage is joinbench %s %s", text,
-                       command->name, command->usage);
+        return jb_fail(JB_USAGE,
+                       "unexpected argument '%s'; put a value that has spaces in quotes. The usage "
+                       "is joinbench %s %s",
+                       text, command->name, command->usage);
     json_object_set_new(given, command->operands[(*count)++], json_string_nocheck(text));
     return JB_OK;
 }
 
+/* getopt takes the next word for a value even if that is an option, as in `--output --force`. */
+static bool took_an_option(char **argv) {
+    return optarg == argv[optind - 1] && strncmp(optarg, "--", 2) == 0;
+}
+
+static void note_replacement(const json_t *given, const jb_option *option, jb_words *warnings) {
+    const char *earlier = json_string_value(json_object_get(given, option->name));
+    if (option->kind != JB_LIST_OPTION || !earlier || strcmp(earlier, optarg) == 0)
+        return;
+    char *text =
+        jb_format("--%s '%s' replaces '%s'; to use both, give it once, with a comma between",
+                  option->name, optarg, earlier);
+    jb_words_add(warnings, text, strlen(text));
+    free(text);
+}
+
 static jb_status read_arguments(const jb_command *command, int argc, char **argv,
-                                const struct option *known, json_t *given) {
+                                const struct option *known, json_t *given, jb_words *warnings) {
     size_t operands = 0;
     optind = 0;
     for (int code = 0, at = 1; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1;
@@ -63,11 +96,13 @@ static jb_status read_arguments(const jb_command *command, int argc, char **argv
         const jb_option *option =
             code >= FIRST_OPTION_CODE ? &jb_options[code - FIRST_OPTION_CODE] : NULL;
         option = option ? jb_find_option(option->name, command->bit) : NULL;
+        if (option)
+            note_replacement(given, option, warnings);
         if (code == 1)
             JB_TRY(add_operand(command, optarg, &operands, given));
         else if (code == 'h')
             json_object_set_new(given, "help", json_true());
-        else if (code == ':')
+        else if (code == ':' || (option && took_an_option(argv)))
             return jb_fail(JB_USAGE, "%s needs a value", argv[at]);
         else if (option)
             set_option(given, option, optarg);
@@ -79,7 +114,8 @@ static jb_status read_arguments(const jb_command *command, int argc, char **argv
     return JB_OK;
 }
 
-jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given) {
+jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given,
+                                jb_words *warnings) {
     /* Other commands' options too, or getopt would take `--dim-size` as short for `--dim-sizes`. */
     struct option *known = jb_new(jb_option_count + 1, sizeof *known), *next = known;
     for (size_t i = 0; i < jb_option_count; i++)
@@ -87,7 +123,7 @@ jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv
             *next++ = (struct option){jb_options[i].name, jb_options[i].argument != NULL, NULL,
                                       FIRST_OPTION_CODE + (int)i};
     *given = json_object();
-    jb_status status = read_arguments(command, argc, argv, known, *given);
+    jb_status status = read_arguments(command, argc, argv, known, *given, warnings);
     free(known);
     return status;
 }

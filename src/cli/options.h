@@ -2,10 +2,12 @@
  */
 #pragma once
 
+#include "base/words.h"
 #include "cli/command.h"
 
-/* `argv[0]` is the command's name. Free `*given` even on failure. */
-jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given);
+/* `argv[0]` is the command's name. Free `*given` and `warnings` even on failure. */
+jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given,
+                                jb_words *warnings);
 
 /* `config` is an object of options, a record or NULL. Free `*options` even on failure. */
 jb_status jb_merge_options(const jb_command *command, const json_t *config, const json_t *given,

@@ -5,6 +5,7 @@
 #include "io/whole_file.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 static bool collide(const char *a, const char *b) {
@@ -49,4 +50,23 @@ jb_status jb_check_outputs(const jb_comm *comm, const json_t *options, const jb_
     if (comm->rank == 0 && status == JB_OK)
         status = check_output(options, "output", tables);
     return jb_agree(comm, status);
+}
+
+static jb_status check_hdf5_name(const char *path, const char *tables) {
+    static const char *const foreign[] = {".csv", ".tsv", ".parquet", ".xlsx", ".json"};
+    const char *suffix = strrchr(path, '.');
+    for (size_t i = 0; suffix && i < JB_COUNT_OF(foreign); i++)
+        if (strcasecmp(suffix, foreign[i]) == 0)
+            return jb_fail(JB_USAGE, "%s would hold HDF5, the one format written; name it %.*s.h5",
+                           path, (int)(suffix - path), path);
+    if (strcmp(path, "-") == 0)
+        return jb_fail(JB_USAGE, "HDF5 cannot go to standard output; name a file");
+    if (strstr(path, ":/") && jb_check_writable(path) != JB_OK)
+        return jb_fail(JB_USAGE, "%s names a table; name the file alone, which will hold %s", path,
+                       tables);
+    return JB_OK;
+}
+
+jb_status jb_check_hdf5_name(const jb_comm *comm, const char *path, const char *tables) {
+    return jb_agree(comm, comm->rank == 0 && path ? check_hdf5_name(path, tables) : JB_OK);
 }

@@ -2,6 +2,7 @@
 #include "bench/record.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
+#include "cli/outputs.h"
 #include "cli/values.h"
 #include "cli/view.h"
 #include "io/writer.h"
@@ -37,6 +38,7 @@ static jb_status load_and_measure(jb_loaded_join *join, const json_t *options, j
 }
 
 static jb_status run(jb_job *job, const json_t *options, json_t **record) {
+    JB_TRY(jb_check_hdf5_name(&job->comm, jb_text_option(options, "output"), "/result"));
     return jb_with_join(job, options, load_and_measure, record);
 }
 
