@@ -260,3 +260,33 @@ def test_slider_steps_through_plans_and_traffic(reported, tmp_path):
     assert ["BroadcastExchange" in step["tree"] for step in seen] == [True, True, False, False]
     # A broadcast's map darkens as the table grows, and stays lighter than a shuffle's.
     assert seen[0]["shades"][0] > seen[-1]["shades"][0] > seen[-1]["shades"][1]
+
+
+def test_the_advised_threshold_broadcasts_the_largest_table_that_won(tmp_path):
+    options = ("--fact-rows", 1000, "--dim-sizes", 1600, "--repeat", 1, "--results", tmp_path)
+    run("sweep", *options)
+
+    def broadcast_wins(record):
+        seconds = 1.0 if record["plan"]["strategy"] == "broadcast_hash" else 2.0
+        record["seconds"]["join"] = {
+            **dict.fromkeys(record["seconds"]["join"], seconds),
+            "samples": [seconds],
+        }
+
+    rewrite(tmp_path, broadcast_wins)
+    assert "--threshold 2KiB or more" in run("sweep", *options).stdout
+    assert answer.threshold_text(read_folders([tmp_path])[0].answer) == "2KiB"
+
+
+def test_empty_and_swapped_tables_are_called_so(generated, tmp_path):
+    def swept(name, fact, dim):
+        sizes = ("--dim-sizes", "1MiB", "--repeat", 1, "--results", tmp_path / name)
+        return run("sweep", fact, dim, "--on", "key", *sizes).stdout
+
+    fact, dim, *_ = generated("--fact-rows 500 --dim-rows 50").join
+    assert "are swapped" in swept("a", dim, fact) and "are swapped" not in swept("b", fact, dim)
+    (tmp_path / "empty.csv").write_text("key\n")
+    tool("joinbench-import", tmp_path / "empty.csv", tmp_path / "empty.h5")
+    assert "A table is empty" in swept("c", fact, tmp_path / "empty.h5")
+    assert "A table is empty" in report(tmp_path / "c").stdout
+    assert "class=advice" not in (tmp_path / "c/report.html").read_text()

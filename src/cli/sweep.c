@@ -99,6 +99,7 @@ static void print_series_heading(const json_t *series) {
 static void print_crossing(const json_t *series, const char *field, const char *rival) {
     const json_t *crossing = jb_field(series, field);
     const char *outcome = jb_text_field(crossing, "outcome");
+    const char *verb = strstr(outcome, "always") ? "wins" : "loses";
     if (strcmp(outcome, "crossing") == 0)
         printf("  Against %-17s broadcast stops winning at %s (interval: %s to %s)\n", rival,
                jb_size_field(crossing, "bytes").text,
@@ -106,25 +107,34 @@ static void print_crossing(const json_t *series, const char *field, const char *
                                                        : jb_size_field(crossing, "low").text,
                json_is_null(jb_field(crossing, "high")) ? "above the range"
                                                         : jb_size_field(crossing, "high").text);
+    else if (*outcome && jb_count_field(series, "sizes") == 1)
+        printf("  Against %-17s broadcast %s at the one size measured, %s\n", rival, verb,
+               jb_size_field(series, "largest_bytes").text);
     else if (*outcome)
-        printf("  Against %-17s no crossing from %s to %s: broadcast %s\n", rival,
+        printf("  Against %-17s no crossing from %s to %s: broadcast %s throughout\n", rival,
                jb_size_field(series, "smallest_bytes").text,
-               jb_size_field(series, "largest_bytes").text,
-               strstr(outcome, "always") ? "wins throughout" : "loses throughout");
+               jb_size_field(series, "largest_bytes").text, verb);
 }
 
-static void print_advice(const json_t *series) {
-    const json_t *threshold = jb_field(series, "recommended_threshold"),
-                 *loss = jb_field(series, "planner_loss");
-    json_int_t bytes = json_integer_value(threshold);
+static void print_threshold(const json_t *series) {
+    const json_t *threshold = jb_field(series, "recommended_threshold");
+    if (!json_is_integer(threshold))
+        return;
+    long long bytes = json_integer_value(threshold);
+    /* A lower bound is rounded up, or it would not broadcast the largest table, which won. */
+    bool is_lower_bound = (uint64_t)bytes == jb_count_field(series, "largest_bytes");
     if (bytes >= 1024)
-        printf("  Use --threshold %lldKiB%s\n", (long long)(bytes / 1024),
-               (uint64_t)bytes == jb_count_field(series, "largest_bytes")
-                   ? " or more; sweep larger sizes to learn how much"
-                   : "");
-    else if (json_is_integer(threshold))
-        printf("  Use --threshold %lld\n", (long long)bytes);
+        printf("  Use --threshold %lldKiB", (bytes + (is_lower_bound ? 1023 : 0)) / 1024);
+    else
+        printf("  Use --threshold %lld", bytes);
+    puts(is_lower_bound ? " or more; larger sizes were not measured"
+         : bytes < 0    ? ", which never broadcasts"
+                        : "");
+}
 
+static void print_loss(const json_t *loss) {
+    if (jb_real_field(loss, "best_seconds") == 0) /* none of the planner's picks ran */
+        return;
     if (strcmp(jb_text_field(loss, "planner"), "cost") == 0)
         printf("  The cost planner");
     else
@@ -136,7 +146,21 @@ static void print_advice(const json_t *series) {
     if (json_is_integer(jb_field(loss, "worst_bytes")))
         printf("; at worst it took %.2f times as long, at %s", jb_real_field(loss, "worst_ratio"),
                jb_size_field(loss, "worst_bytes").text);
-    puts("\n");
+    putchar('\n');
+}
+
+static void print_answer(const json_t *series) {
+    uint64_t largest = jb_count_field(series, "largest_bytes");
+    if (largest == 0 || jb_count_field(series, "fact_rows") == 0) {
+        puts("  A table is empty, so there is no tipping point to find");
+        return;
+    }
+    print_crossing(series, "crossings.sort_merge", "sort-merge:");
+    print_crossing(series, "crossings.best_shuffle", "the best shuffle:");
+    print_threshold(series);
+    print_loss(jb_field(series, "planner_loss"));
+    if (jb_field(series, "tables") && largest > jb_count_field(series, "fact_bytes"))
+        puts("  DIM is larger than FACT here; if the tables are swapped, name the large one first");
 }
 
 static void show(const json_t *record) {
@@ -144,9 +168,8 @@ static void show(const json_t *record) {
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *series = json_array_get(all, i);
         print_series_heading(series);
-        print_crossing(series, "crossings.sort_merge", "sort-merge:");
-        print_crossing(series, "crossings.best_shuffle", "the best shuffle:");
-        print_advice(series);
+        print_answer(series);
+        putchar('\n');
     }
     const char *folder = jb_text_field(record, "config.results");
     printf("The runs are in %s; joinbench-report %s plots them.\n", folder, folder);

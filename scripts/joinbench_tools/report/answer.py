@@ -1,5 +1,6 @@
 """Puts what summary.json found into words."""
 
+import math
 from itertools import pairwise
 
 from .labels import STRATEGY_NAMES, dim_text, pick_text
@@ -31,7 +32,11 @@ def threshold_text(answer: Answer) -> str | None:
     """A value for --threshold."""
     if answer.threshold is None:
         return None
-    return f"{answer.threshold // 1024}KiB" if answer.threshold >= 1024 else str(answer.threshold)
+    if answer.threshold < 1024:
+        return str(answer.threshold)
+    # A lower bound is rounded up, or it would not broadcast the largest table, which won.
+    rounded = math.ceil if is_lower_bound(answer) else math.floor
+    return f"{rounded(answer.threshold / 1024)}KiB"
 
 
 def is_lower_bound(answer: Answer) -> bool:
@@ -56,6 +61,8 @@ def headline(series: Series) -> str:
         return "No answer yet: summary.json does not cover all of these runs."
     if not series.measurements:
         return "No strategy fitted in memory."
+    if series.has_empty_table:
+        return "A table is empty, so there is no tipping point to find."
     crossing, rival = series.answer.crossing, rival_name(series)
     if crossing is None:
         return "No crossing to report: this sweep did not compare a broadcast with a shuffle."
@@ -68,7 +75,7 @@ def headline(series: Series) -> str:
 def advice(answer: Answer) -> str:
     """What follows the recommended option."""
     if is_lower_bound(answer):
-        return " or more; sweep larger sizes to learn how much."
+        return " or more; larger sizes were not measured."
     return ", which never broadcasts." if answer.threshold == -1 else "."
 
 

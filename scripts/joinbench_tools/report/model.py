@@ -124,5 +124,9 @@ class Series:
         return [run.measured for size in self.sizes for run in size.runs.values() if run.measured]
 
     @property
+    def has_empty_table(self) -> bool:
+        return self.fact_rows == 0 or self.sizes[-1].bytes == 0
+
+    @property
     def has_threshold(self) -> bool:
         return self.planner == "spark" and self.threshold > 0

@@ -44,9 +44,10 @@ def _section(name: str, title: str, body: str) -> str:
 
 def _answer(series: Series, label: str) -> str:
     parts = [_tag("h1", answer.headline(series)), _tag("p", label, "workload")]
-    if series.answer and (value := answer.threshold_text(series.answer)):
+    found = None if series.has_empty_table else series.answer
+    if found and (value := answer.threshold_text(found)):
         option = _tag("code", f"--threshold {value}")
-        parts.append(f"<p class=advice>Use {option}{escape(answer.advice(series.answer))}</p>")
+        parts.append(f"<p class=advice>Use {option}{escape(answer.advice(found))}</p>")
     parts.append(f"<ul>{''.join(_tag('li', line) for line in answer.findings(series))}</ul>")
     if warning := series.machine.warning:
         parts.append(_tag("p", f"Take care: {warning}.", "warning"))
