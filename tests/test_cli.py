@@ -14,9 +14,15 @@ PHASES = "filter broadcast partition exchange build probe sort merge spill wait"
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_help_has_an_example(name):
-    assert f"joinbench {name}" in run(name, "--help").stdout.split("Example:")[1]
-    assert name in run("--help").stdout
+def test_the_example_in_the_help_works(name, tmp_path):
+    example = run(name, "--help").stdout.split("Example:")[1].strip()
+    assert f"joinbench {name}" in example and name in run("--help").stdout
+    if name == "calibrate":  # it has no small form
+        return
+    smaller = {"generate": "--fact-rows 999", "sweep": "--fact-rows 999 --dim-sizes 1KiB"}
+    for line in example.splitlines():
+        words = line.split("joinbench ")[1].split()
+        run(*words, *smaller.get(words[0], "").split(), cwd=tmp_path)
 
 
 def test_the_version_names_the_commit_and_the_libraries():

@@ -33,7 +33,7 @@ static jb_status analyze(jb_job *job, const json_t *options, json_t **record) {
 }
 
 static void show(const json_t *record) {
-    jb_print_statistics(stdout, record);
+    jb_print_statistics(record);
     printf("\nSaved in %s\n", jb_text_field(record, "saved_as"));
 }
 
@@ -43,7 +43,7 @@ const jb_command jb_analyze_command = {
     .operands = {"table"},
     .usage = "TABLE [options]",
     .purpose = "Compute column statistics, with which a filter shrinks the planner's estimate",
-    .example = "mpirun -n 4 joinbench analyze data.h5:/dim",
+    .example = "mpirun -n 2 joinbench analyze data.h5:/dim",
     .run = analyze,
     .show = show,
 };

@@ -3,8 +3,10 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "io/json_file.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,10 +54,6 @@ static char *short_value_text(const json_t *value) {
     return text;
 }
 
-static uint64_t count_in(const json_t *object, const char *field) {
-    return (uint64_t)json_integer_value(json_object_get(object, field));
-}
-
 static char *kind_text(const json_t *column) {
     const char *kind = json_string_value(json_object_get(column, "kind"));
     const json_t *mean = json_object_get(column, "mean_bytes");
@@ -67,8 +65,8 @@ static char *most_frequent_text(const json_t *column, uint64_t rows) {
     if (!hitter)
         return jb_format("-");
     char *value = short_value_text(json_object_get(hitter, "value"));
-    char *text =
-        jb_format("%s (%.3g%%)", value, 100 * (double)count_in(hitter, "rows") / (double)rows);
+    char *text = jb_format("%s (%.3g%%)", value,
+                           100 * (double)jb_count_field(hitter, "rows") / (double)rows);
     free(value);
     return text;
 }
@@ -76,31 +74,31 @@ static char *most_frequent_text(const json_t *column, uint64_t rows) {
 static void describe_column(const json_t *column, uint64_t rows, char **cells) {
     cells[NAME] = value_text(json_object_get(column, "name"));
     cells[KIND] = kind_text(column);
-    cells[NULLS] = jb_format("%s", jb_count_text(count_in(column, "nulls")).text);
-    cells[DISTINCT] = jb_format("%s", jb_count_text(count_in(column, "distinct")).text);
+    cells[NULLS] = jb_format("%s", jb_count_text(jb_count_field(column, "nulls")).text);
+    cells[DISTINCT] = jb_format("%s", jb_count_text(jb_count_field(column, "distinct")).text);
     cells[LOWEST] = short_value_text(json_object_get(column, "min"));
     cells[HIGHEST] = short_value_text(json_object_get(column, "max"));
     cells[MOST_FREQUENT] = most_frequent_text(column, rows);
 }
 
-static void print_line(FILE *out, const char *const *cells, const size_t *widths) {
+static void print_line(const char *const *cells, const size_t *widths) {
     for (size_t field = 0; field < MOST_FREQUENT; field++) {
         int padding = (int)(widths[field] - characters_in(cells[field]));
         if (field == NULLS || field == DISTINCT)
-            fprintf(out, "%*s%s  ", padding, "", cells[field]);
+            printf("%*s%s  ", padding, "", cells[field]);
         else
-            fprintf(out, "%s%*s  ", cells[field], padding, "");
+            printf("%s%*s  ", cells[field], padding, "");
     }
-    fprintf(out, "%s\n", cells[MOST_FREQUENT]);
+    printf("%s\n", cells[MOST_FREQUENT]);
 }
 
-void jb_print_statistics(FILE *out, const json_t *entry) {
+void jb_print_statistics(const json_t *entry) {
     const json_t *columns = json_object_get(entry, "columns");
     size_t count = json_array_size(columns), widths[FIELDS];
-    uint64_t rows = count_in(entry, "rows");
+    uint64_t rows = jb_count_field(entry, "rows");
     char *file = value_text(json_object_get(entry, "file"));
     char *path = value_text(json_object_get(entry, "path"));
-    fprintf(out, "%s:%s, %s row%s\n\n", file, path, jb_count_text(rows).text, rows == 1 ? "" : "s");
+    printf("%s:%s, %s row%s\n\n", file, path, jb_count_text(rows).text, rows == 1 ? "" : "s");
     free(file);
     free(path);
 
@@ -112,9 +110,9 @@ void jb_print_statistics(FILE *out, const json_t *entry) {
     for (size_t cell = 0; cell < count * FIELDS; cell++)
         widths[cell % FIELDS] = jb_max(widths[cell % FIELDS], characters_in(cells[cell]));
 
-    print_line(out, headings, widths);
+    print_line(headings, widths);
     for (size_t i = 0; i < count; i++)
-        print_line(out, (const char *const *)cells + i * FIELDS, widths);
+        print_line((const char *const *)cells + i * FIELDS, widths);
     for (size_t cell = 0; cell < count * FIELDS; cell++)
         free(cells[cell]);
     free(cells);

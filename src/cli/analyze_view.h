@@ -2,7 +2,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdio.h>
 
 /* `entry` is what jb_analyze gives. */
-void jb_print_statistics(FILE *out, const json_t *entry);
+void jb_print_statistics(const json_t *entry);

@@ -71,7 +71,7 @@ const jb_command jb_calibrate_command = {
     .bit = JB_FOR_CALIBRATE,
     .usage = "--output FILE [options]",
     .purpose = "Measure this machine's costs for --planner cost, in under 30 seconds",
-    .example = "mpirun -n 4 joinbench calibrate --output machine.json",
+    .example = "mpirun -n 2 joinbench calibrate --output machine.json",
     .run = calibrate,
     .show = show,
 };

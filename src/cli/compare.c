@@ -84,7 +84,7 @@ const jb_command jb_compare_command = {
     .operands = {"fact", "dim"},
     .usage = "FACT DIM --on COND [options]",
     .purpose = "Run the strategies side by side, and say what the planner's pick cost",
-    .example = "mpirun -n 4 joinbench compare data.h5:/fact data.h5:/dim --on key",
+    .example = "mpirun -n 2 joinbench compare data.h5:/fact data.h5:/dim --on key",
     .run = compare,
     .show = show,
 };

@@ -43,7 +43,7 @@ const jb_command jb_generate_command = {
     .operands = {"file"},
     .usage = "FILE [options]",
     .purpose = "Write a fact and a dimension table, /fact and /dim, to an HDF5 file",
-    .example = "mpirun -n 4 joinbench generate data.h5 --fact-rows 16Mi --dim-size 8MiB",
+    .example = "mpirun -n 2 joinbench generate data.h5 --fact-rows 16Mi --dim-size 8MiB",
     .run = generate,
     .show = show,
 };

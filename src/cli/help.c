@@ -2,6 +2,8 @@
 
 #include "io/json_file.h"
 
+#include <string.h>
+
 void jb_print_overview(const jb_command *const *commands, size_t count) {
     puts("Usage: joinbench COMMAND [options]\n\n"
          "Runs and measures distributed joins, under mpirun, under srun, or alone as one rank.\n\n"
@@ -38,7 +40,10 @@ void jb_print_command_help(const jb_command *command) {
         puts("Given FACT and DIM, a sweep takes prefixes of DIM; otherwise it generates the "
              "tables, and\n"
              "--fact-columns to --seed take comma lists.");
-    printf("\nExample:\n  %s\n", command->example);
+    puts("\nExample:");
+    if (strstr(command->example, "data.h5:"))
+        puts("  joinbench generate data.h5");
+    printf("  %s\n", command->example);
 }
 
 void jb_print_version(void) {

@@ -115,7 +115,7 @@ const jb_command jb_run_command = {
     .operands = {"fact", "dim"},
     .usage = "FACT DIM --on COND [options]",
     .purpose = "Plan a join, run it, and report its result, times, bytes and memory",
-    .example = "mpirun -n 4 joinbench run data.h5:/fact data.h5:/dim --on key --output result.h5",
+    .example = "mpirun -n 2 joinbench run data.h5:/fact data.h5:/dim --on key --output result.h5",
     .run = run,
     .show = show,
 };

@@ -181,7 +181,7 @@ const jb_command jb_sweep_command = {
     .operands = {"fact", "dim"},
     .usage = "[FACT DIM --on COND] --dim-sizes SIZES --results DIR [options]",
     .purpose = "Compare the strategies over dimension sizes, and find the tipping point",
-    .example = "mpirun -n 4 joinbench sweep --fact-rows 32Mi --dim-sizes 64KiB..256MiB --results "
+    .example = "mpirun -n 2 joinbench sweep --fact-rows 32Mi --dim-sizes 64KiB..256MiB --results "
                "results/a",
     .run = sweep,
     .show = show,

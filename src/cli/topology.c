@@ -53,7 +53,7 @@ const jb_command jb_topology_command = {
     .bit = JB_FOR_TOPOLOGY,
     .usage = "[options]",
     .purpose = "Show the nodes, their caches and NUMA layout, and where each rank is bound",
-    .example = "mpirun -n 4 --bind-to core joinbench topology",
+    .example = "mpirun -n 2 --bind-to core joinbench topology",
     .run = topology,
     .show = show,
 };

@@ -15,7 +15,7 @@ from .studies import by_importance
 
 EXAMPLES = """\
 examples:
-  mpirun -n 4 joinbench sweep --dim-sizes 64KiB..256MiB --results results/a
+  mpirun -n 2 joinbench sweep --dim-sizes 64KiB..256MiB --results results/a
   joinbench-report results/a
   joinbench-report results/strong results/weak --output paper/figures
 """
