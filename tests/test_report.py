@@ -262,6 +262,10 @@ def test_slider_steps_through_plans_and_traffic(reported, tmp_path):
     assert seen[0]["shades"][0] > seen[-1]["shades"][0] > seen[-1]["shades"][1]
 
 
+def test_a_misspelt_option_gets_a_suggestion():
+    assert "did you mean --output?" in refusal("results", "--ouput", "a", status=2)
+
+
 def test_the_advised_threshold_broadcasts_the_largest_table_that_won(tmp_path):
     options = ("--fact-rows", 1000, "--dim-sizes", 1600, "--repeat", 1, "--results", tmp_path)
     run("sweep", *options)

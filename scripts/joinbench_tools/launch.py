@@ -1,4 +1,4 @@
-"""Starts a tool under a Python that has the packages it needs.
+"""Starts a tool: under a Python that has the packages it needs, and with its arguments read.
 
 The `python3` on PATH is often a private build that cannot see the system's packages. This module
 runs before a Python has been chosen, so it keeps to the standard library and to older syntax.
@@ -6,8 +6,11 @@ runs before a Python has been chosen, so it keeps to the standard library and to
 
 from __future__ import annotations
 
+import argparse
+import difflib
 import importlib
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -23,6 +26,25 @@ for name in sys.argv[1:]:
     importlib.import_module(name)
 sys.exit(sys.version_info < {OLDEST_PYTHON})
 """
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports wrong usage in one line, as joinbench does."""
+
+    def __init__(self, prog: str, usage: str, description: str, examples: str) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(
+            prog, usage, description, examples, formatter_class=formatter, allow_abbrev=False
+        )
+
+    def error(self, message: str) -> NoReturn:
+        advice = f"see {self.prog} --help"
+        unknown = re.match(r"unrecognized arguments:.*? (-[\w-]+)", message)
+        if unknown:
+            known = re.findall(r"--[a-z-]+", self.format_help())
+            for nearest in difflib.get_close_matches(unknown[1], known, 1, 0.7):
+                message, advice = f"unknown option {unknown[1]!r}", f"did you mean {nearest}?"
+        self.exit(2, f"{self.prog}: {message}; {advice}\n")
 
 
 def launch(module: str, needs: Sequence[str]) -> NoReturn:

@@ -7,9 +7,8 @@ import re
 import signal
 from dataclasses import fields
 from pathlib import Path
-from typing import NoReturn
 
-from ..launch import require
+from ..launch import Parser, require
 from .csv_source import CsvSource
 from .destination import Destination
 from .messages import PROGRAM, Refusal, UsageError, tell
@@ -31,11 +30,6 @@ FORMAT_BY_SUFFIX = {
     **dict.fromkeys([".h5", ".hdf5", ".hdf"], "pandas"),
 }
 WORKBOOK_SUFFIXES = {".xlsx", ".xls", ".ods"}
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message}; see {PROGRAM} --help")
 
 
 def _name_list(text: str) -> list[str]:
@@ -67,13 +61,11 @@ def _line_count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = Parser(
         prog=PROGRAM,
         usage="%(prog)s SOURCE TABLE [options]",
         description="Converts CSV, Parquet or a pandas store to an HDF5 table for joinbench.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
+        examples=EXAMPLES,
     )
     add = parser.add_argument
     add("source", metavar="SOURCE", help="a CSV, TSV or Parquet file, or a store as FILE[:/key]")

@@ -4,11 +4,11 @@ import argparse
 import os
 import signal
 from pathlib import Path
-from typing import NoReturn
 
+from ..launch import Parser
 from .answer import headline
 from .folders import read_folders
-from .messages import PROGRAM, Refusal, UsageError, tell
+from .messages import PROGRAM, Refusal, tell
 from .model import Series
 from .output import write_files
 from .studies import by_importance
@@ -21,19 +21,12 @@ examples:
 """
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message}; see {PROGRAM} --help")
-
-
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = Parser(
         prog=PROGRAM,
         usage="%(prog)s DIR... [--output DIR] [--series ID]",
         description="Plots sweeps as PNG and SVG figures, and as one self-contained report.html.",
-        epilog=EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
+        examples=EXAMPLES,
     )
     add = parser.add_argument
     add("folders", type=Path, nargs="+", metavar="DIR", help="the --results folder of a sweep")
@@ -86,7 +79,7 @@ def main() -> int:
         _report(_parser().parse_intermixed_args())
     except Refusal as refusal:
         tell(str(refusal))
-        return refusal.status
+        return 1
     except KeyboardInterrupt:
         tell("interrupted")
         return 1

@@ -8,12 +8,6 @@ PROGRAM = "joinbench-report"
 class Refusal(Exception):
     """No report can be made. The message names the cause and the way out."""
 
-    status = 1
-
-
-class UsageError(Refusal):
-    status = 2
-
 
 def tell(message: str) -> None:
     print(f"{PROGRAM}: {message}", file=sys.stderr)

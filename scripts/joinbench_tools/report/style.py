@@ -137,7 +137,17 @@ def size_y_axis(axes: Axes, values: Sequence[float], label: str, if_zero: str) -
     if not positive:
         axes.set_ylim(-0.1, 1)
         set_ticks(axes.yaxis, [0], size_text)
-        axes.text(0.5, 0.5, if_zero, transform=axes.transAxes, ha="center", color=MUTED)
+        backing = {"facecolor": "white", "linewidth": 0}  # the threshold's line may pass here
+        axes.text(
+            0.5,
+            0.5,
+            if_zero,
+            transform=axes.transAxes,
+            ha="center",
+            color=MUTED,
+            bbox=backing,
+            zorder=9,
+        )
         return
     low, high = 2.0 ** math.floor(math.log2(min(positive) / 1.1)), max(positive) * 2.1
     ticks = size_ticks(low, high, 8)
