@@ -109,6 +109,19 @@ def test_a_type_that_shows_only_in_a_later_chunk(csv, tmp_path):
     assert f"'other' on line {rows + 2}" in notices
 
 
+def test_a_notice_gives_the_remedy_that_fits(csv):
+    _, notices = imported(csv("zip,share,score,unused\n02108,5%,1,\n10001,7%,#N/A,\n"))
+    remedies = ["leading zero", "percent", "--null '#N/A'", "--text 'unused'"]
+    for notice, remedy in zip(notices.splitlines(), remedies, strict=True):
+        assert remedy in notice
+
+
+def test_a_second_source_is_not_taken_for_the_destination(csv):
+    first, second = csv(PLAIN, "a.csv"), csv(PLAIN, "b.csv")
+    assert "one source" in refused(first, second, "--force", status=2)
+    assert second.read_bytes() == PLAIN.encode()
+
+
 def test_null_text_and_columns_options(csv):
     source = csv("a,b,c\nNA,1,x\n2,2,y\n")
     table, notices = imported(source)

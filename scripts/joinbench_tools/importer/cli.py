@@ -30,6 +30,16 @@ FORMAT_BY_SUFFIX = {
     **dict.fromkeys([".h5", ".hdf5", ".hdf"], "pandas"),
 }
 WORKBOOK_SUFFIXES = {".xlsx", ".xls", ".ods"}
+SOURCE_ONLY_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".gz",
+    ".parquet",
+    ".parq",
+    ".pq",
+    *WORKBOOK_SUFFIXES,
+}
 
 
 def _name_list(text: str) -> list[str]:
@@ -150,6 +160,11 @@ def _import_table(arguments: argparse.Namespace) -> None:
         raise Refusal(f"{path} does not exist")
     if not path.is_file():
         raise Refusal(f"{path} is a folder or a pipe; the source must be one file, read twice")
+    if file.suffix.lower() in SOURCE_ONLY_SUFFIXES and not (file.exists() and file.samefile(path)):
+        # Swapped names, or two sources from a wildcard: --force would destroy the user's data.
+        raise UsageError(
+            f"{file} would be written as HDF5; name one source, then a table such as data.h5"
+        )
     destination = Destination(file, group, path, arguments.force)
     source = _open_source(path, key, arguments.format, options)
     shape = source.survey()

@@ -68,6 +68,17 @@ def _rounded_away(values: Sequence[str], numbers: Array) -> Iterator[str]:
             yield value
 
 
+def _remedy(odd: str) -> str:
+    """What the user can do about a value that kept its column from having a type."""
+    if re.fullmatch(r"0[0-9]+", odd):
+        return "a number would lose its leading zero"
+    if odd.upper() in _NULL_SPELLINGS:
+        return f"if that means null, pass --null {odd!r}"
+    if _FORMATTED.fullmatch(odd) and re.search(r"[%$€£¥]", odd):
+        return "save numbers without their percent or currency sign"
+    return "for numbers see --null, --decimal and --thousands; dates must read YYYY-MM-DD"
+
+
 def _zone_seconds(zone: str | None) -> int:
     digits = re.sub(r"\D", "", zone or "").ljust(4, "0")
     return (int(digits[:2]) * 3600 + int(digits[2:]) * 60) * (-1 if zone and "-" in zone else 1)
@@ -96,6 +107,7 @@ class TextColumn:
         self._inexact: str | None = None  # a value that a float64 would change
         self._first_value: str | None = None
         self._oddity: str | None = None  # the first value that is unlike those before it
+        self._remedy = ""
         self._local_numbers = not self._kept_as_text
 
     def survey(self, cells: Sequence[str], lines: Sequence[int]) -> None:
@@ -112,6 +124,7 @@ class TextColumn:
             if self._form is Form.TEXT:
                 odd = self._first_misfit(distinct, before)
                 self._oddity = f"{odd[:40]!r} on line {lines[cells.index(odd)]}"
+                self._remedy = _remedy(odd.strip())
         if self._local_numbers and self._form is Form.TEXT:
             self._local_numbers = all(
                 _LOCAL_NUMBER.fullmatch(value.strip()) and not re.match(r"\s*0[0-9]", value)
@@ -119,7 +132,12 @@ class TextColumn:
             )
 
     def shape(self) -> ColumnShape:
-        if self._form is Form.TEXT:
+        if self._form is None:
+            tell(
+                f"column {self._name!r} has no values, and becomes int64; "
+                f"to join it with text, pass --text {self._name!r}"
+            )
+        elif self._form is Form.TEXT:
             self._explain_text()
         elif self._form is Form.REAL and self._inexact:
             self._fall_back_to_text(f"it has fractions, and a float64 cannot hold {self._inexact}")
@@ -222,6 +240,5 @@ class TextColumn:
         starts_typed = self._classify(self._plain([first])) is not Form.TEXT
         if starts_typed or _FORMATTED.fullmatch(first) or first.upper() in _NULL_SPELLINGS:
             tell(
-                f"column {self._name!r} is kept as text, because of {self._oddity}; "
-                f"for numbers see --null, --decimal and --thousands; dates must read YYYY-MM-DD"
+                f"column {self._name!r} is kept as text, because of {self._oddity}; {self._remedy}"
             )
