@@ -78,7 +78,7 @@ jb_label jb_size_text(uint64_t bytes) {
     }
     size_t unit = 0;
     double value = (double)bytes / 1024;
-    for (; value >= 1024 && unit + 1 < JB_COUNT_OF(units); unit++)
+    for (; value >= 1023.95 && unit + 1 < JB_COUNT_OF(units); unit++)
         value /= 1024;
     snprintf(label.text, sizeof label.text, "%.1f %s", value, units[unit]);
     return label;

@@ -48,7 +48,7 @@ static jb_status estimate(jb_loaded_join *join, jb_side side) {
     double width = row_bytes(&join->query, side, statistics), rows = (double)join->rows[side];
     join->table_bytes[side] = (uint64_t)round(rows * width);
     if (statistics)
-        rows = ceil(rows * jb_filter_selectivity(statistics, &settings->request.filters[side]));
+        rows = ceil(rows * jb_filter_selectivity(statistics, &join->query.filters[side].as_text));
     jb_table_statistics_free(statistics);
 
     int64_t given = settings->estimates[side];

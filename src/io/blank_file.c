@@ -98,6 +98,18 @@ static jb_status ensure_group(const builder *build, const char *path) {
     return JB_OK;
 }
 
+static bool write_units(hid_t dataset, const char *units) {
+    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR);
+    H5Tset_size(type, strlen(units) + 1);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    hid_t attribute = H5Acreate2(dataset, "units", type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = attribute >= 0 && H5Awrite(attribute, type, units) >= 0;
+    jb_hdf5_close(attribute);
+    jb_hdf5_close(space);
+    jb_hdf5_close(type);
+    return written;
+}
+
 static jb_status create_dataset(const builder *build, const jb_written_table *table,
                                 const jb_column *column, bool validity, hsize_t rows) {
     char *path = jb_written_path(table, column, validity);
@@ -105,7 +117,9 @@ static jb_status create_dataset(const builder *build, const jb_written_table *ta
     hid_t space = H5Screate_simple(1, &rows, NULL);
     hid_t dataset = H5Dcreate2(build->file, path, type, space, build->link_settings,
                                build->dataset_settings, H5P_DEFAULT);
-    jb_status status = dataset < 0 ? jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause()) : JB_OK;
+    bool made =
+        dataset >= 0 && (validity || !*column->units || write_units(dataset, column->units));
+    jb_status status = made ? JB_OK : jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
     jb_hdf5_close(dataset);
     jb_hdf5_close(space);
     jb_hdf5_close(type);

@@ -18,6 +18,20 @@ static jb_status check_is_column(jb_listing *listing, jb_dataset *dataset) {
     return JB_OK;
 }
 
+/* netCDF's units do not describe the stored numbers where those are scaled, or count the days of a
+ * model's calendar. */
+static void note_units(jb_listing *listing, const char *path, jb_stored_column *column) {
+    const char *units = jb_text_attribute(listing, path, "units");
+    if (!units || strlen(units) >= sizeof column->units)
+        return;
+    const char *calendar = jb_text_attribute(listing, path, "calendar");
+    long double number = 0;
+    if (!jb_number_attribute(listing, path, "scale_factor", &number) &&
+        !jb_number_attribute(listing, path, "add_offset", &number) &&
+        (!calendar || strstr(calendar, "gregorian") || strcmp(calendar, "standard") == 0))
+        memcpy(column->units, units, strlen(units) + 1);
+}
+
 static jb_status describe_column(jb_listing *listing, jb_dataset *dataset, const char *mask,
                                  jb_stored_column *column) {
     const char *path = dataset->path;
@@ -25,6 +39,7 @@ static jb_status describe_column(jb_listing *listing, jb_dataset *dataset, const
         return jb_fail(JB_FAILED, "it is stored as a Python pickle");
     JB_TRY(jb_describe_field(listing, dataset, -1, 0, &column->values));
     column->rows = jb_dataset_rows(dataset);
+    note_units(listing, path, column);
     if (column->values.type.kind == JB_STRING)
         column->null_text = jb_text_attribute(listing, path, "_FillValue");
     else

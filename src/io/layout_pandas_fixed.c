@@ -78,7 +78,7 @@ static jb_status describe_values(jb_listing *listing, const char *path, bool emp
     if (!*array)
         JB_TRY(jb_find_dataset(&listing->file, path, array));
     column->rows = jb_dataset_rows(*array);
-    jb_mark_missing_times(column, type ? type : jb_text_attribute(listing, path, "kind"));
+    jb_mark_times(column, type ? type : jb_text_attribute(listing, path, "kind"));
     return jb_describe_field(listing, *array, -1, index, &column->values);
 }
 

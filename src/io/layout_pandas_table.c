@@ -61,7 +61,7 @@ static jb_status describe_column(const frame *f, int member, const char *member_
     const char *meta = member_attribute(f, member_name, "meta");
     if (meta && strcmp(meta, "category") == 0)
         return describe_categories(f, member_name, column);
-    jb_mark_missing_times(column, member_attribute(f, member_name, "dtype"));
+    jb_mark_times(column, member_attribute(f, member_name, "dtype"));
     if (column->values.type.kind == JB_STRING) {
         const char *missing = jb_text_attribute(f->listing, f->group, "nan_rep");
         column->null_text = missing ? missing : "nan";
@@ -92,7 +92,7 @@ static void list_index(const frame *f, int member, const jb_words *column_names)
     if (name && !jb_words_contain(column_names, name)) {
         jb_stored_column *column = jb_add_column(f->listing, name);
         column->rows = jb_dataset_rows(f->records);
-        jb_mark_missing_times(column, member_attribute(f, "index", "kind"));
+        jb_mark_times(column, member_attribute(f, "index", "kind"));
         jb_reject_on_failure(f->listing, column, JB_UNREADABLE,
                              jb_describe_field(f->listing, f->records, member, 0, &column->values));
     }

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "io/storage.h"
+#include "table/times.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -169,9 +170,10 @@ jb_status jb_describe_mask(jb_listing *listing, const char *path, jb_mask_kind k
     return JB_OK;
 }
 
-void jb_mark_missing_times(jb_stored_column *column, const char *numpy_type) {
+void jb_mark_times(jb_stored_column *column, const char *numpy_type) {
     if (numpy_type && (strstr(numpy_type, "datetime64") || strstr(numpy_type, "timedelta64"))) {
         column->has_null_number = true;
         column->null_number = (long double)INT64_MIN;
+        jb_units_of_datetime(numpy_type, column->units, sizeof column->units);
     }
 }

@@ -26,6 +26,7 @@ typedef struct {
     const char *null_text;
     bool has_null_number;
     long double null_number;
+    char units[JB_UNITS_SIZE];
 } jb_stored_column;
 
 /* Owns everything that the functions below return. */
@@ -63,5 +64,5 @@ jb_status jb_describe_vector(jb_listing *listing, const char *path, jb_field *fi
 /* Gives `column`, whose rows are known, the mask at `path`. */
 jb_status jb_describe_mask(jb_listing *listing, const char *path, jb_mask_kind kind,
                            jb_stored_column *column);
-/* Makes NaT null, where `numpy_type` (which may be NULL) names a time type. */
-void jb_mark_missing_times(jb_stored_column *column, const char *numpy_type);
+/* Notes the units and makes NaT null, where `numpy_type` (which may be NULL) names a time type. */
+void jb_mark_times(jb_stored_column *column, const char *numpy_type);

@@ -62,6 +62,8 @@ void jb_add_to_schema(jb_schema *schema, const jb_stored_column *stored, size_t 
     column.masked =
         column.kind != JB_FLOAT && (stored->mask.dataset || stored->categories.dataset ||
                                     stored->null_text || stored->has_null_number);
+    if (column.kind != JB_STRING)
+        memcpy(column.units, stored->units, sizeof column.units);
     jb_schema_add(schema, &column);
     free(column.stored_type);
     free(column.name);

@@ -1,6 +1,7 @@
 #include "table/query.h"
 
 #include "base/numbers.h"
+#include "table/times.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +64,12 @@ static jb_status bind_condition(const jb_condition *on, jb_query *query) {
                            "cannot compare fact's column '%s' (%s) with dim's column '%s' (%s); "
                            "save both as numbers or both as strings",
                            fact->name, jb_type_name(fact), dim->name, jb_type_name(dim));
+        long double ticks[JB_SIDES] = {jb_ticks_per_day(fact->units), jb_ticks_per_day(dim->units)};
+        if (ticks[JB_FACT] > 0 && ticks[JB_DIM] > 0 && ticks[JB_FACT] != ticks[JB_DIM])
+            jb_notice(
+                "warning: fact's column '%s' counts %s and dim's column '%s' %s, and they are "
+                "compared as plain numbers; save both in one unit",
+                fact->name, fact->units, dim->name, dim->units);
         query->terms[i] = (jb_comparison){{fact, dim}, on->terms[i].op};
     }
     return JB_OK;
@@ -77,8 +84,10 @@ static jb_status add_literal(const jb_column *column, const char *text, jb_filte
         if (!jb_parse_literal(text, &literal.kind, &number))
             return jb_fail(JB_USAGE,
                            "the filter compares the %s column '%s' with '%s', which is "
-                           "not a number",
-                           jb_type_name(column), column->name, text);
+                           "not a number%s",
+                           jb_type_name(column), column->name, text,
+                           jb_ticks_per_day(column->units) > 0 ? " or a time like 2025-01-31T14:30"
+                                                               : "");
     }
     jb_schema *schema = &filter->literal_schema;
     jb_schema_add(schema, &literal);
@@ -94,11 +103,17 @@ static jb_status add_literal(const jb_column *column, const char *text, jb_filte
 static jb_status bind_filter(const jb_condition *condition, const jb_schema *schema,
                              jb_filter *filter) {
     filter->terms = jb_new(condition->count, sizeof *filter->terms);
+    filter->as_text = (jb_condition){jb_new(condition->count, sizeof(jb_term)), condition->count};
     filter->literals.rows = 1;
     for (size_t i = 0; i < condition->count; i++) {
-        const jb_column *column = jb_schema_find(schema, condition->terms[i].left);
-        filter->terms[i] = (jb_comparison){{column}, condition->terms[i].op};
-        JB_TRY(add_literal(column, condition->terms[i].right, filter));
+        const jb_term *term = &condition->terms[i];
+        const jb_column *column = jb_schema_find(schema, term->left);
+        filter->terms[i] = (jb_comparison){{column}, term->op};
+        filter->as_text.terms[i] =
+            (jb_term){.left = jb_format("%s", term->left),
+                      .right = jb_literal_in_units(term->right, column->units),
+                      .op = term->op};
+        JB_TRY(add_literal(column, filter->as_text.terms[i].right, filter));
     }
     filter->count = condition->count;
     for (size_t i = 0; i < filter->count; i++)
@@ -185,6 +200,7 @@ void jb_query_free(jb_query *query) {
             free(filter->literals.lanes[lane]);
         free(filter->literals.lanes);
         jb_schema_free(&filter->literal_schema);
+        jb_condition_free(&filter->as_text);
         free(filter->terms);
         free(query->carried[side]);
     }

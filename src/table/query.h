@@ -30,6 +30,7 @@ void jb_request_free(jb_request *request);
 typedef struct {
     jb_comparison *terms;
     size_t count;
+    jb_condition as_text; /* as requested, but with dates turned into numbers */
     jb_schema literal_schema;
     jb_batch literals;
 } jb_filter;

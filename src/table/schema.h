@@ -20,6 +20,7 @@ enum {
     JB_MAX_STRING_BYTES = 256 * 1024, /* of one value */
     JB_MAX_ROW_BYTES = 1024 * 1024,   /* of the columns used from one table */
     JB_ASSUMED_STRING_BYTES = 20,     /* Spark's guess at a variable-length string */
+    JB_UNITS_SIZE = 64,
 };
 #define JB_MAX_ROWS ((uint64_t)1 << 40)
 
@@ -43,6 +44,7 @@ typedef struct {
      * in a form that only the I/O layer reads. Equal types have equal bytes. Owned; or NULL. */
     void *stored_type;
     size_t stored_type_size;
+    char units[JB_UNITS_SIZE];      /* of a number; or empty */
     size_t first_lane, value_lanes; /* set by jb_schema_add */
 } jb_column;
 

@@ -6,11 +6,12 @@
 
 /* A name's first letter chooses its type, so the fuzzer can reach every pairing. */
 static jb_schema schema_for(const jb_request *request, jb_side side) {
-    static const jb_column types[] = {{.kind = JB_SIGNED, .width = 8},
-                                      {.kind = JB_UNSIGNED, .width = 1, .masked = true},
-                                      {.kind = JB_FLOAT, .width = 4},
-                                      {.kind = JB_STRING, .width = 11},
-                                      {.kind = JB_UNSIGNED, .width = 8}};
+    static const jb_column types[] = {
+        {.kind = JB_SIGNED, .width = 8, .units = "seconds since 1970-01-01"},
+        {.kind = JB_UNSIGNED, .width = 1, .masked = true},
+        {.kind = JB_FLOAT, .width = 4},
+        {.kind = JB_STRING, .width = 11},
+        {.kind = JB_UNSIGNED, .width = 8}};
     jb_schema schema = {0};
     jb_words names = jb_named_columns(request, side);
     for (size_t i = 0; i < names.count; i++) {

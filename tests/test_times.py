@@ -1,0 +1,63 @@
+"""Dates and times: in filters, in conditions, and in results."""
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from harness import record, refusal, run, tool
+
+TIMES = pd.date_range("1969-12-20", periods=200, freq="9h")
+FRAME = pd.DataFrame({"id": np.arange(200), "at": TIMES, "day": TIMES.normalize()})
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("times")
+    FRAME.assign(day=TIMES.date).to_csv(folder / "t.csv", index=False)
+    tool("joinbench-import", folder / "t.csv", folder / "imported.h5")
+    for form in ("fixed", "table"):
+        FRAME.to_hdf(folder / f"{form}.h5", key="t", format=form)
+    return folder
+
+
+def filtered(table, text, command="run"):
+    return (command, table, table, "--on", "id", "--dim-filter", text)
+
+
+@pytest.mark.parametrize("table", ["imported.h5", "fixed.h5:/t", "table.h5:/t"])
+@pytest.mark.parametrize("column", ["at", "day"])
+def test_a_filter_takes_iso_dates(folder, table, column):
+    start, end = "1969-12-29", "1970-02-01T09:00"
+    done = record(*filtered(folder / table, f"{column}>={start},{column}<{end}"))
+    assert done["result"]["rows"] == ((FRAME[column] >= start) & (FRAME[column] < end)).sum()
+
+
+def test_statistics_estimate_a_filter_on_dates(folder, tmp_path):
+    table, statistics = folder / "imported.h5", ("--statistics", tmp_path / "s.json")
+    run("analyze", table, *statistics)
+    plan = record(*filtered(table, "at<1970-01-04", "explain"), *statistics)["plan"]
+    share = plan["estimated_bytes"]["dim"] / plan["estimated_bytes"]["fact"]
+    assert share == pytest.approx((FRAME["at"] < "1970-01-04").mean(), abs=0.02)
+
+
+@pytest.mark.parametrize("text", ["day=1970-02-30", "day=70-01-01", "id=1970-01-01"])
+def test_what_is_no_date_is_refused(folder, text):
+    assert "not a number" in refusal(*filtered(folder / "imported.h5", text), status=2)
+
+
+def test_comparing_different_units_warns(folder):
+    tables = (folder / "imported.h5", f"{folder}/fixed.h5:/t")
+    assert "nanoseconds since" in run("explain", *tables, "--on", "at").stderr
+    assert "since" not in run("explain", tables[0], tables[0], "--on", "at").stderr
+
+
+def test_a_result_keeps_the_units_that_describe_its_numbers(tmp_path):
+    days = "days since 1970-01-01"
+    attributes = {"id": {}, "packed": {"scale_factor": 2.0}, "model": {"calendar": "360_day"}}
+    with h5py.File(tmp_path / "t.h5", "w") as file:
+        for name, others in attributes.items():
+            file.create_dataset(name, data=[1, 2]).attrs.update(units=days, **others)
+    run("run", "t.h5", "t.h5", "--on", "id", "--how", "semi", "--output", "r.h5", cwd=tmp_path)
+    with h5py.File(tmp_path / "r.h5") as file:
+        kept = {name: dict(column.attrs) for name, column in file["result"].items()}
+    assert kept == {"id": {"units": days.encode()}, "packed": {}, "model": {}}
