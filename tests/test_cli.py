@@ -225,3 +225,8 @@ def test_a_result_that_does_not_fit_the_disk_leaves_nothing(generated, tmp_path)
         "run", *tables.join, "--output", tmp_path / "out.h5", ranks=2, wrapper=limited
     )
     assert not list(tmp_path.iterdir())
+
+
+def test_a_term_written_the_wrong_way_round_is_recognised(generated):
+    tables = generated("--fact-rows 40000 --dim-rows 3000 --dim-duplicates 30")
+    assert "'f1', on the left" in refusal("run", *tables.join[:2], "--on", "d1=f1")

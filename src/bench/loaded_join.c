@@ -7,9 +7,22 @@
 #include <math.h>
 #include <string.h>
 
-static jb_status open_table(jb_loaded_join *join, jb_side side) {
+static jb_status check_sides_of_terms(const jb_loaded_join *join) {
+    const jb_condition *on = &join->settings->request.on;
+    const jb_table_file *fact = join->files[JB_FACT], *dim = join->files[JB_DIM];
+    for (const jb_term *term = on->terms; term < on->terms + on->count; term++)
+        if (!jb_table_has_column(fact, term->left) && jb_table_has_column(dim, term->left) &&
+            jb_table_has_column(fact, term->right))
+            return jb_fail(JB_FAILED,
+                           "%s has no column '%s', but %s has; in --on, write the first table's "
+                           "column, '%s', on the left",
+                           join->settings->tables[JB_FACT], term->left,
+                           join->settings->tables[JB_DIM], term->right);
+    return JB_OK;
+}
+
+static jb_status choose_columns(jb_loaded_join *join, jb_side side) {
     const jb_request *request = &join->settings->request;
-    JB_TRY(jb_table_open(join->settings->tables[side], jb_side_names[side], &join->files[side]));
     jb_words names = jb_named_columns(request, side);
     jb_status status =
         jb_table_choose(join->files[side], &names,
@@ -105,8 +118,12 @@ void jb_join_plan_for(jb_loaded_join *join, uint64_t ranks, uint64_t nodes) {
 }
 
 static jb_status open_here(jb_loaded_join *join) {
-    JB_TRY(open_table(join, JB_FACT));
-    JB_TRY(open_table(join, JB_DIM));
+    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+        JB_TRY(
+            jb_table_open(join->settings->tables[side], jb_side_names[side], &join->files[side]));
+    JB_TRY(check_sides_of_terms(join));
+    JB_TRY(choose_columns(join, JB_FACT));
+    JB_TRY(choose_columns(join, JB_DIM));
     return bind(join);
 }
 

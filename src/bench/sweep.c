@@ -41,6 +41,13 @@ static jb_status save(sweeper *s, const json_t *new_records) {
                                : JB_OK);
 }
 
+static jb_label step_text(const sweeper *s, bool refined) {
+    jb_label step = {"refine"};
+    if (!refined)
+        snprintf(step.text, sizeof step.text, "%zu/%zu", s->done, s->planned);
+    return step;
+}
+
 static void report_progress(const sweeper *s, bool refined, const json_t *records) {
     char line[JB_MESSAGE_SIZE] = "";
     for (size_t i = 0, length = 0; i < json_array_size(records); i++) {
@@ -52,10 +59,7 @@ static void report_progress(const sweeper *s, bool refined, const json_t *record
                              median ? jb_seconds_text(json_number_value(median)).text : "no memory",
                              json_is_true(jb_field(record, "chosen")) ? "*" : " ");
     }
-    jb_label step = {"refine"};
-    if (!refined)
-        snprintf(step.text, sizeof step.text, "%zu/%zu", s->done, s->planned);
-    jb_notice("[%7s] dim %9s%s", step.text,
+    jb_notice("[%7s] dim %9s%s", step_text(s, refined).text,
               jb_size_text(jb_count_field(json_array_get(records, 0), "point.dim_bytes")).text,
               line);
 }
@@ -85,7 +89,7 @@ static jb_status measure_point(sweeper *s, uint64_t dim_rows, bool refined) {
     s->done += !refined;
     if (jb_comm_max(comm, is_root(s) &&
                               jb_has_point(s->records, jb_point_id(s->series, dim_rows).text))) {
-        jb_notice("[%3zu/%-3zu] dim of %s rows: already measured", s->done, s->planned,
+        jb_notice("[%7s] dim of %s rows: already measured", step_text(s, refined).text,
                   jb_count_text(dim_rows).text);
         return JB_OK;
     }

@@ -172,17 +172,25 @@ static jb_status fail_listing_columns(const jb_table_file *file, const char *nam
     return JB_FAILED;
 }
 
+static const jb_stored_column *find_column(const jb_table_file *file, const char *name) {
+    for (size_t i = 0; i < file->listing.count; i++)
+        if (strcmp(file->listing.columns[i].name, name) == 0)
+            return &file->listing.columns[i];
+    return NULL;
+}
+
+bool jb_table_has_column(const jb_table_file *file, const char *name) {
+    return find_column(file, name) != NULL;
+}
+
 static jb_status check_exists(const jb_table_file *file, const char *name) {
-    for (size_t i = 0; i < file->listing.count; i++) {
-        const jb_stored_column *column = &file->listing.columns[i];
-        if (strcmp(column->name, name) != 0)
-            continue;
-        if (column->standing != JB_NOT_A_COLUMN)
-            return JB_OK;
-        return jb_fail(JB_FAILED, "'%s' in %s is %s, not a column with one value in each row", name,
-                       file->name, column->reason);
-    }
-    return fail_listing_columns(file, name);
+    const jb_stored_column *column = find_column(file, name);
+    if (!column)
+        return fail_listing_columns(file, name);
+    if (column->standing != JB_NOT_A_COLUMN)
+        return JB_OK;
+    return jb_fail(JB_FAILED, "'%s' in %s is %s, not a column with one value in each row", name,
+                   file->name, column->reason);
 }
 
 static jb_status refuse_as_too_wide(const jb_table_file *file, const char *limit) {

@@ -27,6 +27,7 @@ typedef enum {
     JB_READABLE_COLUMNS, /* all; one that cannot be read is skipped with a notice */
 } jb_column_choice;
 
+bool jb_table_has_column(const jb_table_file *file, const char *name);
 /* Chooses the columns to read, once, from metadata alone. They keep the table's order. Each of
  * `names` must exist and be readable, whatever the choice. */
 jb_status jb_table_choose(jb_table_file *file, const jb_words *names, jb_column_choice choice);
