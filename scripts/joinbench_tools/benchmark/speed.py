@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
+from statistics import median
 
 import h5py
 import numpy as np
 
-from .bench import Bench, Join, Record, at_least, at_most, best, heading, row
+from .bench import REPEATS, Bench, Join, Record, at_least, at_most, best, heading, row
 
 MI = 2**20
 HASH, MERGE, SHUFFLE = "broadcast_hash", "sort_merge", "shuffle_hash"
@@ -69,109 +71,91 @@ def tables_of(bench: Bench, workload: Workload) -> Iterator[Join]:
 class Measured:
     name: str
     target: float
-    record: Record
-    variants: dict[str, float]
+    runs: dict[str, list[Record]]  # by --simd; each record has a first and one timed run
     peers: dict[str, Record]
 
-    def against_peers(self, seconds: float, target: float | None) -> str:
-        if not self.peers:
+    def fastest(self, simd: str = "auto") -> Record:
+        return min(self.runs[simd], key=best)
+
+    def against_peers(self, simd: str) -> str:
+        if not self.peers or simd not in self.runs:
             return "-"
-        ratio = min(peer["seconds"] for peer in self.peers.values()) / seconds
-        return f"{ratio:.2f}" if target is None else at_least(ratio, target)
+        ratio = min(peer["seconds"] for peer in self.peers.values()) / best(self.fastest(simd))
+        return at_least(ratio, self.target) if simd == "auto" else f"{ratio:.2f}"
 
     def peer_cells(self, field: str) -> list[object]:
         return [self.peers.get(name, {}).get(field, "-") for name in ("duckdb", "polars")]
 
 
-def measure(bench: Bench, workload: Workload) -> Iterator[Measured]:
+def best_strategy(bench: Bench, join: Join) -> str:
+    runs = bench.joinbench("compare", *join.arguments, "--repeat", 2)["runs"]
+    return str(min((run for run in runs if run["status"] == "ok"), key=best)["plan"]["strategy"])
+
+
+def measure(bench: Bench, workload: Workload, variants: list[str]) -> list[Measured]:
+    """Our repeats take turns with the peers', so that a slow spell of the machine hits both."""
     with tables_of(bench, workload) as join:
         peers: dict[str, Record] = {}
-        for strategy, target in workload.targets.items():
-            candidates = [HASH, MERGE, SHUFFLE] if strategy == "best" else [strategy]
-            record = min((bench.run(join, name, "--bounds") for name in candidates), key=best)
-            lesser = {"avx512": ["avx2", "portable"], "avx2": ["portable"]}.get(
-                record["machine"]["simd"], []
+        results = {
+            best_strategy(bench, join) if strategy == "best" else strategy: Measured(
+                workload.name, target, {simd: [] for simd in variants}, peers
             )
-            variants = {
-                simd: best(bench.run(join, record["plan"]["strategy"], "--simd", simd))
-                for simd in lesser
-            }
-            peers = peers or {
-                name: bench.peer(name, join, record["result"]["rows"]) for name in bench.peers
-            }
-            yield Measured(workload.name, target, record, variants, peers)
+            for strategy, target in workload.targets.items()
+        }
+        for turn in range(REPEATS):
+            for (strategy, result), simd in product(results.items(), variants):
+                bounds = ["--bounds"] if simd == "auto" else []
+                record = bench.run(join, strategy, "--repeat", 1, "--simd", simd, *bounds)
+                result.runs[simd].append(record)
+            for name in bench.peers[turn : turn + 1]:
+                peers[name] = bench.peer(name, join, record["result"]["rows"])
+        return list(results.values())
 
 
-def print_cold_times(results: list[Measured]) -> None:
-    heading(
-        "One-off joins",
-        "Workload",
-        "Strategy",
-        "First run",
-        "First / median",
-        "File to result",
-        "DuckDB",
-        "Polars",
+def print_time(result: Measured) -> None:
+    record, runs = result.fastest(), result.runs["auto"]
+    row(
+        result.name,
+        " x ".join(f"{record['tables'][side]['rows']:,}" for side in ("fact", "dim")),
+        record["plan"]["strategy"],
+        best(record),
+        *(min(run["seconds"]["bounds"][name] for run in runs) for name in ("read", "all_to_all")),
+        *result.peer_cells("seconds"),
+        *map(result.against_peers, ("auto", "avx2", "portable")),
     )
-    for result in results:
-        seconds = result.record["seconds"]
-        first = seconds["join"]["first"]
-        ratio = at_most(first / seconds["join"]["median"], 2)
-        row(
-            result.name,
-            result.record["plan"]["strategy"],
-            first,
-            ratio,
-            seconds["load"] + first,
-            *result.peer_cells("from_file"),
-        )
+
+
+def print_cold_time(result: Measured) -> None:
+    runs = result.runs["auto"]
+    firsts = [run["seconds"]["join"]["first"] for run in runs]
+    typical = median(map(best, runs))
+    row(
+        result.name,
+        runs[0]["plan"]["strategy"],
+        at_most(median(firsts) / typical, 2),
+        f"{max(firsts) / typical:.2f}",
+        runs[0]["seconds"]["load"] + firsts[0],
+        *result.peer_cells("from_file"),
+    )
 
 
 def speed(bench: Bench) -> None:
+    lesser = {"avx512": ["avx2", "portable"], "avx2": ["portable"]}
+    variants = ["auto", *lesser.get(bench.joinbench("topology")["machine"]["best_simd"], [])]
     heading(
-        "Join time",
-        *(
-            "Workload",
-            "Fact x dim rows",
-            "Strategy",
-            "Time",
-            "Read bound",
-            "Shuffle bound",
-            "DuckDB",
-            "Polars",
-        ),
-        *("Times as fast (target)", "With AVX2", "Portable"),
+        *("Join time", "Workload", "Fact x dim rows", "Strategy", "Time", "Read bound"),
+        *("Shuffle bound", "DuckDB", "Polars", "Times as fast (target)", "With AVX2", "Portable"),
     )
     results = []
     for workload in WORKLOADS:
-        if (bench.only and workload.name not in bench.only) or (
-            workload.tpch_join and not bench.tpch
-        ):
-            continue
-        for result in measure(bench, workload):
-            record = result.record
-            shape = " x ".join(f"{record['tables'][side]['rows']:,}" for side in ("fact", "dim"))
-            bounds = record["seconds"]["bounds"]
-            lesser = [
-                result.against_peers(result.variants[simd], None)
-                if simd in result.variants
-                else "-"
-                for simd in ("avx2", "portable")
-            ]
-            row(
-                *(
-                    result.name,
-                    shape,
-                    record["plan"]["strategy"],
-                    best(record),
-                    bounds["read"],
-                    bounds["all_to_all"],
-                ),
-                *(
-                    *result.peer_cells("seconds"),
-                    result.against_peers(best(record), result.target),
-                    *lesser,
-                ),
-            )
-            results.append(result)
-    print_cold_times(results)
+        is_wanted = not bench.only or workload.name in bench.only
+        if is_wanted and (bench.tpch or not workload.tpch_join):
+            for result in measure(bench, workload, variants):
+                print_time(result)
+                results.append(result)
+    heading(
+        *("One-off joins", "Workload", "Strategy", "First run / median", "At worst"),
+        *("File to result", "DuckDB", "Polars"),
+    )
+    for result in results:
+        print_cold_time(result)
