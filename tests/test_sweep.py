@@ -190,3 +190,11 @@ def test_a_foreign_runs_file_is_left_alone(tmp_path):
     (tmp_path / "runs.jsonl").write_text("notes\n")
     assert "line 1" in refusal("sweep", *QUICK, "--dim-sizes", "1KiB", "--results", tmp_path)
     assert (tmp_path / "runs.jsonl").read_text() == "notes\n"
+
+
+def test_a_pick_that_was_not_measured_is_charged_no_loss(tmp_path):
+    sizes = ("--fact-rows", 100, "--dim-sizes", "64KiB")
+    [series] = record("sweep", *sizes, "--results", tmp_path)["series"]
+    first = json.loads((tmp_path / "runs.jsonl").read_text().splitlines()[0])
+    assert (first["planner"]["build_side"], first["plan"]["build_side"]) == ("fact", "dim")
+    assert series["planner_loss"]["best_seconds"] == 0

@@ -116,13 +116,20 @@ static json_t *threshold_json(const series *s, const json_t *crossing) {
     return json_is_null(crossing) ? json_null() : json_integer(-1);
 }
 
+/* A sweep broadcasts dim, so it has no time for a pick that broadcasts fact. */
+static bool is_the_pick(const json_t *record) {
+    return json_is_true(jb_field(record, "chosen")) &&
+           strcmp(jb_text_field(record, "plan.build_side"),
+                  jb_text_field(record, "planner.build_side")) == 0;
+}
+
 static json_t *loss_json(const series *s) {
     double lost = 0, best_total = 0, worst = 1, worst_bytes = NAN;
     for (const size_point *point = s->points; point < s->points + s->count; point++) {
         double best = timing_of(point->runs[fastest(point, ~0U)]).median;
         for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
             double picked = timing_of(point->runs[strategy]).median;
-            if (!json_is_true(jb_field(point->runs[strategy], "chosen")) || !isfinite(picked))
+            if (!is_the_pick(point->runs[strategy]) || !isfinite(picked))
                 continue;
             lost += picked - best;
             best_total += best;

@@ -100,6 +100,8 @@ def _picks(series: Series) -> str:
 
 def _loss(series: Series, answer: Answer) -> str:
     rule = f"The {size_text(series.threshold)} rule" if series.has_threshold else "The planner"
+    if answer.best_seconds == 0:
+        return "None of the planner's picks was among the plans that were timed."
     if answer.worst_bytes is None:
         return f"{rule} lost no time against the fastest strategy."
     return (

@@ -62,7 +62,9 @@ def _series_row(series: Series, label: str) -> str:
             answer.crossing_text(found.against_sort_merge),
             answer.crossing_text(found.against_best_shuffle),
             threshold + " or more" * answer.is_lower_bound(found),
-            f"{time_text(found.lost_seconds)}; at worst {found.worst_ratio:.2f} times the best",
+            f"{time_text(found.lost_seconds)}; at worst {found.worst_ratio:.2f} times the best"
+            if found.best_seconds
+            else "not timed",
         ]
     mark = " " + _tag("span", "oversubscribed", "mark") if series.machine.oversubscribed else ""
     name = f"<td>{escape(label)}{mark} {_tag('span', series.id[:8], 'file')}</td>"
