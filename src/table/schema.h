@@ -35,9 +35,9 @@ static inline jb_side jb_other_side(jb_side side) {
 typedef enum { JB_SIGNED, JB_UNSIGNED, JB_FLOAT, JB_STRING } jb_kind;
 
 typedef struct {
-    char *name; /* owned by the schema */
+    char *name;   /* owned by the schema */
+    size_t width; /* bytes: 1, 2, 4 or 8; 4 or 8 for a float; 1 or more for a string */
     jb_kind kind;
-    size_t width;         /* bytes: 1, 2, 4 or 8; 4 or 8 for a float; 1 or more for a string */
     bool variable_length; /* a string whose `width` is that of the longest value */
     bool masked;          /* has a validity lane; never a float */
     /* Where kind and width leave something out (bool, enum, half float), the type to write back,
