@@ -215,4 +215,13 @@ def test_a_killed_rank_ends_the_job_and_leaves_nothing(request, tmp_path, hosts,
     finally:
         job.terminate()
         job.wait()
-    assert [path for folder in folders.values() for path in folder.iterdir()] == []
+    wait_for(lambda: not [path for folder in folders.values() for path in folder.iterdir()])
+
+
+def test_a_partial_output_goes_even_when_no_rank_is_left(generated, tmp_path):
+    slow_to_write = generated("--fact-rows 1Mi --dim-rows 1024 --dim-duplicates 16").path
+    words = command(*join_of(slow_to_write, "--repeat", 0, "--output", tmp_path / "it's $a *.h5"))
+    with subprocess.Popen(words, env=environment(), stdin=subprocess.DEVNULL) as job:
+        wait_for(lambda: any(map(os.path.getsize, tmp_path.glob(f"*.partial-{job.pid}"))))
+        job.kill()
+    wait_for(lambda: not list(tmp_path.glob("*.partial-*")))

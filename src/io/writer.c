@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "io/blank_file.h"
+#include "io/janitor.h"
 #include "io/path.h"
 #include "io/staged_file.h"
 #include "io/value_type.h"
@@ -38,6 +39,7 @@ struct jb_writer {
     char *name;
     bool force, space_reserved;
     jb_staged_file staged;
+    jb_janitor janitor;
     int descriptor, folder; /* -1 where not open */
     hid_t file;
     table_writer *tables;
@@ -71,6 +73,8 @@ static jb_status stage_file(jb_writer *writer) {
     JB_TRY(jb_agree(comm, first ? jb_stage_file(writer->name, &writer->staged, &writer->descriptor)
                                 : JB_OK));
     char *temporary = writer->staged.temporary;
+    if (first)
+        writer->janitor = jb_start_janitor(temporary);
     jb_comm_share_text(comm, &temporary);
     if (!first)
         jb_adopt_staged_file(temporary, &writer->staged);
@@ -322,6 +326,7 @@ jb_status jb_writer_close(jb_writer *writer, jb_status status) {
         status = jb_publish_staged_file(&writer->staged, writer->force);
     status = jb_agree(comm, status);
     jb_unstage_file(&writer->staged);
+    jb_finish_janitor(&writer->janitor);
     free(writer->tables);
     free(writer->name);
     free(writer);
