@@ -1,5 +1,5 @@
-/* A shell that outlives this process, to remove a partial file if no rank is left to. Open MPI ends
- * the survivors of a broken TCP connection at once, without a signal that they could catch. */
+/* A shell that outlives this process, to remove a partial file where no rank can: all were killed,
+ * or the first was before the others had learnt the file's name. */
 #pragma once
 
 #include <sys/types.h>

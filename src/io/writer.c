@@ -70,11 +70,12 @@ jb_status jb_writer_check(const jb_comm *comm, const char *path, bool force,
 static jb_status stage_file(jb_writer *writer) {
     const jb_comm *comm = writer->comm;
     bool first = comm->rank == 0;
-    JB_TRY(jb_agree(comm, first ? jb_stage_file(writer->name, &writer->staged, &writer->descriptor)
-                                : JB_OK));
+    jb_status status =
+        first ? jb_stage_file(writer->name, &writer->staged, &writer->descriptor) : JB_OK;
     char *temporary = writer->staged.temporary;
-    if (first)
+    if (temporary) /* at once: the others may be long in coming */
         writer->janitor = jb_start_janitor(temporary);
+    JB_TRY(jb_agree(comm, status));
     jb_comm_share_text(comm, &temporary);
     if (!first)
         jb_adopt_staged_file(temporary, &writer->staged);
