@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import read_table, record, refusal, run
+from harness import read_table, refusal, run
 
 KEYS = [0, 1, 2]
 TEXT = h5py.string_dtype()
@@ -139,11 +139,12 @@ def test_unwritten_strings_with_a_fill_value_are_not_called_damaged():
     with h5py.File("t.h5", "w") as file:
         file["key"] = KEYS
         file.create_dataset("s", (3,), TEXT, chunks=(1,), fillvalue="none")[1] = "a"
-    if record("run", "keys.h5", "keys.h5", "--on", "key")["machine"]["libraries"]["hdf5"] >= "2":
-        assert carried("t.h5")["s"] == [b"none", b"a", b"none"]
-    else:
-        done = run("run", "t.h5", "keys.h5", "--on", "key", check=False)
-        assert done.returncode == 0 or "never written" in done.stderr
+    done = run("run", "t.h5", "keys.h5", "--on", "key", check=False)
+    if done.returncode != 0:  # HDF5 1.10 to 2.1 fail on a file that is open for reading
+        assert "never written" in done.stderr and "damaged" not in done.stderr
+        with h5py.File("t.h5", "r+") as file:
+            file["s"][:] = file["s"][:]
+    assert carried("t.h5")["s"] == [b"none", b"a", b"none"]
 
 
 def test_fill_values_and_masks_make_nulls():

@@ -157,10 +157,10 @@ uint64_t jb_dataset_stored_bytes(jb_dataset *dataset) {
 }
 
 static jb_status explain_failed_read(const jb_dataset *dataset, const char *cause) {
-    /* HDF5 1.10 tries to store a string's fill value in the file before it reads it. */
+    /* HDF5, up to 2.1 at least, stores a string's fill value in the file before it reads it. */
     if (strstr(cause, "no write intent"))
-        return jb_fail(JB_FAILED, "it has strings that were never written, whose fill value this "
-                                  "HDF5 cannot read; write them, or build joinbench with HDF5 2");
+        return jb_fail(JB_FAILED, "it has strings that were never written, whose fill value HDF5 "
+                                  "cannot read without changing the file; write all of its rows");
     return jb_fail(JB_FAILED, "%s may be damaged (HDF5: %s)", dataset->path, cause);
 }
 
