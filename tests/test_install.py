@@ -72,15 +72,16 @@ def test_the_source_package_holds_the_last_commit_and_names_it(tmp_path):
 
 
 def configure_on_debian(build, mpi, hdf5=None, options=()):
-    needs = [Path(f"/usr/bin/mpicc.{mpi}"), DEBIAN_HDF5 / (hdf5 or mpi) / "libhdf5.so"]
+    cmake = Path("/usr/bin/cmake")  # conda's would find the HDF5 in its own prefix
+    needs = [cmake, Path(f"/usr/bin/mpicc.{mpi}"), DEBIAN_HDF5 / (hdf5 or mpi) / "libhdf5.so"]
     if not all(path.exists() for path in needs):
-        pytest.skip(f"needs Debian's {mpi} and its {hdf5 or mpi} HDF5")
+        pytest.skip(f"needs Debian's CMake, {mpi} and its {hdf5 or mpi} HDF5")
     options = ["-DBUILD_TESTING=OFF", f"-DMPI_C_COMPILER=mpicc.{mpi}", *options]
     if hdf5:
         wrapper = "h5cc" if hdf5 == "serial" else f"h5pcc.{hdf5}"
         options.append(f"-DHDF5_C_COMPILER_EXECUTABLE=/usr/bin/{wrapper}")
-    cmake = ["env", "-i", "PATH=/usr/bin:/bin", cached("CMAKE_COMMAND")]
-    return execute([*cmake, "-S", ROOT, "-B", build, *options], check=False)
+    bare = ["env", "-i", "PATH=/usr/bin:/bin"]
+    return execute([*bare, cmake, "-S", ROOT, "-B", build, *options], check=False)
 
 
 @pytest.mark.parametrize(
