@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import read_table, refusal, run
+from harness import read_table, record, refusal, run
 
 KEYS = [0, 1, 2]
 TEXT = h5py.string_dtype()
