@@ -45,8 +45,10 @@ def test_what_is_no_date_is_refused(folder, text):
     assert "not a number" in refusal(*filtered(folder / "imported.h5", text), status=2)
 
 
-def test_comparing_different_units_warns(folder):
-    tables = (folder / "imported.h5", f"{folder}/fixed.h5:/t")
+def test_comparing_different_units_warns(folder, tmp_path):
+    # The importer counts microseconds, and so does pandas from version 3 unless told otherwise.
+    FRAME.astype({"at": "datetime64[ns]"}).to_hdf(tmp_path / "nanoseconds.h5", key="t")
+    tables = (folder / "imported.h5", f"{tmp_path}/nanoseconds.h5:/t")
     assert "nanoseconds since" in run("explain", *tables, "--on", "at").stderr
     assert "since" not in run("explain", tables[0], tables[0], "--on", "at").stderr
 
