@@ -99,8 +99,9 @@ uint64_t jb_directory_buckets(uint64_t rows) {
     return rows / 4 + 1;
 }
 
+/* Fewer counters would leave more entries to insert, and more would crowd them out of the cache. */
 unsigned jb_counting_bits(uint64_t rows) {
-    return (unsigned)jb_clamp(jb_bits_for(2 * rows), 4, 17);
+    return (unsigned)jb_clamp(jb_bits_for(rows + rows / 3), 4, 17);
 }
 
 uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed) {

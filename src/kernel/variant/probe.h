@@ -14,19 +14,31 @@ static inline uint64_t slot_of(uint64_t code, unsigned shared_bits, uint32_t buc
     return (code << shared_bits >> 32) * buckets >> (32 - SLOT_BITS);
 }
 
+typedef struct {
+    uint64_t bucket, taken;
+} open_bucket;
+
+SPECIALISED void enter_group(const jb_index *index, size_t first, size_t size, open_bucket *open) {
+    uint64_t slots[GROUP];
+    for (size_t i = 0; i < size; i++)
+        slots[i] = in_register(
+            slot_of(index->entries[first + i].code, index->shared_bits, index->buckets));
+    for (size_t i = size; i-- > 0;) {
+        uint64_t bucket = slots[i] >> SLOT_BITS, is_same = -(uint64_t)(bucket == open->bucket);
+        *open = (open_bucket){bucket, (open->taken & is_same) | (uint32_t)1 << (slots[i] & 31)};
+        index->directory[bucket] = (first + i) << 32 | open->taken;
+    }
+}
+
 /* Backwards, so that the last write to a bucket has its first entry and all of its slots. */
 static void build_directory(jb_index *index) {
-    const jb_entry *entries = index->entries;
-    uint64_t *restrict directory = index->directory, taken = 0, previous = UINT64_MAX;
-    unsigned shared_bits = index->shared_bits;
-    uint32_t buckets = index->buckets;
-    memset(directory, 0, buckets * sizeof *directory);
-    for (size_t i = index->count; i-- > 0;) {
-        uint64_t slot = slot_of(entries[i].code, shared_bits, buckets), bucket = slot >> SLOT_BITS;
-        taken = (taken & -(uint64_t)(bucket == previous)) | (uint32_t)1 << (slot & 31);
-        directory[bucket] = i << 32 | taken;
-        previous = bucket;
-    }
+    const jb_index table = *index;
+    open_bucket open = {UINT64_MAX, 0};
+    size_t grouped = table.count - table.count % GROUP;
+    memset(table.directory, 0, table.buckets * sizeof *table.directory);
+    enter_group(&table, grouped, table.count - grouped, &open);
+    for (size_t i = grouped; i > 0; i -= GROUP)
+        enter_group(&table, i - GROUP, GROUP, &open);
 }
 
 /* out[i] = table[places[i]], for items of `words` words; `count` is a multiple of 64. A table that
@@ -38,7 +50,7 @@ SPECIALISED void fetch_items(size_t words, const uint64_t *table, bool is_far,
         __builtin_prefetch(table + words * places[i]);
     for (size_t start = 0; start < count; start += LINE_WORDS) {
         if (upcoming)
-            __builtin_prefetch((const void *)((uintptr_t)upcoming + 8 * start), 0, 2);
+            prefetch_to_l2(beyond(upcoming, 8 * (ptrdiff_t)start));
         if (is_far && start + FETCH_AHEAD < count)
             for (size_t i = 0; i < LINE_WORDS; i++)
                 __builtin_prefetch(table + words * places[start + FETCH_AHEAD + i]);

@@ -25,49 +25,101 @@ SPECIALISED void copy_row(uint64_t *restrict to, const uint64_t *restrict from, 
      : (words) == 3 ? body(3, __VA_ARGS__)                                                         \
                     : body(1, __VA_ARGS__))
 
-/* Hardware prefetchers cannot follow hundreds of streams, so each row asks for the line after it.
- */
-SPECIALISED size_t scatter_rows(size_t words, const uint64_t *rows, size_t count, jb_bins bins) {
-    for (size_t i = 0; i < count; i++, rows += words) {
-        jb_bin *bin = &bins.bins[jb_bin_of(rows[0], bins.shift, bins.count)];
-        uint64_t *next = bin->next;
-        if (next == bin->end)
-            return i;
-        bin->next = next + words;
-        copy_row(next, rows, words);
-        for (size_t word = 0; word < words; word += 8)
-            __builtin_prefetch((const void *)((uintptr_t)next + 8 * (words + word + 8)), 1);
+/* In bytes. Hardware prefetchers cannot follow hundreds of streams, so each row asks for lines. */
+enum { BIN_AHEAD = 128, STREAM_AHEAD = 1024 };
+
+/* Takes all of the rows, or none if one finds its bin full. */
+SPECIALISED bool scatter_group(size_t words, const uint64_t *rows, size_t size, jb_bins bins) {
+    jb_bin *chosen[GROUP];
+    uint64_t *places[GROUP];
+    for (size_t i = 0; i < size; i++)
+        chosen[i] = &bins.bins[in_register(jb_bin_of(rows[i * words], bins.shift, bins.count))];
+    for (size_t i = 0; i < size; i++) {
+        places[i] = chosen[i]->next;
+        if (__builtin_expect(places[i] == chosen[i]->end, 0)) {
+            while (i-- > 0)
+                chosen[i]->next = places[i];
+            return false;
+        }
+        chosen[i]->next = places[i] + words;
     }
-    return count;
+    for (size_t i = 0; i < size; i++)
+        __builtin_prefetch(places[i], 1);
+    for (size_t word = 0; word < size * words; word += LINE_WORDS)
+        __builtin_prefetch(beyond(rows + word, 2 * STREAM_AHEAD));
+    for (size_t i = 0; i < size; i++) {
+        copy_row(places[i], rows + i * words, words);
+        for (size_t word = 0; word < words; word += LINE_WORDS)
+            prefetch_to_l2(beyond(places[i] + words, BIN_AHEAD + 8 * (ptrdiff_t)word));
+    }
+    return true;
+}
+
+SPECIALISED size_t scatter_rows(size_t words, const uint64_t *rows, size_t count, jb_bins bins) {
+    size_t done = 0;
+    while (done + GROUP <= count && scatter_group(words, rows + done * words, GROUP, bins))
+        done += GROUP;
+    while (done < count && scatter_group(words, rows + done * words, 1, bins))
+        done++;
+    return done;
 }
 
 /* With two bins, each row would wait for the last one's update of `next` to come back from memory,
- * so both stay in registers. Both bins have room for all rows. */
+ * so both stay in registers. Every row is written to both, and only the right one moves on. */
+typedef struct {
+    uint64_t *low, *high;
+    unsigned deciding_bit;
+} two_bins;
+
+static inline void prefetch_both(const two_bins *to) {
+    __builtin_prefetch(beyond(to->low, STREAM_AHEAD), 1);
+    __builtin_prefetch(beyond(to->high, STREAM_AHEAD), 1);
+}
+
+SPECIALISED void split_group(size_t words, const uint64_t *rows, size_t size, two_bins *to) {
+    size_t steps[GROUP];
+    for (size_t i = 0; i < size; i++)
+        steps[i] = in_register(words * (rows[i * words] >> to->deciding_bit & 1));
+    for (size_t i = 0; i < size; i++) {
+        copy_row(to->low, rows + i * words, words);
+        copy_row(to->high, rows + i * words, words);
+        to->low += words - steps[i];
+        to->high += steps[i];
+    }
+    prefetch_both(to);
+}
+
+#if defined(JB_USE_AVX512)
+/* A group of vectors, each with four rows of two words. */
+static inline void split_vectors(const uint64_t *rows, two_bins *to) {
+    vec fours[GROUP], deciding = vec_splat((uint64_t)1 << to->deciding_bit);
+    for (size_t i = 0; i < GROUP; i++)
+        fours[i] = vec_load(rows + i * VEC_WORDS);
+    for (size_t i = 0; i < GROUP; i++) {
+        vec four = fours[i];
+        __mmask8 is_high = _mm512_test_epi64_mask(_mm512_unpacklo_epi64(four, four), deciding);
+        vec_store(to->low, _mm512_maskz_compress_epi64((__mmask8)~is_high, four));
+        vec_store(to->high, _mm512_maskz_compress_epi64(is_high, four));
+        to->low += VEC_WORDS - vec_count(is_high);
+        to->high += vec_count(is_high);
+        prefetch_both(to);
+    }
+}
+#endif
+
+/* Both bins have room for all rows. */
 SPECIALISED void split_rows(size_t words, const uint64_t *rows, size_t count, jb_bins bins) {
-    uint64_t *low = bins.bins[0].next, *high = bins.bins[1].next;
+    two_bins to = {bins.bins[0].next, bins.bins[1].next, bins.shift + 31};
     size_t i = 0;
 #if defined(JB_USE_AVX512)
-    vec deciding_bit = vec_splat((uint64_t)1 << (bins.shift + 31));
-    for (; words == JB_ENTRY_WORDS && i + 4 <= count; i += 4, rows += VEC_WORDS) {
-        vec four = vec_load(rows);
-        __mmask8 is_high = _mm512_test_epi64_mask(_mm512_unpacklo_epi64(four, four), deciding_bit);
-        vec_store(low, _mm512_maskz_compress_epi64((__mmask8)~is_high, four));
-        vec_store(high, _mm512_maskz_compress_epi64(is_high, four));
-        low += VEC_WORDS - vec_count(is_high);
-        high += vec_count(is_high);
-        __builtin_prefetch((const void *)((uintptr_t)low + 256), 1);
-        __builtin_prefetch((const void *)((uintptr_t)high + 256), 1);
-    }
+    for (size_t step = GROUP * VEC_WORDS / words; words == 2 && i + step <= count; i += step)
+        split_vectors(rows + i * words, &to);
 #endif
-    for (; i < count; i++, rows += words) {
-        size_t step = words * (rows[0] >> (bins.shift + 31) & 1);
-        copy_row(low, rows, words);
-        copy_row(high, rows, words);
-        low += words - step;
-        high += step;
-    }
-    bins.bins[0].next = low;
-    bins.bins[1].next = high;
+    for (; i + GROUP <= count; i += GROUP)
+        split_group(words, rows + i * words, GROUP, &to);
+    split_group(words, rows + i * words, count - i, &to);
+    bins.bins[0].next = to.low;
+    bins.bins[1].next = to.high;
 }
 
 static size_t rows_that_fit(const jb_bin *bin, size_t words, size_t count) {

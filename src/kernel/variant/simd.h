@@ -10,6 +10,29 @@
 /* A body that its callers specialise by passing constants. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+enum { LINE_WORDS = 8 };
+
+/* A load may have to wait until every earlier store's address is known: always where the system
+ * turns speculative store bypass off, and otherwise once the two have been seen to clash. So loops
+ * that store to computed places take a group of rows through each step together. */
+enum { GROUP = 8 };
+
+/* Keeps a word out of vectors, where the compiler would put a group only to take it apart again. */
+static inline uint64_t in_register(uint64_t word) {
+    __asm__("" : "+r"(word));
+    return word;
+}
+
+/* A place to prefetch, which may lie outside the array. */
+static inline const void *beyond(const void *place, ptrdiff_t bytes) {
+    return (const void *)((uintptr_t)place + (uintptr_t)bytes);
+}
+
+/* The L2 cache can wait for many more lines from memory at once than L1 can. */
+static inline void prefetch_to_l2(const void *place) {
+    __builtin_prefetch(place, 0, 2);
+}
+
 #if defined(JB_USE_AVX512)
 #include "kernel/variant/simd_avx512.h"
 #elif defined(JB_USE_AVX2)

@@ -20,7 +20,7 @@ static inline digit digit_below(unsigned shared_bits, unsigned bits) {
 }
 
 static inline size_t digit_of(uint64_t code, digit place) {
-    return (code >> place.shift) & place.mask;
+    return in_register((code >> place.shift) & place.mask);
 }
 
 /* Turns counts into running totals, and returns the largest count. `buckets` is a multiple of 16.
@@ -62,23 +62,45 @@ static uint32_t accumulate(uint32_t *counts, size_t buckets) {
 #endif
 }
 
+SPECIALISED void count_group(const jb_entry *in, size_t size, digit place, uint32_t *counts) {
+    size_t digits[GROUP];
+    for (size_t i = 0; i < size; i++)
+        digits[i] = digit_of(in[i].code, place);
+    for (size_t i = 0; i < size; i++)
+        counts[digits[i]]++;
+}
+
+SPECIALISED void move_group(const jb_entry *in, size_t size, digit place, uint32_t *ends,
+                            jb_entry *out, bool out_is_far) {
+    size_t places[GROUP];
+    for (size_t i = 0; i < size; i++)
+        places[i] = digit_of(in[i].code, place);
+    for (size_t i = size; i-- > 0;)
+        places[i] = --ends[places[i]];
+    /* Stores would fetch their lines one after another. */
+    for (size_t i = 0; i < size; i++)
+        __builtin_prefetch(&out[places[i]], 1);
+    for (size_t i = 0; i < size; i++) {
+        memcpy(&out[places[i]], &in[i], sizeof *out);
+        if (out_is_far)
+            prefetch_to_l2(beyond(&out[places[i]], -128));
+    }
+}
+
 /* Moves entries to `out` by one digit, stably. `starts` gets where each bucket starts, and the last
  * one's end. Returns the size of the largest bucket. */
-SPECIALISED uint32_t distribute(const jb_entry *restrict in, size_t count, digit place,
-                                uint32_t *restrict starts, jb_entry *restrict out,
-                                bool out_is_far) {
-    size_t buckets = place.mask + 1;
+SPECIALISED uint32_t distribute(const jb_entry *in, size_t count, digit place, uint32_t *starts,
+                                jb_entry *out, bool out_is_far) {
+    size_t buckets = place.mask + 1, grouped = count - count % GROUP;
     memset(starts, 0, buckets * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[digit_of(in[i].code, place)]++;
+    for (size_t i = 0; i < grouped; i += GROUP)
+        count_group(in + i, GROUP, place, starts);
+    count_group(in + grouped, count - grouped, place, starts);
     uint32_t largest = accumulate(starts, buckets);
     starts[buckets] = (uint32_t)count;
-    for (size_t i = count; i-- > 0;) {
-        jb_entry *to = &out[--starts[digit_of(in[i].code, place)]];
-        memcpy(to, &in[i], sizeof *to);
-        if (out_is_far)
-            __builtin_prefetch((const void *)((uintptr_t)to - 64), 1);
-    }
+    move_group(in + grouped, count - grouped, place, starts, out, out_is_far);
+    for (size_t i = grouped; i > 0; i -= GROUP)
+        move_group(in + i - GROUP, GROUP, place, starts, out, out_is_far);
     return largest;
 }
 

@@ -5,7 +5,7 @@
 
 #include "kernel/variant/simd.h"
 
-enum { LINE_WORDS = 8, ROWS_AHEAD = 24 };
+enum { ROWS_AHEAD = 24 };
 
 static void pack_square(const uint64_t *const *lanes, size_t used, size_t row, uint64_t *out,
                         size_t stride) {
