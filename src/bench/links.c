@@ -20,8 +20,9 @@ jb_status jb_time_all_to_all(const jb_comm *comm, jb_budget *budget, uint64_t by
     jb_arena arena = {.budget = budget};
     uint64_t *outgoing = jb_take_zeroed(&arena, ranks * slot_words, 8);
     uint64_t *incoming = jb_take_zeroed(&arena, ranks * slot_words, 8);
-    int *counts = jb_take(&arena, ranks, sizeof(int)),
-        *offsets = jb_take(&arena, ranks, sizeof(int));
+    int *counts = jb_take(&arena, ranks, sizeof(int));
+    int *arriving = jb_take(&arena, ranks, sizeof(int));
+    int *offsets = jb_take(&arena, ranks, sizeof(int));
     jb_status status = jb_agree(comm, arena.status);
     double start = jb_now();
     for (uint64_t done = 0; status == JB_OK && done < words_each; done += slot_words) {
@@ -33,7 +34,10 @@ jb_status jb_time_all_to_all(const jb_comm *comm, jb_budget *budget, uint64_t by
         /* Rows are fresh in every round: unchanged bytes would come from the receiver's own cache.
          */
         memset(outgoing, (int)(done / slot_words), ranks * slot_words * 8);
-        MPI_Alltoallv(outgoing, counts, offsets, MPI_UINT64_T, incoming, counts, offsets,
+        /* As in a join, the counts go first, which starts all ranks together. Otherwise an early
+         * sender's rows queue ahead of its reply to a late one, and a duplex link runs one way. */
+        MPI_Alltoall(counts, 1, MPI_INT, arriving, 1, MPI_INT, comm->all);
+        MPI_Alltoallv(outgoing, counts, offsets, MPI_UINT64_T, incoming, arriving, offsets,
                       MPI_UINT64_T, comm->all);
     }
     *seconds = slowest_since(comm, start);
