@@ -23,9 +23,17 @@ from .bench import (
 from .speed import HASH, MERGE, MI, SHUFFLE
 
 
+def best_in_turns(*timers: Callable[[], float]) -> list[float]:
+    """The timers take turns, so that a slow spell of the machine hits them all."""
+    rounds = [[timer() for timer in timers] for _ in range(REPEATS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def two_ranks_against_one(bench: Bench) -> None:
     with bench.generated(64 * MI, 65536) as join:
-        one, two = (best(bench.run(join, HASH, ranks=ranks)) for ranks in (1, 2))
+        one, two = best_in_turns(
+            lambda: best(bench.run(join, HASH, ranks=1)), lambda: best(bench.run(join, HASH))
+        )
     row("small: speed at 2 ranks / at 1", f"{two:.3f} s and {one:.3f} s", at_least(one / two, 1.6))
 
 
@@ -39,10 +47,10 @@ def read_with_h5py(join: Join) -> float:
 
 
 def loading(bench: Bench, join: Join) -> None:
-    ours = min(
-        bench.run(join, SHUFFLE, "--repeat", 0, ranks=1)["seconds"]["load"] for _ in range(REPEATS)
+    ours, theirs = best_in_turns(
+        lambda: bench.run(join, SHUFFLE, "--repeat", 0, ranks=1)["seconds"]["load"],
+        lambda: read_with_h5py(join),
     )
-    theirs = min(read_with_h5py(join) for _ in range(REPEATS))
     row(
         "large: load time at 1 rank / h5py's",
         f"{ours:.3f} s and {theirs:.3f} s",
