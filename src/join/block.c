@@ -27,8 +27,23 @@ jb_block jb_block_take(jb_arena *arena, size_t capacity, size_t words, bool inde
     return jb_block_place(memory, capacity, words, indexed);
 }
 
-jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_source *source,
-                        uint64_t *left) {
+/* The last stretch is kept for the rows that are copied. */
+static bool borrow(jb_block *block, const jb_rows *rows) {
+    if (!rows->lasts || block->words != JB_ENTRY_WORDS || block->borrowed_rows < block->count ||
+        block->stretch_count + 1 == JB_MOST_STRETCHES)
+        return false;
+    const jb_entry *entries = (const jb_entry *)rows->packed.data;
+    jb_stretch *next = &block->stretches[block->stretch_count];
+    if (block->stretch_count > 0 && next[-1].entries + next[-1].count == entries)
+        next[-1].count += rows->count;
+    else
+        block->stretches[block->stretch_count++] = (jb_stretch){entries, rows->count};
+    block->borrowed_rows += rows->count;
+    return true;
+}
+
+static jb_status fill(jb_block *block, size_t limit, bool borrows, jb_fetcher *packer,
+                      const jb_source *source, uint64_t *left) {
     while (block->count + jb_min(*left, packer->layout->batch_rows) <= limit) {
         jb_rows rows;
         JB_TRY(source->next(source->self, &rows));
@@ -36,15 +51,26 @@ jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const
             *left = 0;
             break;
         }
-        jb_pack(packer, &rows, block->rows + block->count * block->words);
+        if (!borrows || !borrow(block, &rows))
+            jb_pack(packer, &rows, block->rows + block->count * block->words);
         block->count += rows.count;
         *left -= rows.count;
     }
     return JB_OK;
 }
 
+jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_source *source,
+                        uint64_t *left) {
+    return fill(block, limit, false, packer, source, left);
+}
+
+jb_status jb_block_fill_to_sort(jb_block *block, jb_fetcher *packer, const jb_source *source,
+                                uint64_t *left) {
+    return fill(block, block->capacity, true, packer, source, left);
+}
+
 void jb_block_clear(jb_block *block) {
-    block->count = 0;
+    block->count = block->stretch_count = block->borrowed_rows = 0;
     block->sorted = false;
 }
 
@@ -57,7 +83,10 @@ void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache
     block->index.count = (uint32_t)count;
     block->index.shared_bits = shared_bits;
     block->index.cache_entries = cache_entries;
-    kernels->sort(block->unsorted, &block->index);
+    block->stretches[block->stretch_count] =
+        (jb_stretch){block->unsorted + block->borrowed_rows, count - block->borrowed_rows};
+    kernels->sort(&(jb_unsorted){block->stretches, block->stretch_count + 1, block->unsorted},
+                  &block->index);
     block->sorted = true;
 }
 

@@ -3,12 +3,17 @@
 
 #include "join/fetch.h"
 
+enum { JB_MOST_STRETCHES = 128 };
+
 typedef struct {
     size_t words, capacity, count;
     uint64_t *rows;
     jb_entry *unsorted; /* the rows themselves, where they are two words */
     jb_index index;
     bool sorted;
+    /* Its first rows may be left where the source keeps them, until they are sorted. */
+    jb_stretch stretches[JB_MOST_STRETCHES];
+    size_t stretch_count, borrowed_rows;
 } jb_block;
 
 /* Lays an empty block out in `memory`, which has jb_block_bytes() of room. */
@@ -20,6 +25,9 @@ jb_block jb_block_take(jb_arena *arena, size_t capacity, size_t words, bool inde
  * source ends. `*left` bounds the rows that the source still has, and is kept up to date. */
 jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_source *source,
                         uint64_t *left);
+/* The same for a block that will be sorted next, which spares it a copy of rows that last. */
+jb_status jb_block_fill_to_sort(jb_block *block, jb_fetcher *packer, const jb_source *source,
+                                uint64_t *left);
 void jb_block_clear(jb_block *block);
 
 /* Sorts the rows by code. All codes have the same top `shared_bits`. */

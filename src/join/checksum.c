@@ -17,7 +17,8 @@ void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_che
     *checksum = (jb_checksum){.kernels = kernels,
                               .schema = schema,
                               .salts = jb_new(schema->lanes, sizeof(uint64_t)),
-                              .null_terms = jb_new(schema->count, sizeof(uint64_t))};
+                              .null_terms = jb_new(schema->count, sizeof(uint64_t)),
+ .plain = {jb_new(schema->lanes, sizeof(void *)), jb_new(schema->lanes, sizeof(uint64_t)), 0}};
     for (size_t i = 0; i < schema->count; i++) {
         const jb_column *column = &schema->columns[i];
         uint64_t seed = column_number(schema, column) << 32;
@@ -30,6 +31,19 @@ void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_che
 void jb_checksum_close(jb_checksum *checksum) {
     free(checksum->salts);
     free(checksum->null_terms);
+    free((void *)checksum->plain.words);
+    free(checksum->plain.salts);
+}
+
+static void fold_lane(jb_checksum *checksum, const jb_folded_lane *lane, size_t rows) {
+    jb_plain_lanes *plain = &checksum->plain;
+    if (lane->width == 8 && lane->kind != JB_FLOAT && !lane->valid) {
+        plain->words[plain->count] = lane->items;
+        plain->salts[plain->count++] = lane->salt;
+    } else {
+        checksum->kernels->fold(lane, rows, checksum->sums);
+        checksum->has_sums = true;
+    }
 }
 
 static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *batch) {
@@ -49,15 +63,17 @@ static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *bat
             return;
         if (!lane.items) /* the side is missing, so every row is null */
             lane = (jb_folded_lane){zeros, zeros, 1, JB_UNSIGNED, 0, lane.null_term};
-        checksum->kernels->fold(&lane, batch->rows, checksum->sums);
+        fold_lane(checksum, &lane, batch->rows);
     }
 }
 
 static jb_status consume(void *self, const jb_batch *batch) {
     jb_checksum *checksum = self;
+    checksum->plain.count = 0;
+    checksum->has_sums = false;
     for (size_t i = 0; i < checksum->schema->count; i++)
         fold_column(checksum, i, batch);
-    checksum->value += checksum->kernels->total(checksum->sums, batch->rows);
+    checksum->value += checksum->kernels->total(&checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows);
     checksum->rows += batch->rows;
     return JB_OK;
 }

@@ -10,6 +10,8 @@ typedef struct {
     const jb_schema *schema;
     uint64_t *salts;      /* by lane; owned */
     uint64_t *null_terms; /* by column; owned */
+    jb_plain_lanes plain; /* of the batch at hand; owned */
+    bool has_sums;
     uint64_t rows, value;
 } jb_checksum;
 

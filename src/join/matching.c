@@ -60,6 +60,13 @@ jb_status jb_match(jb_matching *matching, const jb_rows *probe) {
     return JB_OK;
 }
 
+jb_status jb_match_early(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
+    JB_TRY(jb_match_codes(matching, probe, matched));
+    if (matching->emitter->keeps[matching->probe_side] != JB_KEEP_MATCHED)
+        return JB_OK;
+    return jb_emit_settled(matching->emitter, matching->probe_side, probe, matched->words);
+}
+
 jb_status jb_match_all(jb_matching *matching, const jb_source *source) {
     source->rewind(source->self);
     for (;;) {

@@ -21,6 +21,7 @@ typedef struct {
     jb_bin *bins;
     uint32_t count;
     unsigned shift;
+    const void *upcoming; /* a word per row to prefetch meanwhile, or NULL */
 } jb_bins;
 
 static inline size_t jb_bin_of(uint64_t code, unsigned shift, uint32_t bins) {
@@ -29,21 +30,36 @@ static inline size_t jb_bin_of(uint64_t code, unsigned shift, uint32_t bins) {
 
 /* Entries sorted by code, which a directory makes a hash table without chains: equal keys lie side
  * by side, and no code is reserved. The code's bits below the top `shared_bits`, which are the same
- * in all, pick one of a bucket's 32 slots. The bucket's word has a bit for each slot that is taken,
- * and above them the position of its first entry. At two bytes per entry, the directory stays in
- * the cache long after the entries have left it, and it rules out most absent keys by itself. */
+ * in all, pick one of a bucket's 32 slots, and an entry takes the first free slot from there. The
+ * bucket's word has a bit for each slot that is taken, and above them the position of its first
+ * entry. At two bytes per entry, the directory stays in the cache long after the entries have left
+ * it, and it rules out most absent keys by itself. */
 typedef struct {
     jb_entry *entries;   /* `count`, then JB_SENTINEL_ENTRIES with the largest code */
     uint64_t *directory; /* `buckets` */
-    uint32_t *counters;  /* the sort's scratch, 2^jb_counting_bits(count) + 1 */
+    uint32_t *counters;  /* the same room, as the sort's scratch; see jb_block_bytes */
     uint32_t count, buckets;
     size_t cache_entries; /* how many can be sorted within the L2 cache */
     unsigned shared_bits;
-    bool unique; /* no code repeats */
+    bool unique;        /* no code repeats */
+    bool has_slots; /* the sort has left most of the directory */
+    bool was_crowded;   /* kept from sort to sort: repeats would overflow the slots again */
     /* If not 0, entry i is {i << direct_shift, values[i]}, and there is no directory. */
     unsigned direct_shift;
     uint64_t *values;
 } jb_index;
+
+typedef struct {
+    const jb_entry *entries;
+    size_t count;
+} jb_stretch;
+
+/* Entries to sort, wherever they lie. `scratch` has room for all, and may be where they are. */
+typedef struct {
+    const jb_stretch *stretches;
+    size_t count;
+    jb_entry *scratch;
+} jb_unsorted;
 
 /* The first of entries[low..high) whose code is not below `code`, or `high`. */
 static inline size_t jb_lower_bound(const jb_entry *entries, size_t low, size_t high,
@@ -79,6 +95,13 @@ typedef struct {
     uint64_t salt, null_term;
 } jb_folded_lane;
 
+/* Lanes of 64-bit integers without nulls, which can be folded as they are. */
+typedef struct {
+    const uint64_t **words;
+    uint64_t *salts;
+    size_t count;
+} jb_plain_lanes;
+
 typedef struct {
     const char *name;
 
@@ -108,8 +131,9 @@ typedef struct {
     void (*pick_rows)(const uint64_t *rows, size_t words, const uint32_t *picks, size_t count,
                       uint64_t *out);
 
-    /* Sorts `index->count` entries into the index, spoiling `unsorted`. */
-    void (*sort)(jb_entry *unsorted, jb_index *index);
+    /* Sorts `index->count` entries into the index, stably. */
+    void (*sort)(const jb_unsorted *unsorted, jb_index *index);
+    /* Follows the sort, once. */
     void (*build_directory)(jb_index *index);
     void (*probe)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
     /* The same for sorted codes, without the directory. */
@@ -127,10 +151,11 @@ typedef struct {
     /* Lists the rows whose bit equals `wanted`, in `picks`, which has room for 16 more. */
     size_t (*list_bits)(const uint64_t *bitmap, size_t count, bool wanted, uint32_t *picks);
 
-    /* Adds the terms of `lanes` into `sums`; then the total of the rows' hashes, clearing `sums`.
-     */
+    /* Adds the terms of a lane into `sums`. */
     void (*fold)(const jb_folded_lane *lane, size_t count, uint64_t *sums);
-    uint64_t (*total)(uint64_t *sums, size_t count);
+    /* The total of the rows' hashes, from further lanes and from `sums`, which it clears. `sums` may
+     * be NULL. */
+    uint64_t (*total)(const jb_plain_lanes *plain, uint64_t *sums, size_t count);
 } jb_kernels;
 
 enum { JB_PICKS_SIZE = JB_BATCH_ROWS + 16 };

@@ -48,7 +48,7 @@ static jb_status load_block(jb_local_join *join, jb_side side, const jb_source *
     bool merges = join->method == JB_BY_MERGE;
     jb_meter_enter(&engine->meter, merges ? JB_PHASE_SORT : JB_PHASE_BUILD);
     jb_block_clear(block);
-    JB_TRY(jb_block_fill(block, block->capacity, &join->run->scans[side].fetcher, source, left));
+    JB_TRY(jb_block_fill_to_sort(block, &join->run->scans[side].fetcher, source, left));
     jb_block_sort(engine->kernels, shared_bits, jb_cache_rows(engine, JB_ENTRY_WORDS), block);
     if (!merges)
         jb_block_hash(engine->kernels, join->run->coding, block);

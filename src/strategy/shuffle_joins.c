@@ -55,21 +55,57 @@ static size_t pick(shuffle *s, size_t words, size_t count, const jb_row_bits *bi
     return picked;
 }
 
-static jb_status route_batch(shuffle *s, jb_side side, const jb_rows *rows, jb_exchange *exchange) {
+/* Routes the rows in `s->packed`, which have these codes. */
+static jb_status route_by_heat(shuffle *s, jb_side side, const uint64_t *codes, size_t count,
+                               const void *upcoming, jb_exchange *exchange) {
     jb_engine *engine = s->run->engine;
-    size_t words = exchange->words, count = rows->count;
-    jb_pack(&s->run->scans[side].fetcher, rows, s->packed);
-    if (s->run->hot_keys.count == 0)
-        return jb_exchange_push(exchange, s->packed, count);
+    size_t words = exchange->words;
+    jb_row_bits kept = jb_hot_rows(engine->kernels, &s->hot[side], codes, count);
+    jb_row_bits partners = jb_hot_rows(engine->kernels, &s->hot[jb_other_side(side)], codes, count);
+    uint64_t any = 0;
+    for (size_t word = 0; word < JB_COUNT_OF(kept.words); word++)
+        any |= kept.words[word] | partners.words[word];
+    if (!any)
+        return jb_exchange_push(exchange, s->packed, count, upcoming);
 
-    jb_row_bits kept = jb_hot_rows(engine->kernels, &s->hot[side], rows);
-    jb_row_bits partners = jb_hot_rows(engine->kernels, &s->hot[jb_other_side(side)], rows);
     destination here = {&engine->meter, &s->kept[side], s->kept_matching, side == JB_FACT};
     JB_TRY(deliver(&here, s->picked, pick(s, words, count, &kept, true)));
     JB_TRY(jb_store_append(&s->partners[side], s->picked, pick(s, words, count, &partners, true)));
     for (size_t word = 0; word < JB_COUNT_OF(kept.words); word++)
         kept.words[word] |= partners.words[word];
-    return jb_exchange_push(exchange, s->picked, pick(s, words, count, &kept, false));
+    return jb_exchange_push(exchange, s->picked, pick(s, words, count, &kept, false), upcoming);
+}
+
+/* Only hot rows can match the partners. Where most are hot, it is cheaper to look all of them up
+ * straight from their lanes than to find and pack the hot ones first. */
+static jb_status match_then_route(shuffle *s, jb_side side, const jb_rows *rows,
+                                  jb_exchange *exchange) {
+    jb_engine *engine = s->run->engine;
+    jb_row_bits matched;
+    jb_phase resumed = jb_meter_enter(&engine->meter, JB_PHASE_PROBE);
+    jb_status status = jb_match_early(s->kept_matching, rows, &matched);
+    jb_meter_enter(&engine->meter, resumed);
+    JB_TRY(status);
+
+    uint32_t picks[JB_PICKS_SIZE];
+    uint64_t codes[JB_BATCH_ROWS];
+    size_t count = engine->kernels->list_bits(matched.words, rows->count, false, picks);
+    engine->meter.rows_probed += side == JB_FACT ? rows->count - count : 0;
+    jb_pack(&s->run->scans[side].fetcher, rows, s->picked);
+    engine->kernels->pick_rows(s->picked, exchange->words, picks, count, s->packed);
+    engine->kernels->gather(rows->key_words[0], sizeof *codes, picks, count, codes);
+    return route_by_heat(s, side, codes, count, NULL, exchange);
+}
+
+static jb_status route_batch(shuffle *s, jb_side side, const jb_rows *rows, jb_exchange *exchange) {
+    if (s->kept_matching && s->hot[side].share > 0.5)
+        return match_then_route(s, side, rows, exchange);
+    jb_pack(&s->run->scans[side].fetcher, rows, s->packed);
+    /* Prefetching the first lane too, which is mostly the key, gains nothing. */
+    const void *upcoming = rows->upcoming[1];
+    if (s->run->hot_keys.count == 0)
+        return jb_exchange_push(exchange, s->packed, rows->count, upcoming);
+    return route_by_heat(s, side, rows->key_words[0], rows->count, upcoming, exchange);
 }
 
 static jb_status route_all(shuffle *s, jb_side side, jb_exchange *exchange) {

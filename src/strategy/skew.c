@@ -149,6 +149,7 @@ static double fill_slots(const hot_key *keys, size_t count, jb_side side, jb_hot
         hot->slots[slot] = ~(slot << hot->shift); /* no code that leads here can equal this */
     double left_out = 0;
     hot->count = 0;
+    hot->share = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t slot = (keys[i].code >> hot->shift) % SLOTS;
         if (keys[i].side != side)
@@ -156,6 +157,7 @@ static double fill_slots(const hot_key *keys, size_t count, jb_side side, jb_hot
         if (hot->slots[slot] == ~(slot << hot->shift)) {
             hot->slots[slot] = keys[i].code;
             hot->count++;
+            hot->share += keys[i].share;
         } else {
             left_out += keys[i].rows;
         }
@@ -229,10 +231,10 @@ jb_status jb_find_hot_keys(jb_run *run, jb_arena *arena, jb_hot_set hot[JB_SIDES
     return status;
 }
 
-jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const jb_rows *rows) {
+jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const uint64_t *codes, size_t count) {
     jb_row_bits bits = {{0}};
     if (hot->count > 0)
-        kernels->mark_members(rows->key_words[0], rows->count, hot->slots, hot->shift, SLOTS - 1,
+        kernels->mark_members(codes, count, hot->slots, hot->shift, SLOTS - 1,
                               bits.words);
     return bits;
 }

@@ -57,7 +57,7 @@ jb_store jb_store_open(jb_page_pool *pool, size_t words, unsigned shared_bits, u
                       .shared_bits = shared_bits,
                       .bits = bits,
                       .partitions = jb_new(count, sizeof(jb_partition)),
-                      .bins = {jb_new(count, sizeof(jb_bin)), count, 32 - shared_bits}};
+                      .bins = {jb_new(count, sizeof(jb_bin)), count, 32 - shared_bits, NULL}};
 }
 
 void jb_store_close(jb_store *store) {
@@ -153,6 +153,7 @@ static jb_status next(void *self, jb_rows *rows) {
     }
     *rows = jb_packed_rows((page->rows ? page->rows : reader->buffer) + row * store->words,
                            store->words, count);
+    rows->lasts = page->rows != NULL;
     reader->next_row += count;
     point_ahead(reader, rows);
     return JB_OK;

@@ -109,9 +109,11 @@ uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed) {
         return rows * words * 8;
     /* Rows of two words are entries already; others need unsorted entries beside the sorted. */
     size_t entries_per_row = words == JB_ENTRY_WORDS ? 1 : 2;
-    /* The directory is built over the sort's counters. */
-    uint64_t directory = jb_max(sizeof(uint64_t) * jb_directory_buckets(rows),
-                                sizeof(uint32_t) << jb_counting_bits(rows));
+    /* The directory shares its room with the sort's counters, or with its slots. */
+    uint64_t slotted = jb_min(rows, JB_MOST_SLOTTED_ROWS);
+    uint64_t directory =
+        jb_max(sizeof(uint64_t) * jb_directory_buckets(rows) + sizeof(uint32_t) * slotted,
+               sizeof(uint32_t) << jb_counting_bits(rows));
     return rows * (words * 8 + entries_per_row * sizeof(jb_entry)) + directory + 512;
 }
 

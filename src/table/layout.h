@@ -48,7 +48,7 @@ typedef struct {
     uint64_t code, value;
 } jb_entry;
 
-enum { JB_ENTRY_WORDS = 2, JB_SENTINEL_ENTRIES = 8 };
+enum { JB_ENTRY_WORDS = 2, JB_SENTINEL_ENTRIES = 8, JB_MOST_SLOTTED_ROWS = 1 << 17 };
 #define JB_MAX_BLOCK_ROWS ((uint64_t)1 << 31)
 
 /* For `rows` entries: the buckets of a hash table's directory, and the bits that a sort counts. */

@@ -54,7 +54,7 @@ static void rows_round_trip(size_t count) {
         variant->pack(lanes, words, count, rows);
         for (size_t i = 0; i < count * words; i++)
             assert_int_equal(rows[i], data[i % words][i / words]);
-        jb_packed packed = {rows, words, NULL};
+        jb_packed packed = {.data = rows, .stride = words};
         variant->unpack(&packed, NULL, count, 0, words, out_lanes);
         for (size_t word = 0; word < words; word++)
             assert_memory_equal(out[word], data[word], 8 * count);
@@ -72,7 +72,7 @@ static void scatter_keeps_order_and_stops_at_a_full_bin(size_t count) {
     for (size_t trial = 0; trial < JB_COUNT_OF(bin_counts) * MOST_WORDS; trial++) {
         size_t words = 1 + trial % MOST_WORDS, filled[MOST_BINS] = {0};
         jb_bin bins[MOST_BINS];
-        jb_bins all = {bins, bin_counts[trial / MOST_WORDS], trial % 2 ? 0 : 32};
+        jb_bins all = {bins, bin_counts[trial / MOST_WORDS], trial % 2 ? 0 : 32, NULL};
         for (size_t bin = 0; bin < all.count; bin++)
             bins[bin] = (jb_bin){room[bin], room[bin] + ROOM * words};
         const uint64_t *rows = (const uint64_t *)data;
@@ -125,7 +125,8 @@ static uint64_t fold_all_types(const jb_kernels *kernels, size_t count) {
             kernels->fold(&lane, count, sums);
         }
     }
-    return kernels->total(sums, count);
+    jb_plain_lanes plain = {(const uint64_t *[]){data[0], data[3]}, data[12], 2};
+    return kernels->total(&plain, sums, count) + 3 * kernels->total(&plain, NULL, count);
 }
 
 TEST(batch_kernels) {

@@ -72,7 +72,7 @@ static void mark_members(const uint64_t *codes, size_t count, const uint64_t *sl
                          uint64_t slot_mask, uint64_t *bitmap) {
     uint8_t member[JB_BATCH_ROWS];
     for (size_t i = 0; i < count; i++)
-        member[i] = slots[(codes[i] >> shift) & slot_mask] == codes[i];
+        member[i] = in_register(slots[(codes[i] >> shift) & slot_mask]) == codes[i];
     mark_nonzero(member, count, bitmap);
 }
 

@@ -1,4 +1,4 @@
-/* What probing and merging share: comparing codes with entries, a vector at a time. */
+/* What sorting, probing and merging share: reading entries and their codes, a vector at a time. */
 #pragma once
 
 #include "kernel/variant/bitmaps.h"
@@ -8,6 +8,16 @@ static inline vec vec_codes(const jb_entry *entries) {
     vec pair[2] = {vec_load(entries), vec_load((const uint64_t *)entries + VEC_WORDS)};
     vec_unzip(pair);
     return pair[0];
+}
+
+/* Asks for `count` entries some way after entry `first` of stretch `k`, which may be in the next. */
+SPECIALISED void prefetch_unsorted(const jb_unsorted *in, size_t k, size_t first, size_t count) {
+    enum { ENTRIES_AHEAD = 256 };
+    first += ENTRIES_AHEAD;
+    if (first >= in->stretches[k].count && k + 1 < in->count)
+        first -= in->stretches[k++].count;
+    for (size_t i = 0; i < count; i += LINE_WORDS / JB_ENTRY_WORDS)
+        prefetch_to_l2(beyond(in->stretches[k].entries, (ptrdiff_t)((first + i) * sizeof(jb_entry))));
 }
 
 /* The codes side by side, with the last repeated up to a multiple of 64: no pass has a tail. */
@@ -26,21 +36,14 @@ static const uint64_t *padded_codes(const jb_lookup *lookup, uint64_t *restrict 
     return buffer;
 }
 
-/* Marks the rows whose entry has their code, and in `behind`, if given, those whose entry has a
- * smaller one. `count` is a multiple of 64. */
-SPECIALISED void mark_entries(const uint64_t *codes, size_t count, jb_found *restrict found,
-                              uint64_t *restrict behind) {
+/* Marks the rows whose entry has their code. `count` is a multiple of 64. */
+static void mark_entries(const uint64_t *codes, size_t count, jb_found *restrict found) {
     for (size_t start = 0; start < count; start += 64) {
-        uint64_t equal = 0, below = 0;
+        uint64_t equal = 0;
 #pragma GCC unroll 16
-        for (size_t i = 0; i < 64; i += VEC_WORDS) {
-            vec theirs = vec_codes(found->entries + start + i), ours = vec_load(codes + start + i);
-            equal |= vec_equal(theirs, ours) << i;
-            below |= vec_below(theirs, ours) << i;
-        }
+        for (size_t i = 0; i < 64; i += VEC_WORDS)
+            equal |= vec_equal(vec_codes(found->entries + start + i), vec_load(codes + start + i)) << i;
         found->matched[start / 64] = equal;
-        if (behind)
-            behind[start / 64] = below;
     }
 }
 

@@ -1,10 +1,12 @@
-/* The checksum's arithmetic, a lane at a time. Its one multiplication is 32 by 32 bits, which every
+/* The checksum's arithmetic. Its one multiplication is 32 by 32 bits, which every
  * vector instruction set has. */
 #pragma once
 
 #include "kernel/variant/lanes.h"
 
 #include <math.h>
+
+enum { FOLDED_VECTORS = 8 };
 
 static inline vec stir(vec x) {
     return vec_add(x, vec_multiply_halves(x, vec_shift_right(x, 32)));
@@ -61,30 +63,58 @@ SPECIALISED void widen_floats(size_t width, const jb_folded_lane *lane, size_t c
 
 static void fold(const jb_folded_lane *lane, size_t count, uint64_t *sums) {
     _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
-    const uint64_t *words = buffer;
     if (lane->kind == JB_FLOAT && lane->width == 4)
         widen_floats(4, lane, count, buffer, sums);
     else if (lane->kind == JB_FLOAT)
         widen_floats(8, lane, count, buffer, sums);
-    else if (lane->width == 8 && !lane->valid)
-        words = lane->items;
     else if (lane->kind == JB_SIGNED)
         BY_WIDTH(widen_integers, lane->width, true, lane, count, buffer, sums);
     else
         BY_WIDTH(widen_integers, lane->width, false, lane, count, buffer, sums);
-    add_terms(words, lane->salt, count, sums);
+    add_terms(buffer, lane->salt, count, sums);
 }
 
-static uint64_t total(uint64_t *sums, size_t count) {
-    vec row_salt = vec_splat(0x9e3779b97f4a7c15U), totals = vec_splat(0);
-    size_t padded = jb_round_up(count, VEC_WORDS);
-    for (size_t i = 0; i < padded; i += VEC_WORDS) {
-        totals = vec_add(totals, stir(vec_load(sums + i) ^ row_salt));
-        vec_store(sums + i, vec_splat(0));
+/* The sum of the hashes of the rows in `vectors` vectors, each of `width` rows. */
+SPECIALISED vec total_of_group(const jb_plain_lanes *plain, vec offset, size_t first, size_t vectors,
+                               size_t width, uint64_t *sums) {
+    vec rows[FOLDED_VECTORS], total = vec_splat(0);
+    for (size_t i = 0; i < vectors; i++) {
+        rows[i] = sums ? vec_add(offset, vec_load(sums + first + i * VEC_WORDS)) : offset;
+        if (sums)
+            vec_store(sums + first + i * VEC_WORDS, vec_splat(0));
     }
-    uint64_t parts[VEC_WORDS], sum = 0;
-    vec_store(parts, totals);
-    for (size_t i = 0; i < VEC_WORDS; i++)
-        sum += parts[i];
-    return sum - (padded - count) * first_word(stir(row_salt));
+    for (size_t lane = 0; lane < plain->count; lane++) {
+        const uint64_t *words = plain->words[lane] + first;
+        vec salt = vec_splat(plain->salts[lane]);
+        for (size_t i = 0; i < vectors; i++, words += VEC_WORDS)
+            rows[i] = vec_add(rows[i], stir(salt ^ (width < VEC_WORDS ? vec_load_first(words, width) : vec_load(words))));
+    }
+    for (size_t i = 0; i < vectors; i++)
+        total = vec_add(total, stir(rows[i] ^ vec_splat(0x9e3779b97f4a7c15U)));
+    return total;
+}
+
+static uint64_t sum_of_first(vec words, size_t count) {
+    uint64_t all[VEC_WORDS], sum = 0;
+    vec_store(all, words);
+    for (size_t i = 0; i < count; i++)
+        sum += all[i];
+    return sum;
+}
+
+/* A few vectors of rows go through all plain lanes at once, so their sums stay in registers. */
+static uint64_t total(const jb_plain_lanes *plain, uint64_t *sums, size_t count) {
+    uint64_t zero_terms = 0;
+    for (size_t lane = 0; lane < plain->count; lane++)
+        zero_terms += first_word(stir(vec_splat(plain->salts[lane])));
+    vec offset = vec_splat(-zero_terms), totals = vec_splat(0);
+    size_t i = 0;
+    for (size_t step = FOLDED_VECTORS * (size_t)VEC_WORDS; i + step <= count; i += step)
+        totals = vec_add(totals, total_of_group(plain, offset, i, FOLDED_VECTORS, VEC_WORDS, sums));
+    uint64_t sum = sum_of_first(totals, VEC_WORDS);
+    for (; i < count; i += VEC_WORDS) {
+        size_t width = jb_min(VEC_WORDS, count - i);
+        sum += sum_of_first(total_of_group(plain, offset, i, 1, width, sums), width);
+    }
+    return sum;
 }

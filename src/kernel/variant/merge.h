@@ -62,7 +62,7 @@ static void merge(const jb_index *index, const jb_lookup *lookup, jb_found *foun
         merge_positions(index, codes, count, found->positions);
         fetch_items(JB_ENTRY_WORDS, &index->entries->code, false, found->positions, count, NULL,
                     &found->entries->code);
-        mark_entries(codes, count, found, NULL);
+        mark_entries(codes, count, found);
     }
     /* The sentinels' code is a legal one too. */
     size_t end = lookup->count;

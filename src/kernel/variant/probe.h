@@ -1,45 +1,15 @@
-/* Builds the hash table's directory, and looks a batch of codes up through it.
+/* Looks a batch of codes up through an index's directory.
  *
- * A lookup is cut into passes. Those that go to the table do nothing else, so that many cache
- * misses are in flight at once, and those between them have no branches and vectorise. Gather
- * instructions are avoided: microcode has made them slower than plain loads on many CPUs. */
+ * A lookup is cut into stages without branches. Some only go to the table, and those between them
+ * vectorise. Each works on other rows, a little behind the stage before, so the core computes while
+ * many cache misses are in flight. Gather instructions would gain little, and microcode has made
+ * them slower than plain loads on many CPUs. */
 #pragma once
 
+#include "kernel/variant/directory.h"
 #include "kernel/variant/entries.h"
 
-enum { SLOT_BITS = 5, FETCH_AHEAD = 32 };
-
-/* Rises with the code. The low SLOT_BITS are the slot, and the others the bucket. */
-static inline uint64_t slot_of(uint64_t code, unsigned shared_bits, uint32_t buckets) {
-    return (code << shared_bits >> 32) * buckets >> (32 - SLOT_BITS);
-}
-
-typedef struct {
-    uint64_t bucket, taken;
-} open_bucket;
-
-SPECIALISED void enter_group(const jb_index *index, size_t first, size_t size, open_bucket *open) {
-    uint64_t slots[GROUP];
-    for (size_t i = 0; i < size; i++)
-        slots[i] = in_register(
-            slot_of(index->entries[first + i].code, index->shared_bits, index->buckets));
-    for (size_t i = size; i-- > 0;) {
-        uint64_t bucket = slots[i] >> SLOT_BITS, is_same = -(uint64_t)(bucket == open->bucket);
-        *open = (open_bucket){bucket, (open->taken & is_same) | (uint32_t)1 << (slots[i] & 31)};
-        index->directory[bucket] = (first + i) << 32 | open->taken;
-    }
-}
-
-/* Backwards, so that the last write to a bucket has its first entry and all of its slots. */
-static void build_directory(jb_index *index) {
-    const jb_index table = *index;
-    open_bucket open = {UINT64_MAX, 0};
-    size_t grouped = table.count - table.count % GROUP;
-    memset(table.directory, 0, table.buckets * sizeof *table.directory);
-    enter_group(&table, grouped, table.count - grouped, &open);
-    for (size_t i = grouped; i > 0; i -= GROUP)
-        enter_group(&table, i - GROUP, GROUP, &open);
-}
+enum { FETCH_AHEAD = 32, STAGE_ROWS = 16 };
 
 /* out[i] = table[places[i]], for items of `words` words; `count` is a multiple of 64. A table that
  * is far from the core is prefetched, which would only slow one in the L2 cache. */
@@ -61,7 +31,7 @@ SPECIALISED void fetch_items(size_t words, const uint64_t *table, bool is_far,
 }
 
 /* Written out, since few instruction sets can count bits in vectors. */
-static inline uint32_t count_ones(uint32_t x) {
+static inline uint32_t count_ones_in_half(uint32_t x) {
     x -= x >> 1 & 0x55555555;
     x = (x & 0x33333333) + (x >> 2 & 0x33333333);
     x = (x + (x >> 4)) & 0x0f0f0f0f;
@@ -69,27 +39,82 @@ static inline uint32_t count_ones(uint32_t x) {
     return (x + (x >> 16)) & 0x3f;
 }
 
-/* Each slot taken before a code's own holds at least one entry, and mostly just one. So this gives
- * the code's position or one a little before it; or the last entry's, if its slot is free. */
-static void guess_positions(const jb_index *index, const uint64_t *codes, size_t count,
-                            const void *upcoming, uint32_t *restrict positions) {
-    _Alignas(64) uint32_t bits[JB_BATCH_ROWS];
-    _Alignas(64) uint64_t buckets[JB_BATCH_ROWS];
+/* What passes from stage to stage, by row. */
+typedef struct {
+    _Alignas(64) uint32_t buckets[JB_BATCH_ROWS], bits[JB_BATCH_ROWS];
+    uint32_t offsets[JB_BATCH_ROWS]; /* of entries, in words: an address cannot scale by 16 */
+    uint64_t words[JB_BATCH_ROWS];
+    uint64_t behind[JB_BATCH_ROWS / 64];
+} stages;
+
+SPECIALISED void find_slots(const jb_index *table, const uint64_t *codes, uint32_t *restrict buckets,
+                            uint32_t *restrict bits) {
+    _Alignas(64) uint64_t places[STAGE_ROWS];
+    for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS)
+        vec_store(places + i, vec_spread(vec_load(codes + i), table->shared_bits, table->buckets));
+#pragma GCC unroll 1
+    for (size_t i = 0; i < STAGE_ROWS; i++) {
+        buckets[i] = (uint32_t)(places[i] >> 32);
+        bits[i] = (uint32_t)1 << own_slot(places[i]);
+    }
+}
+
+/* Gives a code's position or, where a smaller one has taken its slot, one a little before it; or `last`, if its slot is
+ * free. */
+SPECIALISED void guess_positions(const uint64_t *words, const uint32_t *bits, uint32_t last,
+                                 uint32_t *restrict positions, uint32_t *restrict offsets) {
+#pragma GCC unroll 1
+    for (size_t i = 0; i < STAGE_ROWS; i++) {
+        uint32_t taken = (uint32_t)words[i], first = (uint32_t)(words[i] >> 32);
+        uint32_t guess = first + count_ones_in_half(taken & (bits[i] - 1));
+        positions[i] = taken & bits[i] ? guess : last;
+        offsets[i] = JB_ENTRY_WORDS * positions[i];
+    }
+}
+
+SPECIALISED void compare_guesses(const uint64_t *codes, size_t row, jb_found *restrict found,
+                                 uint64_t *restrict behind) {
+    uint64_t equal = 0, below = 0;
+    for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
+        vec theirs = vec_codes(found->entries + row + i), ours = vec_load(codes + row + i);
+        equal |= vec_equal(theirs, ours) << i;
+        below |= vec_below(theirs, ours) << i;
+    }
+    memcpy((char *)found->matched + row / 8, &equal, STAGE_ROWS / 8);
+    memcpy((char *)behind + row / 8, &below, STAGE_ROWS / 8);
+}
+
+static void fetch_guesses(const jb_index *index, const uint64_t *codes, size_t count,
+                          const jb_lookup *lookup, stages *restrict s, jb_found *restrict found) {
+    enum { LAG = 2 * STAGE_ROWS, DEPTH = 2 * STAGE_ROWS + 4 * LAG };
     const jb_index table = *index;
-    for (size_t i = 0; i < count; i += VEC_WORDS) {
-        vec top = vec_shift_right(vec_shift_left(vec_load(codes + i), table.shared_bits), 32);
-        vec_store(buckets + i, vec_multiply_halves(top, vec_splat(table.buckets)));
-    }
-    for (size_t i = 0; i < count; i++) {
-        positions[i] = (uint32_t)(buckets[i] >> 32);
-        bits[i] = (uint32_t)1 << ((uint32_t)buckets[i] >> (32 - SLOT_BITS));
-    }
-    fetch_items(1, table.directory, table.count / 8 > table.cache_entries, positions, count,
-                upcoming, buckets);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t taken = (uint32_t)buckets[i], first = (uint32_t)(buckets[i] >> 32);
-        uint32_t guess = first + count_ones(taken & (bits[i] - 1));
-        positions[i] = taken & bits[i] ? guess : table.count - 1;
+    const uint64_t *entries = &table.entries->code;
+    bool directory_is_far = table.count / 4 > table.cache_entries;
+    for (size_t front = 0; front < count + DEPTH; front += STAGE_ROWS) {
+        size_t row = front; /* wraps round for the stages that have not started */
+        if (row < count) {
+            for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++)
+                for (size_t i = 0; lookup->upcoming[k] && i < STAGE_ROWS; i += LINE_WORDS)
+                    prefetch_to_l2(beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i)));
+            find_slots(&table, codes + row, s->buckets + row, s->bits + row);
+        }
+        if ((row -= STAGE_ROWS) < count && directory_is_far)
+            for (size_t i = 0; i < STAGE_ROWS; i++)
+                __builtin_prefetch(&table.directory[s->buckets[row + i]]);
+        if ((row -= LAG) < count)
+            for (size_t i = 0; i < STAGE_ROWS; i++)
+                s->words[row + i] = in_register(table.directory[s->buckets[row + i]]);
+        if ((row -= LAG) < count)
+            guess_positions(s->words + row, s->bits + row, table.count - 1, found->positions + row, s->offsets + row);
+        if ((row -= STAGE_ROWS) < count)
+            for (size_t i = 0; i < STAGE_ROWS; i++)
+                __builtin_prefetch(entries + s->offsets[row + i]);
+        if ((row -= LAG) < count)
+            for (size_t i = 0; i < STAGE_ROWS; i++)
+                memcpy(&found->entries[row + i], entries + s->offsets[row + i],
+                       sizeof(jb_entry));
+        if ((row -= LAG) < count)
+            compare_guesses(codes, row, found, s->behind);
     }
 }
 
@@ -111,12 +136,12 @@ static inline void move_to(const jb_index *index, size_t at, size_t row, uint64_
 }
 
 static void correct_guesses(const jb_index *index, const uint64_t *codes, size_t count,
-                            jb_found *restrict found) {
+                            const uint64_t *behind, jb_found *restrict found) {
     const jb_entry *entries = index->entries;
-    uint64_t behind[JB_BATCH_ROWS / 64];
     uint32_t rows[JB_PICKS_SIZE];
-    mark_entries(codes, count, found, behind);
     size_t pending = list_bits(behind, count, true, rows), far_behind = 0;
+    for (size_t k = 0; k < pending; k++)
+        __builtin_prefetch(&entries[found->positions[rows[k]] + 1]);
     for (size_t k = 0; k < pending; k++) {
         size_t i = rows[k], at = found->positions[i] + 1;
         at += entries[at].code < codes[i];
@@ -144,7 +169,7 @@ static void find_directly(const jb_index *index, const uint64_t *codes, size_t c
     fetch_items(1, index->values, index->count / 2 > index->cache_entries, found->positions, count,
                 upcoming, values);
     pack((const uint64_t *[]){own_codes, values}, JB_ENTRY_WORDS, count, &found->entries->code);
-    mark_entries(codes, count, found, NULL);
+    mark_entries(codes, count, found);
 }
 
 static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *found) {
@@ -154,10 +179,9 @@ static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *foun
     if (count > 0 && index->direct_shift) {
         find_directly(index, codes, count, lookup->upcoming[0], found);
     } else if (count > 0) {
-        guess_positions(index, codes, count, lookup->upcoming[0], found->positions);
-        fetch_items(JB_ENTRY_WORDS, &index->entries->code, index->count > index->cache_entries,
-                    found->positions, count, lookup->upcoming[1], &found->entries->code);
-        correct_guesses(index, codes, count, found);
+        stages between;
+        fetch_guesses(index, codes, count, lookup, &between, found);
+        correct_guesses(index, codes, count, between.behind, found);
     }
     unmark_from(rows, found);
 }

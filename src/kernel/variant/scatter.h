@@ -28,6 +28,11 @@ SPECIALISED void copy_row(uint64_t *restrict to, const uint64_t *restrict from, 
 /* In bytes. Hardware prefetchers cannot follow hundreds of streams, so each row asks for lines. */
 enum { BIN_AHEAD = 128, STREAM_AHEAD = 1024 };
 
+static inline void prefetch_upcoming(const jb_bins *bins, size_t row) {
+    if (bins->upcoming)
+        prefetch_to_l2(beyond(bins->upcoming, 8 * (ptrdiff_t)row));
+}
+
 /* Takes all of the rows, or none if one finds its bin full. */
 SPECIALISED bool scatter_group(size_t words, const uint64_t *rows, size_t size, jb_bins bins) {
     jb_bin *chosen[GROUP];
@@ -57,8 +62,8 @@ SPECIALISED bool scatter_group(size_t words, const uint64_t *rows, size_t size, 
 
 SPECIALISED size_t scatter_rows(size_t words, const uint64_t *rows, size_t count, jb_bins bins) {
     size_t done = 0;
-    while (done + GROUP <= count && scatter_group(words, rows + done * words, GROUP, bins))
-        done += GROUP;
+    for (; done + GROUP <= count && scatter_group(words, rows + done * words, GROUP, bins); done += GROUP)
+        prefetch_upcoming(&bins, done);
     while (done < count && scatter_group(words, rows + done * words, 1, bins))
         done++;
     return done;
@@ -112,11 +117,16 @@ SPECIALISED void split_rows(size_t words, const uint64_t *rows, size_t count, jb
     two_bins to = {bins.bins[0].next, bins.bins[1].next, bins.shift + 31};
     size_t i = 0;
 #if defined(JB_USE_AVX512)
-    for (size_t step = GROUP * VEC_WORDS / words; words == 2 && i + step <= count; i += step)
+    for (size_t step = GROUP * VEC_WORDS / words; words == 2 && i + step <= count; i += step) {
+        for (size_t row = 0; row < step; row += LINE_WORDS)
+            prefetch_upcoming(&bins, i + row);
         split_vectors(rows + i * words, &to);
+    }
 #endif
-    for (; i + GROUP <= count; i += GROUP)
+    for (; i + GROUP <= count; i += GROUP) {
+        prefetch_upcoming(&bins, i);
         split_group(words, rows + i * words, GROUP, &to);
+    }
     split_group(words, rows + i * words, count - i, &to);
     bins.bins[0].next = to.low;
     bins.bins[1].next = to.high;

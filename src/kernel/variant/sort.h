@@ -1,12 +1,13 @@
 /* Sorts entries by code.
  *
- * Codes are spread evenly, so one counting sort into more buckets than entries leaves nearly every
- * entry in place. A vector scan finds the few that are not, and they are inserted. An input larger
- * than the cache is first split by its top bits. A crowded bucket, which repeated keys make, is
- * split again on the bits that differ in it, so that no input is quadratic. */
+ * Codes are spread evenly, so one pass into more places than entries leaves nearly every entry in
+ * order. A vector scan finds the few that are not, and they are inserted. That pass goes by slots
+ * unless keys repeat too often for them, and otherwise by counting. An input larger than the cache
+ * is first split by its top bits. A crowded bucket of the counting sort is split again on the bits
+ * that differ in it, so that no input is quadratic. */
 #pragma once
 
-#include "kernel/variant/entries.h"
+#include "kernel/variant/slot_sort.h"
 
 enum { CROWDED = 24, FEWEST_PIECE_BITS = 4, MOST_PIECE_BITS = 10, DIGIT_BITS = 8 };
 
@@ -89,18 +90,28 @@ SPECIALISED void move_group(const jb_entry *in, size_t size, digit place, uint32
 
 /* Moves entries to `out` by one digit, stably. `starts` gets where each bucket starts, and the last
  * one's end. Returns the size of the largest bucket. */
-SPECIALISED uint32_t distribute(const jb_entry *in, size_t count, digit place, uint32_t *starts,
-                                jb_entry *out, bool out_is_far) {
-    size_t buckets = place.mask + 1, grouped = count - count % GROUP;
+SPECIALISED uint32_t distribute(const jb_unsorted *in, digit place, uint32_t *starts, jb_entry *out,
+                                bool out_is_far) {
+    size_t buckets = place.mask + 1;
     memset(starts, 0, buckets * sizeof *starts);
-    for (size_t i = 0; i < grouped; i += GROUP)
-        count_group(in + i, GROUP, place, starts);
-    count_group(in + grouped, count - grouped, place, starts);
+    for (size_t k = 0; k < in->count; k++) {
+        jb_stretch stretch = in->stretches[k];
+        size_t i = 0;
+        for (; i + GROUP <= stretch.count; i += GROUP) {
+            prefetch_unsorted(in, k, i, GROUP);
+            count_group(stretch.entries + i, GROUP, place, starts);
+        }
+        count_group(stretch.entries + i, stretch.count % GROUP, place, starts);
+    }
     uint32_t largest = accumulate(starts, buckets);
-    starts[buckets] = (uint32_t)count;
-    move_group(in + grouped, count - grouped, place, starts, out, out_is_far);
-    for (size_t i = grouped; i > 0; i -= GROUP)
-        move_group(in + i - GROUP, GROUP, place, starts, out, out_is_far);
+    starts[buckets] = starts[buckets - 1];
+    for (size_t k = in->count; k-- > 0;) {
+        jb_stretch stretch = in->stretches[k];
+        size_t i = stretch.count - stretch.count % GROUP;
+        move_group(stretch.entries + i, stretch.count % GROUP, place, starts, out, out_is_far);
+        for (; i > 0; i -= GROUP)
+            move_group(stretch.entries + i - GROUP, GROUP, place, starts, out, out_is_far);
+    }
     return largest;
 }
 
@@ -114,7 +125,8 @@ static void split_crowd(jb_entry *crowd, size_t count, jb_entry *scratch) {
     unsigned shared_bits = (unsigned)jb_min((uint64_t)__builtin_clzll(differing), 64 - DIGIT_BITS);
     uint32_t starts[(1 << DIGIT_BITS) + 1];
     memcpy(scratch, crowd, count * sizeof *crowd);
-    distribute(scratch, count, digit_below(shared_bits, DIGIT_BITS), starts, crowd, false);
+    jb_unsorted copy = {&(jb_stretch){scratch, count}, 1, scratch};
+    distribute(&copy, digit_below(shared_bits, DIGIT_BITS), starts, crowd, false);
     for (size_t bucket = 0; bucket < 1 << DIGIT_BITS; bucket++)
         if (starts[bucket + 1] - starts[bucket] > CROWDED)
             split_crowd(crowd + starts[bucket], starts[bucket + 1] - starts[bucket], scratch);
@@ -161,33 +173,44 @@ static bool all_differ(const jb_entry *sorted, size_t count) {
     return i >= count;
 }
 
-/* Sorts a piece that fits the cache. */
-static void sort_piece(jb_entry *in, size_t count, unsigned shared_bits, jb_index *index,
-                       jb_entry *out) {
-    digit place = digit_below(shared_bits, jb_counting_bits(count));
-    uint32_t *starts = index->counters;
-    if (distribute(in, count, place, starts, out, false) > CROWDED)
+static void sort_by_counting(const jb_unsorted *in, digit place, uint32_t *starts, jb_entry *out) {
+    if (distribute(in, place, starts, out, false) > CROWDED)
         for (size_t bucket = 0; bucket <= place.mask; bucket++)
             if (starts[bucket + 1] - starts[bucket] > CROWDED)
-                split_crowd(out + starts[bucket], starts[bucket + 1] - starts[bucket], in);
-    finish_by_insertion(out, count);
-    index->unique = index->unique && all_differ(out, count);
+                split_crowd(out + starts[bucket], starts[bucket + 1] - starts[bucket], in->scratch);
 }
 
-static void sort(jb_entry *unsorted, jb_index *index) {
+/* Sorts a piece that fits the cache. Returns whether it went by slots. */
+static bool sort_piece(const jb_unsorted *in, size_t count, unsigned shared_bits, jb_index *index,
+                       jb_entry *out) {
+    slot_table table = {index->directory, (uint32_t)jb_directory_buckets(count), shared_bits};
+    bool by_slots = 
+        !index->was_crowded && count <= JB_MOST_SLOTTED_ROWS && sort_by_slots(in, table, out);
+    if (!by_slots)
+        sort_by_counting(in, digit_below(shared_bits, jb_counting_bits(count)), index->counters, out);
+    finish_by_insertion(out, count);
+    bool unique = all_differ(out, count);
+    index->was_crowded = !by_slots && !unique;
+    index->unique &= unique;
+    return by_slots;
+}
+
+static void sort(const jb_unsorted *in, jb_index *index) {
     size_t count = index->count, pieces = 2 * count / index->cache_entries;
     jb_entry *entries = index->entries;
     index->unique = true;
+    index->has_slots = false;
     if (pieces < 8) {
-        sort_piece(unsorted, count, index->shared_bits, index, entries);
+        index->has_slots = sort_piece(in, count, index->shared_bits, index, entries);
     } else {
         unsigned bits = (unsigned)jb_clamp(jb_bits_for(pieces), FEWEST_PIECE_BITS, MOST_PIECE_BITS);
         uint32_t starts[(1 << MOST_PIECE_BITS) + 1];
-        distribute(unsorted, count, digit_below(index->shared_bits, bits), starts, entries, true);
+        distribute(in, digit_below(index->shared_bits, bits), starts, entries, true);
         for (size_t piece = 0; piece < (size_t)1 << bits; piece++) {
             size_t size = starts[piece + 1] - starts[piece];
-            memcpy(unsorted, entries + starts[piece], size * sizeof *entries);
-            sort_piece(unsorted, size, index->shared_bits + bits, index, entries + starts[piece]);
+            memcpy(in->scratch, entries + starts[piece], size * sizeof *entries);
+            jb_unsorted copy = {&(jb_stretch){in->scratch, size}, 1, in->scratch};
+            sort_piece(&copy, size, index->shared_bits + bits, index, entries + starts[piece]);
         }
     }
     for (size_t i = 0; i < JB_SENTINEL_ENTRIES; i++)

@@ -1,6 +1,7 @@
 /* Compiled once per instruction set, with JB_VARIANT set to its name. */
 #include "kernel/variant/bitmaps.h"
 #include "kernel/variant/codes.h"
+#include "kernel/variant/directory.h"
 #include "kernel/variant/fold.h"
 #include "kernel/variant/lanes.h"
 #include "kernel/variant/merge.h"
