@@ -87,7 +87,8 @@ static jb_status run_round(jb_exchange *x, sender_state state) {
                            (size_t)x->sent[self].words / x->words);
 }
 
-jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t count, const void *upcoming) {
+jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t count,
+                           const void *upcoming) {
     if (exchange->comm->size == 1)
         return exchange->sink.consume(exchange->sink.self, rows, count);
     jb_bins slots = {exchange->slots, (uint32_t)exchange->comm->size, RANK_BITS_SHIFT, upcoming};

@@ -34,6 +34,7 @@ typedef struct {
 jb_status jb_exchange_open(jb_arena *arena, jb_exchange *exchange);
 /* May run rounds, so no other collective may come between this and jb_exchange_finish. Prefetches a
  * word per row from `upcoming`, unless that is NULL. */
-jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t count, const void *upcoming);
+jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t count,
+                           const void *upcoming);
 /* Collective. `status` is how this rank's pushing went. Every rank returns the same status. */
 jb_status jb_exchange_finish(jb_exchange *exchange, jb_status status);

@@ -18,7 +18,8 @@ void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_che
                               .schema = schema,
                               .salts = jb_new(schema->lanes, sizeof(uint64_t)),
                               .null_terms = jb_new(schema->count, sizeof(uint64_t)),
- .plain = {jb_new(schema->lanes, sizeof(void *)), jb_new(schema->lanes, sizeof(uint64_t)), 0}};
+                              .plain = {jb_new(schema->lanes, sizeof(void *)),
+                                        jb_new(schema->lanes, sizeof(uint64_t)), 0}};
     for (size_t i = 0; i < schema->count; i++) {
         const jb_column *column = &schema->columns[i];
         uint64_t seed = column_number(schema, column) << 32;
@@ -73,7 +74,8 @@ static jb_status consume(void *self, const jb_batch *batch) {
     checksum->has_sums = false;
     for (size_t i = 0; i < checksum->schema->count; i++)
         fold_column(checksum, i, batch);
-    checksum->value += checksum->kernels->total(&checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows);
+    checksum->value += checksum->kernels->total(
+        &checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows);
     checksum->rows += batch->rows;
     return JB_OK;
 }

@@ -9,7 +9,7 @@ typedef struct {
     const jb_batch *batch;            /* NULL for packed rows */
     const uint64_t *const *key_words; /* beside `batch`; the first lane holds the codes */
     jb_packed packed;
-    bool lasts; /* packed rows that stay where they are while their source does */
+    bool lasts;              /* packed rows that stay where they are while their source does */
     const void *upcoming[2]; /* parts of the source's next batch, to prefetch; or NULL */
 } jb_rows;
 

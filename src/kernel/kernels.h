@@ -41,9 +41,9 @@ typedef struct {
     uint32_t count, buckets;
     size_t cache_entries; /* how many can be sorted within the L2 cache */
     unsigned shared_bits;
-    bool unique;        /* no code repeats */
-    bool has_slots; /* the sort has left most of the directory */
-    bool was_crowded;   /* kept from sort to sort: repeats would overflow the slots again */
+    bool unique;      /* no code repeats */
+    bool has_slots;   /* the sort has left most of the directory */
+    bool was_crowded; /* kept from sort to sort: repeats would overflow the slots again */
     /* If not 0, entry i is {i << direct_shift, values[i]}, and there is no directory. */
     unsigned direct_shift;
     uint64_t *values;
@@ -153,8 +153,8 @@ typedef struct {
 
     /* Adds the terms of a lane into `sums`. */
     void (*fold)(const jb_folded_lane *lane, size_t count, uint64_t *sums);
-    /* The total of the rows' hashes, from further lanes and from `sums`, which it clears. `sums` may
-     * be NULL. */
+    /* The total of the rows' hashes, from further lanes and from `sums`, which it clears. `sums`
+     * may be NULL. */
     uint64_t (*total)(const jb_plain_lanes *plain, uint64_t *sums, size_t count);
 } jb_kernels;
 

@@ -231,10 +231,10 @@ jb_status jb_find_hot_keys(jb_run *run, jb_arena *arena, jb_hot_set hot[JB_SIDES
     return status;
 }
 
-jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const uint64_t *codes, size_t count) {
+jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const uint64_t *codes,
+                        size_t count) {
     jb_row_bits bits = {{0}};
     if (hot->count > 0)
-        kernels->mark_members(codes, count, hot->slots, hot->shift, SLOTS - 1,
-                              bits.words);
+        kernels->mark_members(codes, count, hot->slots, hot->shift, SLOTS - 1, bits.words);
     return bits;
 }

@@ -18,4 +18,5 @@ typedef struct {
 /* Collective, and agrees on the status of `arena` too. Also fills `run->hot_keys`. */
 jb_status jb_find_hot_keys(jb_run *run, jb_arena *arena, jb_hot_set hot[JB_SIDES]);
 
-jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const uint64_t *codes, size_t count);
+jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const uint64_t *codes,
+                        size_t count);

@@ -10,14 +10,16 @@ static inline vec vec_codes(const jb_entry *entries) {
     return pair[0];
 }
 
-/* Asks for `count` entries some way after entry `first` of stretch `k`, which may be in the next. */
+/* Asks for `count` entries some way after entry `first` of stretch `k`, which may be in the next.
+ */
 SPECIALISED void prefetch_unsorted(const jb_unsorted *in, size_t k, size_t first, size_t count) {
     enum { ENTRIES_AHEAD = 256 };
     first += ENTRIES_AHEAD;
     if (first >= in->stretches[k].count && k + 1 < in->count)
         first -= in->stretches[k++].count;
     for (size_t i = 0; i < count; i += LINE_WORDS / JB_ENTRY_WORDS)
-        prefetch_to_l2(beyond(in->stretches[k].entries, (ptrdiff_t)((first + i) * sizeof(jb_entry))));
+        prefetch_to_l2(
+            beyond(in->stretches[k].entries, (ptrdiff_t)((first + i) * sizeof(jb_entry))));
 }
 
 /* The codes side by side, with the last repeated up to a multiple of 64: no pass has a tail. */
@@ -30,7 +32,7 @@ static const uint64_t *padded_codes(const jb_lookup *lookup, uint64_t *restrict 
     for (; stride == JB_ENTRY_WORDS && i + VEC_WORDS <= count; i += VEC_WORDS)
         vec_store(buffer + i, vec_codes((const jb_entry *)codes + i));
     for (; i < count; i++)
-        buffer[i] = codes[i * stride];
+        buffer[i] = in_register(codes[i * stride]);
     for (; i % 64; i++)
         buffer[i] = buffer[i - 1];
     return buffer;
@@ -42,7 +44,8 @@ static void mark_entries(const uint64_t *codes, size_t count, jb_found *restrict
         uint64_t equal = 0;
 #pragma GCC unroll 16
         for (size_t i = 0; i < 64; i += VEC_WORDS)
-            equal |= vec_equal(vec_codes(found->entries + start + i), vec_load(codes + start + i)) << i;
+            equal |= vec_equal(vec_codes(found->entries + start + i), vec_load(codes + start + i))
+                     << i;
         found->matched[start / 64] = equal;
     }
 }

@@ -75,8 +75,8 @@ static void fold(const jb_folded_lane *lane, size_t count, uint64_t *sums) {
 }
 
 /* The sum of the hashes of the rows in `vectors` vectors, each of `width` rows. */
-SPECIALISED vec total_of_group(const jb_plain_lanes *plain, vec offset, size_t first, size_t vectors,
-                               size_t width, uint64_t *sums) {
+SPECIALISED vec total_of_group(const jb_plain_lanes *plain, vec offset, size_t first,
+                               size_t vectors, size_t width, uint64_t *sums) {
     vec rows[FOLDED_VECTORS], total = vec_splat(0);
     for (size_t i = 0; i < vectors; i++) {
         rows[i] = sums ? vec_add(offset, vec_load(sums + first + i * VEC_WORDS)) : offset;
@@ -87,7 +87,8 @@ SPECIALISED vec total_of_group(const jb_plain_lanes *plain, vec offset, size_t f
         const uint64_t *words = plain->words[lane] + first;
         vec salt = vec_splat(plain->salts[lane]);
         for (size_t i = 0; i < vectors; i++, words += VEC_WORDS)
-            rows[i] = vec_add(rows[i], stir(salt ^ (width < VEC_WORDS ? vec_load_first(words, width) : vec_load(words))));
+            rows[i] = vec_add(rows[i], stir(salt ^ (width < VEC_WORDS ? vec_load_first(words, width)
+                                                                      : vec_load(words))));
     }
     for (size_t i = 0; i < vectors; i++)
         total = vec_add(total, stir(rows[i] ^ vec_splat(0x9e3779b97f4a7c15U)));

@@ -47,8 +47,8 @@ typedef struct {
     uint64_t behind[JB_BATCH_ROWS / 64];
 } stages;
 
-SPECIALISED void find_slots(const jb_index *table, const uint64_t *codes, uint32_t *restrict buckets,
-                            uint32_t *restrict bits) {
+SPECIALISED void find_slots(const jb_index *table, const uint64_t *codes,
+                            uint32_t *restrict buckets, uint32_t *restrict bits) {
     _Alignas(64) uint64_t places[STAGE_ROWS];
     for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS)
         vec_store(places + i, vec_spread(vec_load(codes + i), table->shared_bits, table->buckets));
@@ -59,8 +59,8 @@ SPECIALISED void find_slots(const jb_index *table, const uint64_t *codes, uint32
     }
 }
 
-/* Gives a code's position or, where a smaller one has taken its slot, one a little before it; or `last`, if its slot is
- * free. */
+/* Gives a code's position or, where a smaller one has taken its slot, one a little before it; or
+ * `last`, if its slot is free. */
 SPECIALISED void guess_positions(const uint64_t *words, const uint32_t *bits, uint32_t last,
                                  uint32_t *restrict positions, uint32_t *restrict offsets) {
 #pragma GCC unroll 1
@@ -105,14 +105,14 @@ static void fetch_guesses(const jb_index *index, const uint64_t *codes, size_t c
             for (size_t i = 0; i < STAGE_ROWS; i++)
                 s->words[row + i] = in_register(table.directory[s->buckets[row + i]]);
         if ((row -= LAG) < count)
-            guess_positions(s->words + row, s->bits + row, table.count - 1, found->positions + row, s->offsets + row);
+            guess_positions(s->words + row, s->bits + row, table.count - 1, found->positions + row,
+                            s->offsets + row);
         if ((row -= STAGE_ROWS) < count)
             for (size_t i = 0; i < STAGE_ROWS; i++)
                 __builtin_prefetch(entries + s->offsets[row + i]);
         if ((row -= LAG) < count)
             for (size_t i = 0; i < STAGE_ROWS; i++)
-                memcpy(&found->entries[row + i], entries + s->offsets[row + i],
-                       sizeof(jb_entry));
+                memcpy(&found->entries[row + i], entries + s->offsets[row + i], sizeof(jb_entry));
         if ((row -= LAG) < count)
             compare_guesses(codes, row, found, s->behind);
     }

@@ -2,7 +2,7 @@
  * free room, and the caller gives more when one fills. */
 #pragma once
 
-#include "kernel/variant/simd.h"
+#include "kernel/variant/entries.h"
 
 /* Whole vectors, of which the last overlaps the one before: cheaper than a call to memcpy. */
 SPECIALISED void copy_row(uint64_t *restrict to, const uint64_t *restrict from, size_t words) {
@@ -26,27 +26,52 @@ SPECIALISED void copy_row(uint64_t *restrict to, const uint64_t *restrict from, 
                     : body(1, __VA_ARGS__))
 
 /* In bytes. Hardware prefetchers cannot follow hundreds of streams, so each row asks for lines. */
-enum { BIN_AHEAD = 128, STREAM_AHEAD = 1024 };
+enum { BIN_AHEAD = 64, STREAM_AHEAD = 1024 };
+enum { CHOSEN_ROWS = 64 };
 
 static inline void prefetch_upcoming(const jb_bins *bins, size_t row) {
     if (bins->upcoming)
         prefetch_to_l2(beyond(bins->upcoming, 8 * (ptrdiff_t)row));
 }
 
+/* Where each row's bin lies among the bins, in bytes. */
+SPECIALISED void choose_bins(size_t words, const uint64_t *rows, size_t count, jb_bins bins,
+                             uint64_t *restrict chosen) {
+    size_t i = 0;
+    for (; words == JB_ENTRY_WORDS && i + VEC_WORDS <= count; i += VEC_WORDS) {
+        vec bits = vec_shift_right(vec_codes((const jb_entry *)rows + i), bins.shift);
+        vec bin = vec_shift_right(vec_multiply_halves(bits, vec_splat(bins.count)), 32);
+        vec_store(chosen + i, vec_shift_left(bin, jb_bits_for(sizeof(jb_bin))));
+    }
+    for (; i < count; i++)
+        chosen[i] =
+            in_register(jb_bin_of(rows[i * words], bins.shift, bins.count) * sizeof(jb_bin));
+}
+
+static inline jb_bin *bin_at(jb_bin *bins, uint64_t offset) {
+    return (jb_bin *)((char *)bins + offset);
+}
+
+/* Not inlined, or the group would keep its bins in registers for this. */
+static __attribute__((noinline)) void give_back(size_t words, size_t count, jb_bin *bins,
+                                                const uint64_t *chosen) {
+    for (size_t i = 0; i < count; i++)
+        bin_at(bins, chosen[i])->next -= words;
+}
+
 /* Takes all of the rows, or none if one finds its bin full. */
-SPECIALISED bool scatter_group(size_t words, const uint64_t *rows, size_t size, jb_bins bins) {
-    jb_bin *chosen[GROUP];
+SPECIALISED bool scatter_group(size_t words, const uint64_t *rows, size_t size, jb_bin *bins,
+                               const uint64_t *chosen) {
     uint64_t *places[GROUP];
-    for (size_t i = 0; i < size; i++)
-        chosen[i] = &bins.bins[in_register(jb_bin_of(rows[i * words], bins.shift, bins.count))];
+#pragma GCC unroll 8
     for (size_t i = 0; i < size; i++) {
-        places[i] = chosen[i]->next;
-        if (__builtin_expect(places[i] == chosen[i]->end, 0)) {
-            while (i-- > 0)
-                chosen[i]->next = places[i];
+        jb_bin *bin = bin_at(bins, chosen[i]);
+        places[i] = bin->next;
+        if (__builtin_expect(places[i] == bin->end, 0)) {
+            give_back(words, i, bins, chosen);
             return false;
         }
-        chosen[i]->next = places[i] + words;
+        bin->next = places[i] + words;
     }
     for (size_t i = 0; i < size; i++)
         __builtin_prefetch(places[i], 1);
@@ -61,11 +86,23 @@ SPECIALISED bool scatter_group(size_t words, const uint64_t *rows, size_t size, 
 }
 
 SPECIALISED size_t scatter_rows(size_t words, const uint64_t *rows, size_t count, jb_bins bins) {
+    _Alignas(64) uint64_t chosen[CHOSEN_ROWS];
     size_t done = 0;
-    for (; done + GROUP <= count && scatter_group(words, rows + done * words, GROUP, bins); done += GROUP)
-        prefetch_upcoming(&bins, done);
-    while (done < count && scatter_group(words, rows + done * words, 1, bins))
-        done++;
+    while (done < count) {
+        /* Reading far ahead in wider rows would only wait for them. */
+        size_t size = jb_min(words == JB_ENTRY_WORDS ? CHOSEN_ROWS : GROUP, count - done), i = 0;
+        const uint64_t *from = rows + done * words;
+        choose_bins(words, from, size, bins, chosen);
+        for (; i + GROUP <= size &&
+               scatter_group(words, from + i * words, GROUP, bins.bins, chosen + i);
+             i += GROUP)
+            prefetch_upcoming(&bins, done + i);
+        while (i < size && scatter_group(words, from + i * words, 1, bins.bins, chosen + i))
+            i++;
+        done += i;
+        if (i < size)
+            break;
+    }
     return done;
 }
 

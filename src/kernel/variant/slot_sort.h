@@ -101,7 +101,8 @@ SPECIALISED void place_group(const jb_entry *in, size_t size, const uint64_t *di
         memcpy(places[i], &in[i], sizeof *in);
 }
 
-/* `table.directory` has room for a 32-bit word per entry after it. On failure, `out` is as it was. */
+/* `table.directory` has room for a 32-bit word per entry after it. On failure, `out` is as it was.
+ */
 static bool sort_by_slots(const jb_unsorted *in, slot_table table, jb_entry *out) {
     uint32_t *slots = (uint32_t *)(table.directory + table.buckets);
     if (!claim_slots(in, table, slots))

@@ -184,10 +184,11 @@ static void sort_by_counting(const jb_unsorted *in, digit place, uint32_t *start
 static bool sort_piece(const jb_unsorted *in, size_t count, unsigned shared_bits, jb_index *index,
                        jb_entry *out) {
     slot_table table = {index->directory, (uint32_t)jb_directory_buckets(count), shared_bits};
-    bool by_slots = 
+    bool by_slots =
         !index->was_crowded && count <= JB_MOST_SLOTTED_ROWS && sort_by_slots(in, table, out);
     if (!by_slots)
-        sort_by_counting(in, digit_below(shared_bits, jb_counting_bits(count)), index->counters, out);
+        sort_by_counting(in, digit_below(shared_bits, jb_counting_bits(count)), index->counters,
+                         out);
     finish_by_insertion(out, count);
     bool unique = all_differ(out, count);
     index->was_crowded = !by_slots && !unique;

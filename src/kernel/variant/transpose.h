@@ -7,6 +7,11 @@
 
 enum { ROWS_AHEAD = 24 };
 
+/* A last square with very few words would cost more than copying them one by one. */
+static inline size_t words_in_squares(size_t words) {
+    return words % VEC_WORDS <= VEC_WORDS / 4 ? words - words % VEC_WORDS : words;
+}
+
 static void pack_square(const uint64_t *const *lanes, size_t used, size_t row, uint64_t *out,
                         size_t stride) {
     vec square[VEC_WORDS];
@@ -29,10 +34,15 @@ static void pack(const uint64_t *const *lanes, size_t words, size_t count,
             vec_store(rows + 2 * row + VEC_WORDS, pair[1]);
         }
     } else {
-        for (size_t word = 0; word < words; word += VEC_WORDS)
-            for (size_t row = 0; row < whole; row += VEC_WORDS)
+        size_t squared = words_in_squares(words);
+        for (size_t row = 0; row < whole; row += VEC_WORDS) {
+            for (size_t word = 0; word < squared; word += VEC_WORDS)
                 pack_square(lanes + word, jb_min(VEC_WORDS, words - word), row,
                             rows + row * words + word, words);
+            for (size_t word = squared; word < words; word++)
+                for (size_t i = row; i < row + VEC_WORDS; i++)
+                    rows[i * words + word] = in_register(lanes[word][i]);
+        }
     }
     for (size_t row = whole; row < count; row++)
         for (size_t word = 0; word < words; word++)
@@ -69,15 +79,18 @@ static void unpack_square(const uint64_t *const *starts, size_t word, size_t use
 
 static void unpack_wide(const uint64_t *const *starts, size_t count, size_t first_word,
                         size_t end_word, uint64_t *const *lanes) {
-    size_t row = 0, fetched = 0;
+    size_t row = 0, fetched = 0, squared = first_word + words_in_squares(end_word - first_word);
     for (; row + VEC_WORDS <= count; row += VEC_WORDS) {
         for (; fetched < jb_min(count, row + ROWS_AHEAD); fetched++) {
             for (size_t word = first_word; word < end_word; word += LINE_WORDS)
                 __builtin_prefetch(starts[fetched] + word);
             __builtin_prefetch(starts[fetched] + end_word - 1);
         }
-        for (size_t word = first_word; word < end_word; word += VEC_WORDS)
+        for (size_t word = first_word; word < squared; word += VEC_WORDS)
             unpack_square(starts, word, jb_min(VEC_WORDS, end_word - word), lanes, row);
+        for (size_t word = squared; word < end_word; word++)
+            for (size_t i = row; i < row + VEC_WORDS; i++)
+                lanes[word][i] = in_register(starts[i][word]);
     }
     for (; row < count; row++)
         for (size_t word = first_word; word < end_word; word++)
