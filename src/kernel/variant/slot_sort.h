@@ -27,9 +27,16 @@ typedef struct {
     unsigned shared_bits;
 } slot_table;
 
-/* Numbers each entry's own slot, at 64 to a bucket. */
+/* Written as one word, so that vectors can, and read in parts. */
+typedef union {
+    uint32_t both;
+    struct {
+        uint16_t slot, bucket;
+    };
+} slot_name;
+
 SPECIALISED void name_slots(const jb_entry *in, size_t size, slot_table table,
-                            uint32_t *restrict slots) {
+                            slot_name *restrict slots) {
     _Alignas(64) uint64_t places[CLAIM_ROWS];
     size_t whole = size - size % VEC_WORDS;
     for (size_t i = 0; i < whole; i += VEC_WORDS)
@@ -38,24 +45,24 @@ SPECIALISED void name_slots(const jb_entry *in, size_t size, slot_table table,
         places[i] = spread(in[i].code, table.shared_bits, table.buckets);
 #pragma GCC unroll 1
     for (size_t i = 0; i < size; i++)
-        slots[i] = (uint32_t)(places[i] >> 32) * 64 + own_slot(places[i]);
+        slots[i].both = (uint32_t)(places[i] >> 32) << 16 | own_slot(places[i]);
 }
 
-/* Changes each to the slot that it gets, counted from the top. Fails if a bucket overflows. */
-SPECIALISED bool claim_group(uint64_t *directory, size_t size, uint32_t *restrict slots) {
+/* Changes each entry's own slot to the one that it gets. Fails if a bucket overflows. */
+SPECIALISED bool claim_group(uint64_t *directory, size_t size, slot_name *restrict slots) {
     uint64_t claimed = 0;
+#pragma GCC unroll 16
     for (size_t i = 0; i < size; i++) {
-        uint32_t slot = slots[i];
-        uint64_t *bucket = &directory[slot / 64], bit = free_slot_bit(*bucket, slot % 64);
+        uint64_t *bucket = &directory[slots[i].bucket], bit = free_slot_bit(*bucket, slots[i].slot);
         *bucket |= bit;
         claimed |= bit;
-        slots[i] = (slot | 63) - (uint32_t)__builtin_ctzll(bit);
+        slots[i].slot = (uint16_t)__builtin_ctzll(bit);
     }
     return claimed >> SORTED_SLOTS == 0;
 }
 
 /* Claiming stays behind naming, so that it has work while the entries come from memory. */
-static bool claim_slots(const jb_unsorted *in, slot_table table, uint32_t *slots) {
+static bool claim_slots(const jb_unsorted *in, slot_table table, slot_name *slots) {
     size_t named = 0, claimed = 0;
     memset(table.directory, 0, table.buckets * sizeof *table.directory);
     for (size_t k = 0; k < in->count; k++) {
@@ -89,11 +96,11 @@ static void add_first_positions(slot_table table) {
 }
 
 SPECIALISED void place_group(const jb_entry *in, size_t size, const uint64_t *directory,
-                             const uint32_t *slots, jb_entry *out) {
+                             const slot_name *slots, jb_entry *out) {
     jb_entry *places[GROUP];
     for (size_t i = 0; i < size; i++) {
-        uint64_t bucket = in_register(directory[slots[i] / 64]);
-        places[i] = out + (bucket >> SORTED_SLOTS) + count_ones(bucket << slots[i] % 64) - 1;
+        uint64_t bucket = in_register(directory[slots[i].bucket]);
+        places[i] = out + (bucket >> SORTED_SLOTS) + count_ones(bucket & (((uint64_t)1 << slots[i].slot) - 1));
         /* Stores would fetch their lines one after another. */
         __builtin_prefetch(places[i], 1);
     }
@@ -104,7 +111,7 @@ SPECIALISED void place_group(const jb_entry *in, size_t size, const uint64_t *di
 /* `table.directory` has room for a 32-bit word per entry after it. On failure, `out` is as it was.
  */
 static bool sort_by_slots(const jb_unsorted *in, slot_table table, jb_entry *out) {
-    uint32_t *slots = (uint32_t *)(table.directory + table.buckets);
+    slot_name *slots = (slot_name *)(table.directory + table.buckets);
     if (!claim_slots(in, table, slots))
         return false;
     add_first_positions(table);
