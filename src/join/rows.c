@@ -33,19 +33,19 @@ jb_coding jb_coding_for(const int64_t range[2], uint64_t rows) {
 
 /* mix(first ^ mix(second ^ ...)), or NULL for no words. */
 static const uint64_t *mix_words(const jb_kernels *kernels, const uint64_t *const *words,
-                                 size_t word_count, size_t count, uint64_t *out) {
+                                 size_t word_count, size_t count, bool reads_ahead, uint64_t *out) {
     const uint64_t *salt = NULL;
     for (size_t word = word_count; word-- > 0; salt = out)
-        kernels->mix(words[word], salt, count, out);
+        kernels->mix(words[word], salt, count, reads_ahead, out);
     return salt;
 }
 
 void jb_encode_keys(const jb_kernels *kernels, jb_coding coding, const uint64_t *const *key_words,
-                    size_t key_word_count, size_t count, uint64_t *codes) {
+                    size_t key_word_count, size_t count, bool reads_ahead, uint64_t *codes) {
     if (coding.rotation)
         kernels->rotate(key_words[0], coding.base, coding.rotation, 0, count, codes);
     else
-        mix_words(kernels, key_words, key_word_count, count, codes);
+        mix_words(kernels, key_words, key_word_count, count, reads_ahead, codes);
 }
 
 void jb_decode_keys(const jb_kernels *kernels, jb_coding coding, uint64_t *const *key_words,
@@ -56,6 +56,6 @@ void jb_decode_keys(const jb_kernels *kernels, jb_coding coding, uint64_t *const
     }
     _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
     const uint64_t *salt = mix_words(kernels, (const uint64_t *const *)key_words + 1,
-                                     key_word_count - 1, count, buffer);
+                                     key_word_count - 1, count, false, buffer);
     kernels->unmix(key_words[0], salt, count, key_words[0]);
 }

@@ -41,7 +41,7 @@ typedef struct {
 jb_coding jb_coding_for(const int64_t range[2], uint64_t rows);
 
 void jb_encode_keys(const jb_kernels *kernels, jb_coding coding, const uint64_t *const *key_words,
-                    size_t key_word_count, size_t count, uint64_t *codes);
+                    size_t key_word_count, size_t count, bool reads_ahead, uint64_t *codes);
 /* Turns the codes in `key_words[0]` back into the first key word. */
 void jb_decode_keys(const jb_kernels *kernels, jb_coding coding, uint64_t *const *key_words,
                     size_t key_word_count, size_t count);

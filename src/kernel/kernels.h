@@ -105,8 +105,10 @@ typedef struct {
 typedef struct {
     const char *name;
 
-    /* out = mix(words ^ salt), and back; `salt` may be NULL. */
-    void (*mix)(const uint64_t *words, const uint64_t *salt, size_t count, uint64_t *out);
+    /* out = mix(words ^ salt), and back; `salt` may be NULL. With `reads_ahead`, as many words
+     * after these are prefetched. */
+    void (*mix)(const uint64_t *words, const uint64_t *salt, size_t count, bool reads_ahead,
+                uint64_t *out);
     void (*unmix)(const uint64_t *codes, const uint64_t *salt, size_t count, uint64_t *out);
     /* out = rotate_right(words - before, rotation) + after */
     void (*rotate)(const uint64_t *words, uint64_t before, unsigned rotation, uint64_t after,

@@ -72,7 +72,7 @@ static void add_codes(jb_scan *scan, jb_rows *rows) {
                 jb_key_words(scan->fetcher.format->schema, &layout->keys[i], scan->side,
                              rows->batch, part, scan->fetcher.words[word]);
     jb_encode_keys(scan->engine->kernels, *scan->fetcher.coding, scan->key_words, layout->key_words,
-                   rows->count, scan->codes);
+                   rows->count, scan->reads_keys_ahead, scan->codes);
     scan->key_words[0] = scan->codes;
     rows->key_words = scan->key_words;
 }

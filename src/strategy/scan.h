@@ -14,6 +14,7 @@ typedef struct {
     jb_fetcher fetcher;
     jb_wanted carried;
     bool takes_all_rows;
+    bool reads_keys_ahead; /* for a caller that will not prefetch them */
     jb_batch view;
     const uint64_t **key_words;
     uint64_t *codes;

@@ -78,6 +78,10 @@ static jb_status route_by_heat(shuffle *s, jb_side side, const uint64_t *codes, 
 
 /* Only hot rows can match the partners. Where most are hot, it is cheaper to look all of them up
  * straight from their lanes than to find and pack the hot ones first. */
+static bool matches_early(const shuffle *s, jb_side side) {
+    return s->kept_matching && s->hot[side].share > 0.5;
+}
+
 static jb_status match_then_route(shuffle *s, jb_side side, const jb_rows *rows,
                                   jb_exchange *exchange) {
     jb_engine *engine = s->run->engine;
@@ -98,10 +102,10 @@ static jb_status match_then_route(shuffle *s, jb_side side, const jb_rows *rows,
 }
 
 static jb_status route_batch(shuffle *s, jb_side side, const jb_rows *rows, jb_exchange *exchange) {
-    if (s->kept_matching && s->hot[side].share > 0.5)
+    if (matches_early(s, side))
         return match_then_route(s, side, rows, exchange);
     jb_pack(&s->run->scans[side].fetcher, rows, s->packed);
-    /* Prefetching the first lane too, which is mostly the key, gains nothing. */
+    /* The first lane is mostly the key, which the scan has asked for. */
     const void *upcoming = rows->upcoming[1];
     if (s->run->hot_keys.count == 0)
         return jb_exchange_push(exchange, s->packed, rows->count, upcoming);
@@ -109,6 +113,7 @@ static jb_status route_batch(shuffle *s, jb_side side, const jb_rows *rows, jb_e
 }
 
 static jb_status route_all(shuffle *s, jb_side side, jb_exchange *exchange) {
+    s->run->scans[side].reads_keys_ahead = !matches_early(s, side);
     jb_source source = jb_scan_source(&s->run->scans[side]);
     for (;;) {
         jb_rows rows;

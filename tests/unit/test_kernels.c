@@ -19,9 +19,11 @@ static uint64_t next_random(void) {
 
 static void codes_round_trip(size_t count) {
     uint64_t codes[N], twin[N];
-    variant->mix(data[0], data[1], count, codes);
-    portable->mix(data[0], data[1], count, twin);
-    assert_memory_equal(codes, twin, 8 * count);
+    portable->mix(data[0], data[1], count, false, twin);
+    for (int reads_ahead = 0; reads_ahead < 2; reads_ahead++) {
+        variant->mix(data[0], data[1], count, reads_ahead, codes);
+        assert_memory_equal(codes, twin, 8 * count);
+    }
     variant->unmix(codes, data[1], count, codes);
     assert_memory_equal(codes, data[0], 8 * count);
     variant->rotate(data[0], 5, 13, 0, count, codes);

@@ -17,8 +17,25 @@ static inline uint64_t two_rounds(uint64_t x, uint64_t first, uint64_t second) {
     return fold_halves(fold_halves(fold_halves(x) * first) * second);
 }
 
-static void mix(const uint64_t *words, const uint64_t *salt, size_t count, uint64_t *out) {
-    for (size_t i = 0; i < count; i++)
+static inline vec vec_two_rounds(vec x, const uint64_t factors[2]) {
+    for (size_t round = 0; round < 2; round++)
+        x = vec_multiply(x ^ vec_shift_right(x, 32), factors[round]);
+    return x ^ vec_shift_right(x, 32);
+}
+
+static void mix(const uint64_t *words, const uint64_t *salt, size_t count, bool reads_ahead,
+                uint64_t *out) {
+    size_t i = 0;
+    for (; reads_ahead && i + LINE_WORDS <= count; i += LINE_WORDS) {
+        prefetch_to_l2(beyond(words + i, 8 * (ptrdiff_t)count));
+        for (size_t j = i; j < i + LINE_WORDS; j += VEC_WORDS) {
+            vec x = vec_load(words + j);
+            if (salt)
+                x ^= vec_load(salt + j);
+            vec_store(out + j, vec_two_rounds(x, multipliers));
+        }
+    }
+    for (; i < count; i++)
         out[i] = two_rounds(salt ? words[i] ^ salt[i] : words[i], multipliers[0], multipliers[1]);
 }
 

@@ -77,6 +77,10 @@ static inline vec vec_shift_right(vec a, unsigned bits) {
     return a >> bits;
 }
 
+static inline vec vec_multiply(vec a, uint64_t factor) {
+    return a * factor;
+}
+
 /* Of the low 32 bits of each. Left to itself, GCC spends three multiplications on this. */
 static inline vec vec_multiply_halves(vec a, vec b) {
     return (a & UINT32_MAX) * (b & UINT32_MAX);

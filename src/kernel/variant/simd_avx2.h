@@ -54,6 +54,12 @@ static inline vec vec_multiply_halves(vec a, vec b) {
     return _mm256_mul_epu32(a, b);
 }
 
+static inline vec vec_multiply(vec a, uint64_t factor) {
+    vec crossed = vec_add(vec_multiply_halves(vec_shift_right(a, 32), vec_splat(factor)),
+                          vec_multiply_halves(a, vec_splat(factor >> 32)));
+    return vec_add(vec_multiply_halves(a, vec_splat(factor)), vec_shift_left(crossed, 32));
+}
+
 static inline uint64_t vec_less(vec a, vec b) {
     return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(b, a)));
 }

@@ -38,6 +38,10 @@ static inline vec vec_shift_right(vec a, unsigned bits) {
     return _mm512_srlv_epi64(a, vec_splat(bits));
 }
 
+static inline vec vec_multiply(vec a, uint64_t factor) {
+    return _mm512_mullo_epi64(a, vec_splat(factor));
+}
+
 static inline vec vec_multiply_halves(vec a, vec b) {
     return _mm512_mul_epu32(a, b);
 }

@@ -100,7 +100,8 @@ SPECIALISED void place_group(const jb_entry *in, size_t size, const uint64_t *di
     jb_entry *places[GROUP];
     for (size_t i = 0; i < size; i++) {
         uint64_t bucket = in_register(directory[slots[i].bucket]);
-        places[i] = out + (bucket >> SORTED_SLOTS) + count_ones(bucket & (((uint64_t)1 << slots[i].slot) - 1));
+        places[i] = out + (bucket >> SORTED_SLOTS) +
+                    count_ones(bucket & (((uint64_t)1 << slots[i].slot) - 1));
         /* Stores would fetch their lines one after another. */
         __builtin_prefetch(places[i], 1);
     }
