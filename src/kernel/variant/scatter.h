@@ -63,9 +63,13 @@ static __attribute__((noinline)) void give_back(size_t words, size_t count, jb_b
 SPECIALISED bool scatter_group(size_t words, const uint64_t *rows, size_t size, jb_bin *bins,
                                const uint64_t *chosen) {
     uint64_t *places[GROUP];
+    uint64_t offsets[GROUP];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size; i++)
+        offsets[i] = in_register(chosen[i]);
 #pragma GCC unroll 8
     for (size_t i = 0; i < size; i++) {
-        jb_bin *bin = bin_at(bins, chosen[i]);
+        jb_bin *bin = bin_at(bins, offsets[i]);
         places[i] = bin->next;
         if (__builtin_expect(places[i] == bin->end, 0)) {
             give_back(words, i, bins, chosen);

@@ -132,8 +132,10 @@ static void split_crowd(jb_entry *crowd, size_t count, jb_entry *scratch) {
             split_crowd(crowd + starts[bucket], starts[bucket + 1] - starts[bucket], scratch);
 }
 
-/* Moves entry `i` down to its place, and likewise those after it that this leaves out of order. */
-static inline void insert(jb_entry *entries, size_t i, size_t count) {
+/* Moves entry `i` down to its place, and likewise those after it that this leaves out of order.
+ * Returns whether any of them met its own code. */
+static inline bool insert(jb_entry *entries, size_t i, size_t count) {
+    bool repeats = false;
     for (; i < count && entries[i].code < entries[i - 1].code; i++) {
         jb_entry entry = entries[i];
         size_t at = i;
@@ -141,36 +143,35 @@ static inline void insert(jb_entry *entries, size_t i, size_t count) {
             entries[at] = entries[at - 1];
         while (--at > 0 && entries[at - 1].code > entry.code);
         entries[at] = entry;
+        repeats |= at > 0 && entries[at - 1].code == entry.code;
     }
+    return repeats || (i < count && entries[i].code == entries[i - 1].code);
 }
 
-/* A bit for each of 64 entries: whether its code is below, or else equal to, the one before it. */
+/* A bit for each of 64 entries: whether its code is below the one before it, or else not above. */
 SPECIALISED uint64_t compare_neighbours(const jb_entry *entries, bool below) {
     uint64_t bits = 0;
 #pragma GCC unroll 16
     for (size_t i = 0; i < 64; i += VEC_WORDS) {
         vec codes = vec_codes(entries + i), before = vec_codes(entries + i - 1);
-        bits |= (below ? vec_below(codes, before) : vec_equal(codes, before)) << i;
+        bits |= (below ? vec_below(codes, before) : vec_below(before, codes)) << i;
     }
-    return bits;
+    return below ? bits : ~bits;
 }
 
-static void finish_by_insertion(jb_entry *entries, size_t count) {
+/* Returns whether all codes differ. Equal neighbours are visited only until one pair is found. */
+static bool finish_by_insertion(jb_entry *entries, size_t count) {
+    bool repeats = false;
     size_t start = 1;
-    for (; start + 64 <= count; start += 64)
-        for (uint64_t bits = compare_neighbours(entries + start, true); bits; bits &= bits - 1)
-            insert(entries, start + (size_t)__builtin_ctzll(bits), count);
+    for (; start + 64 <= count; start += 64) {
+        uint64_t bits = repeats ? compare_neighbours(entries + start, true)
+                                : compare_neighbours(entries + start, false);
+        for (; bits; bits &= bits - 1)
+            repeats |= insert(entries, start + (size_t)__builtin_ctzll(bits), count);
+    }
     for (; start < count; start++)
-        insert(entries, start, count);
-}
-
-static bool all_differ(const jb_entry *sorted, size_t count) {
-    size_t i = 1;
-    while (i + 64 <= count && !compare_neighbours(sorted + i, false))
-        i += 64;
-    while (i < count && sorted[i].code != sorted[i - 1].code)
-        i++;
-    return i >= count;
+        repeats |= insert(entries, start, count);
+    return !repeats;
 }
 
 static void sort_by_counting(const jb_unsorted *in, digit place, uint32_t *starts, jb_entry *out) {
@@ -189,8 +190,7 @@ static bool sort_piece(const jb_unsorted *in, size_t count, unsigned shared_bits
     if (!by_slots)
         sort_by_counting(in, digit_below(shared_bits, jb_counting_bits(count)), index->counters,
                          out);
-    finish_by_insertion(out, count);
-    bool unique = all_differ(out, count);
+    bool unique = finish_by_insertion(out, count);
     index->was_crowded = !by_slots && !unique;
     index->unique &= unique;
     return by_slots;
