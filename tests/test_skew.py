@@ -63,3 +63,38 @@ def test_keys_hot_on_either_side_with_and_without_partners(tmp_path, how):
         assert one["result"] == result_of(join_arrays(fact, dim, how))
         named = {(key["key"], key["side"]) for key in one["skew"]["hot_keys"]}
         assert named == {("-1", "fact"), ("-3", "fact"), ("-2", "dim"), ("-4", "dim")}
+
+
+def mix(words):
+    """The engine's hash, used only to find keys that collide in it."""
+    for factor in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93):
+        words = (words ^ words >> np.uint64(32)) * np.uint64(factor)
+    return words ^ words >> np.uint64(32)
+
+
+@pytest.mark.parametrize("how", JOIN_TYPES)
+@pytest.mark.parametrize("hot_side", ["fact", "dim"])
+def test_a_side_that_is_mostly_hot_with_keys_of_equal_code(tmp_path, hot_side, how):
+    """Keys 0 to 3 share a code, and key 3 has no partner. Key 4 is hot without one too."""
+    second = np.arange(3000, dtype="u8")
+    first = np.where(second < 4, mix(second), second).view("i8")
+    many = np.concatenate([np.repeat(np.arange(5), 3000), np.arange(5, 2000)])
+    few = np.concatenate([[0, 1, 1, 2], np.arange(1000, 3000)])
+    random = np.random.default_rng(3)
+    keys = (many, few) if hot_side == "fact" else (few, many)
+    fact, dim = (
+        {"key": random.permutation(key), name: np.arange(len(key))}
+        for key, name in zip(keys, "fd", strict=True)
+    )
+    fact["a"], dim["a"] = first[fact["key"]], first[dim["key"]]
+    tables = write_tables(tmp_path / "t.h5", fact=fact, dim=dim)
+
+    del dim["a"]
+    expected = join_arrays(fact, dim, how)
+    expected["a"] = first[np.asarray(expected["key"])]
+    for one in record("compare", *tables, "--on", "a,key", "--how", how, "--repeat", 1, ranks=2)[
+        "runs"
+    ]:
+        assert one["result"] == result_of(expected)
+        if one["plan"]["strategy"] in ("sort_merge", "shuffle_hash"):
+            assert one["skew"]["hot_key_count"] == 2

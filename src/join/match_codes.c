@@ -54,7 +54,7 @@ static jb_status settle(batch_state *state, const jb_pairs *candidates, bool are
             *state->matched = (jb_row_bits){{0}};
         all_matched_are_known = false;
     }
-    if (!all_matched_are_known && emitter->keeps[matching->probe_side] != JB_KEEP_NONE)
+    if (!all_matched_are_known && matching->needs_matched)
         for (size_t i = 0; i < pairs.count; i++)
             jb_set_bit(state->matched->words, pairs.picks[matching->probe_side][i]);
 

@@ -11,6 +11,7 @@ jb_status jb_matching_take(jb_arena *arena, jb_emitter *emitter, jb_method metho
                               .method = method,
                               .build_side = build_side,
                               .probe_side = jb_other_side(build_side)};
+    matching->needs_matched = emitter->keeps[matching->probe_side] != JB_KEEP_NONE;
     if (emitter->keeps[build_side] != JB_KEEP_NONE)
         matching->build_marks = jb_take(arena, jb_bitmap_words(block_capacity), sizeof(uint64_t));
     if (emitter->keeps[matching->probe_side] != JB_KEEP_NONE && probe_rows > 0)
@@ -61,6 +62,7 @@ jb_status jb_match(jb_matching *matching, const jb_rows *probe) {
 }
 
 jb_status jb_match_early(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
+    matching->needs_matched = true;
     JB_TRY(jb_match_codes(matching, probe, matched));
     if (matching->emitter->keeps[matching->probe_side] != JB_KEEP_MATCHED)
         return JB_OK;

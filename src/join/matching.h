@@ -14,6 +14,7 @@ typedef struct {
     const jb_block *block;
     jb_rows build;
     bool last_block;
+    bool needs_matched;    /* whether anything depends on which probe rows matched */
     uint64_t *build_marks; /* by position in the block; NULL where the join type needs none */
     uint64_t *probe_marks; /* by order of arrival; also NULL where there is one block */
     uint64_t probed;
@@ -36,6 +37,7 @@ jb_status jb_match_all(jb_matching *matching, const jb_source *source);
 /* Emits what the join type keeps of one of `shares` even shares of the block. */
 jb_status jb_matching_end_block(jb_matching *matching, size_t share, size_t shares);
 
-/* The two ways to match one batch. They emit its pairs, mark the block, and set `matched`. */
+/* The two ways to match one batch. They emit its pairs, mark the block, and set `matched` where it
+ * is needed. */
 jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
 jb_status jb_match_loop(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);

@@ -148,6 +148,8 @@ static int by_code_then_value(const void *left, const void *right) {
                               : (a->value > b->value) - (a->value < b->value);
 }
 
+enum { KINDS = 6 };
+
 static uint64_t code_of_kind(int kind) {
     uint64_t random = next_random();
     switch (kind) {
@@ -157,6 +159,10 @@ static uint64_t code_of_kind(int kind) {
         return jb_scramble(random % 700);
     case 2: /* one bucket */
         return random % 5000;
+    case 3: /* a rare repeat */
+        return jb_scramble(random % 1000000);
+    case 4: /* a few of each */
+        return jb_scramble(random % 9000);
     default: /* the extremes */
         return random % 2 ? random % 5 : UINT64_MAX - random % 5;
     }
@@ -179,15 +185,40 @@ static void check_lookups(const jb_index *index, const jb_entry *probes, size_t 
     }
 }
 
-static void check_index(size_t rows, int kind) {
+/* Gives entries in uneven batches, with gaps between some. The first `lasting` stay in place. */
+typedef struct {
+    const jb_entry *entries;
+    jb_entry *room;
+    size_t given, count, lasting;
+} entry_source;
+
+static jb_status next_entries(void *self, jb_rows *rows) {
+    entry_source *source = self;
+    size_t count = jb_min(1 + next_random() % N, source->count - source->given);
+    size_t gap = next_random() % 4 != 0 && count > 0;
+    memcpy(source->room + gap, source->entries + source->given, count * sizeof(jb_entry));
+    *rows = jb_packed_rows((const uint64_t *)(source->room + gap), JB_ENTRY_WORDS, count);
+    rows->lasts = source->given < source->lasting;
+    source->room += rows->lasts ? gap + count : 0;
+    source->given += count;
+    return JB_OK;
+}
+
+static void check_index(size_t rows, int kind, size_t cache_entries, size_t lasting) {
     jb_budget budget = {.limit = JB_GIB};
     jb_arena arena = {.budget = &budget};
     jb_block block = jb_block_take(&arena, rows, JB_ENTRY_WORDS, true);
     jb_entry *expected = jb_take(&arena, rows, sizeof *expected), probes[N];
-    for (block.count = 0; block.count < rows; block.count++)
-        expected[block.count] = block.unsorted[block.count] =
-            (jb_entry){code_of_kind(kind), block.count};
-    jb_block_sort(variant, 0, 500, &block);
+    for (size_t i = 0; i < rows; i++)
+        expected[i] = (jb_entry){code_of_kind(kind), i};
+    entry_source given = {expected, jb_take(&arena, 2 * rows, sizeof *expected), 0, rows, lasting};
+    jb_fetcher packer = {.layout = &(jb_layout){.batch_rows = N},
+                         .format = &(jb_row_format){.words = JB_ENTRY_WORDS}};
+    jb_source source = {.next = next_entries, .self = &given};
+    assert_int_equal(jb_block_fill_to_sort(&block, &packer, &source, &(uint64_t){rows}), JB_OK);
+    jb_block_sort(variant, 0, cache_entries, &block);
+    if (kind == 0 && rows <= jb_min(cache_entries, JB_MOST_SLOTTED_ROWS))
+        assert_true(block.index.has_slots);
     jb_block_hash(variant, (jb_coding){0}, &block);
     qsort(expected, rows, sizeof *expected, by_code_then_value);
     assert_memory_equal(block.index.entries, expected, rows * sizeof *expected);
@@ -198,8 +229,8 @@ static void check_index(size_t rows, int kind) {
 
     for (size_t c = 0; c < JB_COUNT_OF(counts); c++) {
         for (size_t i = 0; i < counts[c]; i++)
-            probes[i].code =
-                rows && i % 3 ? expected[next_random() % rows].code : code_of_kind((int)(i % 4));
+            probes[i].code = rows && i % 3 ? expected[next_random() % rows].code
+                                           : code_of_kind((int)(i % KINDS));
         for (size_t i = 0; i < counts[c]; i++)
             probes[i].value = 0;
         qsort(probes, counts[c], sizeof *probes, by_code_then_value);
@@ -210,10 +241,32 @@ static void check_index(size_t rows, int kind) {
 }
 
 TEST(sort_probe_and_merge) {
-    const size_t sizes[] = {0, 1, 2, 30, 1000, 70001};
+    const size_t sizes[] = {
+        0, 1, 2, 30, 1000, 20000, JB_MOST_SLOTTED_ROWS, JB_MOST_SLOTTED_ROWS + 1};
     for (size_t i = 0; i < JB_COUNT_OF(sizes); i++)
-        for (int kind = 0; kind < 4; kind++)
-            check_index(sizes[i], kind);
+        for (int kind = 0; kind < KINDS; kind++) {
+            check_index(sizes[i], kind, 500, sizes[i] / 2);
+            check_index(sizes[i], kind, JB_MIB, kind % 3 == 1 ? 0 : sizes[i]);
+        }
+}
+
+/* Wherever the two come from, and however far they have to move. */
+TEST(sort_sees_a_single_repeat) {
+    enum { ROWS = 200 };
+    jb_budget budget = {.limit = JB_GIB};
+    jb_arena arena = {.budget = &budget};
+    jb_block block = jb_block_take(&arena, ROWS, JB_ENTRY_WORDS, true);
+    for (size_t trial = 0; trial < 4000; trial++) {
+        jb_block_clear(&block);
+        for (; block.count < ROWS; block.count++)
+            block.unsorted[block.count] = (jb_entry){next_random() >> trial % 6, block.count};
+        size_t from = next_random() % ROWS, to = trial % 5 ? next_random() % ROWS : from;
+        block.unsorted[to] = block.unsorted[from];
+        jb_block_sort(variant, 0, ROWS, &block);
+        assert_int_equal(block.index.unique, from == to);
+    }
+    jb_arena_release(&arena);
+    jb_budget_trim(&budget);
 }
 
 int main(void) {
@@ -221,7 +274,8 @@ int main(void) {
         for (size_t i = 0; i < N; i++)
             data[word][i] = next_random();
     const struct CMUnitTest tests[] = {cmocka_unit_test(batch_kernels),
-                                       cmocka_unit_test(sort_probe_and_merge)};
+                                       cmocka_unit_test(sort_probe_and_merge),
+                                       cmocka_unit_test(sort_sees_a_single_repeat)};
     int failures = 0;
     portable = jb_kernels_for(JB_SIMD_PORTABLE);
     for (jb_simd simd = JB_SIMD_PORTABLE; simd < JB_SIMD_CHOICES; simd++) {
