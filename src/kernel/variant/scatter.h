@@ -17,14 +17,6 @@ SPECIALISED void copy_row(uint64_t *restrict to, const uint64_t *restrict from, 
     }
 }
 
-/* Calls `body` with the number of words first, as a constant where rows are narrow. */
-#define BY_WORDS(body, words, ...)                                                                 \
-    ((words) == 2   ? body(2, __VA_ARGS__)                                                         \
-     : (words) > 4  ? body(words, __VA_ARGS__)                                                     \
-     : (words) == 4 ? body(4, __VA_ARGS__)                                                         \
-     : (words) == 3 ? body(3, __VA_ARGS__)                                                         \
-                    : body(1, __VA_ARGS__))
-
 /* In bytes. Hardware prefetchers cannot follow hundreds of streams, so each row asks for lines. */
 enum { BIN_AHEAD = 64, STREAM_AHEAD = 1024 };
 enum { CHOSEN_ROWS = 64 };

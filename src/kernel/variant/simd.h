@@ -10,6 +10,14 @@
 /* A body that its callers specialise by passing constants. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+/* Calls `body` with the number of words first, as a constant where rows are narrow. */
+#define BY_WORDS(body, words, ...)                                                                 \
+    ((words) == 2   ? body(2, __VA_ARGS__)                                                         \
+     : (words) > 4  ? body(words, __VA_ARGS__)                                                     \
+     : (words) == 4 ? body(4, __VA_ARGS__)                                                         \
+     : (words) == 3 ? body(3, __VA_ARGS__)                                                         \
+                    : body(1, __VA_ARGS__))
+
 enum { LINE_WORDS = 8 };
 
 /* A load may have to wait until every earlier store's address is known: always where the system

@@ -5,7 +5,7 @@
 
 #include "kernel/variant/simd.h"
 
-enum { ROWS_AHEAD = 24 };
+enum { ROWS_AHEAD = 24, NARROW_WORDS = 4 };
 
 /* A last square with very few words would cost more than copying them one by one. */
 static inline size_t words_in_squares(size_t words) {
@@ -97,6 +97,19 @@ static void unpack_wide(const uint64_t *const *starts, size_t count, size_t firs
             lanes[word][row] = starts[row][word];
 }
 
+/* A few words of each row: a square would mostly move nothing. */
+SPECIALISED void unpack_narrow(size_t words, const uint64_t *const *starts, size_t count,
+                               size_t first_word, uint64_t *const *lanes) {
+    uint64_t *restrict out[NARROW_WORDS];
+    for (size_t word = 0; word < words; word++)
+        out[word] = lanes[first_word + word];
+    for (size_t row = 0; row < count; row++) {
+        const uint64_t *from = starts[row] + first_word;
+        for (size_t word = 0; word < words; word++)
+            out[word][row] = in_register(from[word]);
+    }
+}
+
 static void unpack(const jb_packed *rows, const uint32_t *picks, size_t count, size_t first_word,
                    size_t end_word, uint64_t *const *lanes) {
     const uint64_t *data = rows->data;
@@ -115,6 +128,9 @@ static void unpack(const jb_packed *rows, const uint32_t *picks, size_t count, s
             size_t row = picks ? picks[i] : i;
             starts[i] = data + stride * (rows->order ? rows->order[row].value : row);
         }
-        unpack_wide(starts, count, first_word, end_word, lanes);
+        if (end_word - first_word <= NARROW_WORDS)
+            BY_WORDS(unpack_narrow, end_word - first_word, starts, count, first_word, lanes);
+        else
+            unpack_wide(starts, count, first_word, end_word, lanes);
     }
 }
