@@ -55,11 +55,19 @@ static jb_status measure_link(const calibrator *c, bool broadcast, jb_link_cost 
     return JB_OK;
 }
 
+/* Other work on the machine only ever adds time, and one such spike would bend a whole curve. */
+static const jb_timed_run *fastest_run(const jb_trial *trial) {
+    const jb_timed_run *fastest = trial->runs;
+    for (size_t i = 1; i < trial->run_count; i++)
+        fastest = trial->runs[i].seconds < fastest->seconds ? &trial->runs[i] : fastest;
+    return fastest;
+}
+
 /* Shares each phase among the rows that go through it. Time in MPI is left to the links. */
 static jb_cost_point cost_of(const calibrator *c, const jb_trial *trial, double build_rows,
                              double probe_rows) {
     double seconds[JB_PHASES];
-    const jb_meter *meter = &jb_typical_run(trial)->meter;
+    const jb_meter *meter = &fastest_run(trial)->meter;
     MPI_Allreduce(meter->seconds, seconds, JB_PHASES, MPI_DOUBLE, MPI_SUM, c->node.all);
     double ranks = c->node.size;
     double per_row =
@@ -87,7 +95,7 @@ static jb_status time_strategy(const calibrator *c, jb_engine *engine, jb_strate
     jb_status status = JB_OK;
     /* Long runs are steady, and short ones cheap to repeat. */
     while (status == JB_OK && trial.run_count <= REPEATS &&
-           (trial.run_count < 2 || trial.runs[1].seconds < 0.1))
+           (trial.run_count < 2 || fastest_run(&trial)->seconds < 0.1))
         status = jb_trial_run(engine, &trial);
     if (status == JB_OK) {
         double build_rows =
@@ -137,6 +145,13 @@ static jb_status measure_size(const calibrator *c, const jb_query *query, jb_dat
     return status;
 }
 
+/* A larger table is never quicker to probe, so a point above the next one was disturbed. */
+static void level_spikes(jb_cost_curve *curve) {
+    for (size_t i = curve->count; i > 1; i--)
+        curve->points[i - 2].per_probe_row =
+            fmin(curve->points[i - 2].per_probe_row, curve->points[i - 1].per_probe_row);
+}
+
 static jb_status measure_curves(const calibrator *c, const jb_query *query,
                                 const jb_data_spec *spec, size_t width, bool broadcast) {
     uint64_t largest =
@@ -153,6 +168,8 @@ static jb_status measure_curves(const calibrator *c, const jb_query *query,
         if (jb_comm_max(&c->job->comm, expected_end - start > seconds_per_curve))
             break;
     }
+    if (broadcast)
+        level_spikes(&c->calibration->curves[JB_BROADCAST_HASH][width]);
     jb_budget_trim(&c->job->budget);
     return JB_OK;
 }
