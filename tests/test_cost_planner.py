@@ -27,6 +27,12 @@ def with_costs(measured, folder, broadcast_per_byte):
     return ("--planner", "cost", "--calibration", folder / "costs.json")
 
 
+def test_probing_a_broadcast_never_gets_cheaper_with_its_size(measured):
+    for curve in json.loads(measured.read_text())["kernels"]["broadcast_hash"]:
+        costs = [point["per_probe_row"] for point in curve]
+        assert len(costs) > 1 and costs == sorted(costs)
+
+
 def test_a_measured_calibration_plans_a_run(generated, measured):
     tables, options = generated(TABLES), ("--planner", "cost", "--calibration", measured)
     predicted = record("explain", *tables.join, *options, "--ranks", 2)["plan"]["predictions"]
