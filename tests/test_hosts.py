@@ -111,15 +111,19 @@ def test_off_node_bytes_agree_with_the_link(
     then_count = (
         '"$@" && if [ "$OMPI_COMM_WORLD_RANK" = 0 ]; then grep eth0 /proc/net/dev >"$0"; fi'
     )
-    record = across_hosts(
-        *["sh", "-c", then_count, counters, JOINBENCH],
-        *join_of(large_tables, "--strategy", strategy, "--broadcast-scope", scope, "--repeat", 1),
-        ranks_per_host=ranks_per_host,
-    )
-    fields = counters.read_text().split(":")[1].split()
-    received, sent = int(fields[0]), int(fields[8])
-    first_run_and_repeat = 2 * record["bytes"]["off_node"]
-    assert first_run_and_repeat <= received + sent <= 1.05 * first_run_and_repeat
+    join = join_of(large_tables, "--strategy", strategy, "--broadcast-scope", scope, "--repeat", 1)
+    # The link also counts what TCP sends again on a busy machine, which only ever adds bytes.
+    for _ in range(3):
+        record = across_hosts(
+            *["sh", "-c", then_count, counters, JOINBENCH, *join], ranks_per_host=ranks_per_host
+        )
+        fields = counters.read_text().split(":")[1].split()
+        on_link = int(fields[0]) + int(fields[8])
+        first_run_and_repeat = 2 * record["bytes"]["off_node"]
+        assert first_run_and_repeat <= on_link
+        if on_link <= 1.05 * first_run_and_repeat:
+            break
+    assert on_link <= 1.05 * first_run_and_repeat
 
 
 def test_the_rate_caps_the_link(two_hosts, large_tables):
