@@ -29,6 +29,19 @@ def test_the_hottest_key_is_named_at_two_ranks(generated):
     assert str(keys[counts.argmax()]) in run("run", *tables.join, "--hint", "merge", ranks=2).stdout
 
 
+def test_a_long_tail_of_hot_keys_gets_a_closer_look(tmp_path):
+    """A rank's first 16,384 rows show the 100 heavy keys, but under a third of the 300 light."""
+    rows = 2 * 256 * 32768
+    hot = np.repeat(np.arange(400), [20 * rows // 16384] * 100 + [5 * rows // 16384] * 300)
+    key = np.arange(400, 400 + rows, dtype="i4")
+    key[np.random.default_rng(4).choice(rows, len(hot), replace=False)] = hot
+    dim = {"key": np.arange(400, dtype="i4")}
+    tables = write_tables(tmp_path / "t.h5", fact={"key": key}, dim=dim)
+    done = record("run", *tables, "--on", "key", "--hint", "merge", "--repeat", 0, ranks=2)
+    assert done["result"] == result_of({"key": hot.astype("i4")})
+    assert 320 <= done["skew"]["hot_key_count"] <= 400
+
+
 @pytest.mark.parametrize("dim_rows", [50, 3000, 100000])
 def test_uniform_keys_are_not_hot(generated, dim_rows):
     join = generated(f"--fact-rows 400000 --dim-rows {dim_rows}").join

@@ -6,17 +6,29 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { FEWEST_SAMPLES = 1024, MOST_SAMPLES = 16384, ROWS_PER_SAMPLE = 256 };
+enum {
+    FEWEST_SAMPLES = 1024,
+    MOST_SAMPLES = 16384,
+    MOST_CLOSER_SAMPLES = 131072,
+    ROWS_PER_SAMPLE = 256
+};
 /* A cache line's worth from memory; from a file, enough to be worth the call. */
 enum { RESIDENT_STRETCH = 8, STREAMED_STRETCH = 64, MOST_STREAMED_SAMPLES = 4096 };
 
-jb_status jb_take_sample(jb_run *run, jb_side side, jb_arena *arena, jb_sample *sample) {
+uint64_t jb_sample_size(const jb_engine *engine, jb_side side, bool is_closer) {
+    const jb_input *input = &engine->inputs[side];
+    uint64_t most = input->streamed ? MOST_STREAMED_SAMPLES
+                    : is_closer     ? MOST_CLOSER_SAMPLES
+                                    : MOST_SAMPLES;
+    return jb_clamp(input->rows / ROWS_PER_SAMPLE, FEWEST_SAMPLES, most);
+}
+
+jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *arena,
+                         jb_sample *sample) {
     const jb_input *input = &run->engine->inputs[side];
     size_t stretch = input->streamed ? STREAMED_STRETCH : RESIDENT_STRETCH;
-    uint64_t wanted = jb_clamp(input->rows / ROWS_PER_SAMPLE, FEWEST_SAMPLES,
-                               input->streamed ? MOST_STREAMED_SAMPLES : MOST_SAMPLES);
     uint64_t places = jb_divide_up(input->rows, stretch),
-             stretches = jb_min(places, wanted / stretch);
+             stretches = jb_min(places, size / stretch);
     *sample = (jb_sample){.run = run, .side = side, .stretch = stretch};
     sample->block = jb_block_take(arena, stretches * stretch, JB_ENTRY_WORDS, true);
     JB_TRY(arena->status);
@@ -33,7 +45,7 @@ jb_status jb_take_sample(jb_run *run, jb_side side, jb_arena *arena, jb_sample *
             sample->block.unsorted[sample->block.count++] =
                 (jb_entry){rows.key_words[0][row], first};
     }
-    jb_block_sort(run->engine->kernels, 0, MOST_SAMPLES, &sample->block);
+    jb_block_sort(run->engine->kernels, 0, MOST_CLOSER_SAMPLES, &sample->block);
     return JB_OK;
 }
 

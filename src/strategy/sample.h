@@ -11,8 +11,11 @@ typedef struct {
     size_t stretch; /* rows taken side by side */
 } jb_sample;
 
-/* The same table and rank count always give the same sample. */
-jb_status jb_take_sample(jb_run *run, jb_side side, jb_arena *arena, jb_sample *sample);
+/* How many rows to sample on this rank, for a first look or a closer one. */
+uint64_t jb_sample_size(const jb_engine *engine, jb_side side, bool is_closer);
+/* The same table, rank count and size always give the same sample. */
+jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *arena,
+                         jb_sample *sample);
 
 /* How many entries, from position `at` on, have the code of that one. */
 size_t jb_sample_run(const jb_sample *sample, size_t at);

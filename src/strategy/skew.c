@@ -7,10 +7,11 @@
 #include <string.h>
 
 enum {
-    MOST_HOT_KEYS = 512,
+    MOST_HOT_KEYS = 1024,
     MOST_NOMINATIONS = 16384, /* from all ranks together */
     SLOTS = 4096,
     TIMES_THE_MEDIAN = 8,
+    LONG_TAIL = 32,    /* outliers; so many suggest more, just too rare for the sample */
     FEWEST_HITS = 12,  /* in all samples together; chance alone gives fewer */
     LOAD_FRACTION = 4, /* a key with a quarter of a rank's fair share of rows is hot */
 };
@@ -73,6 +74,30 @@ static void nominate(election *e, const jb_sample *sample) {
         e->nominated[e->count++] =
             (nomination){sample->block.index.entries[at].code, length, length >= outlier};
     }
+}
+
+static bool has_long_tail(const jb_sample *sample) {
+    if (sample->block.index.unique)
+        return false;
+    size_t outlier = TIMES_THE_MEDIAN * median_run(sample), outliers = 0, length = 0;
+    for (size_t at = 0; at < sample->block.count; at += length) {
+        length = jb_sample_run(sample, at);
+        outliers += length >= outlier;
+    }
+    return outliers >= LONG_TAIL;
+}
+
+/* Collective. All ranks look closer or none does, so that their samples weigh alike. */
+static jb_status sample_side(jb_run *run, jb_side side, jb_arena *arena, jb_sample *sample) {
+    const jb_engine *engine = run->engine;
+    uint64_t size = jb_sample_size(engine, side, false),
+             closer = jb_sample_size(engine, side, true);
+    JB_TRY(jb_agree(engine->comm, jb_take_sample(run, side, size, arena, sample)));
+    bool has_room =
+        jb_block_bytes(closer, JB_ENTRY_WORDS, true) <= jb_budget_free(engine->budget) / 4;
+    if (!jb_comm_min(engine->comm, closer > size && has_room && has_long_tail(sample)))
+        return JB_OK;
+    return jb_agree(engine->comm, jb_take_sample(run, side, closer, arena, sample));
 }
 
 static void keep_most_hit(election *e, size_t most) {
@@ -220,10 +245,9 @@ jb_status jb_find_hot_keys(jb_run *run, jb_arena *arena, jb_hot_set hot[JB_SIDES
     bool looks = run->engine->handles_skew && comm->size > 1;
     election e = {.run = run};
     jb_arena samples = {.budget = arena->budget};
-    jb_status status = arena->status;
+    jb_status status = jb_agree(comm, arena->status);
     for (jb_side side = JB_FACT; looks && status == JB_OK && side < JB_SIDES; side++)
-        status = jb_take_sample(run, side, &samples, &e.samples[side]);
-    status = jb_agree(comm, status);
+        status = sample_side(run, side, &samples, &e.samples[side]);
     if (looks && status == JB_OK)
         status = hold_election(&e, arena, hot);
     free(e.nominated);
