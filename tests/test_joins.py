@@ -55,6 +55,27 @@ def test_partitioning_follows_small_caches(generated):
         assert one["result"] == tables.expected("full")
 
 
+@pytest.mark.parametrize(
+    ("ranks", "options", "limit"),
+    [
+        (1, "--match-rate 0.7", "1GiB"),
+        (3, "--match-rate 0.7", "1GiB"),
+        (2, "--zipf 1.25", "1GiB"),
+        (2, "--zipf 0.9 --fact-columns 4 --dim-columns 2", "1GiB"),
+        (2, "--fact-columns 8", "12MiB"),
+    ],
+)
+def test_senders_partition_for_the_receivers(generated, ranks, options, limit):
+    """These caches call for several partitions, and hold a chunk for each."""
+    tables = generated(f"--fact-rows 500000 --dim-rows 100000 {options}")
+    machine = {"HWLOC_SYNTHETIC": "pack:1 l3:1(size=1048576) l2:2(size=524288) core:1 pu:1"}
+    for plan in ("sort_merge", "shuffle_hash"):
+        join = (*tables.join, "--how", "full", "--strategy", plan, "--memory-limit", limit)
+        done = record("run", *join, "--repeat", 1, ranks=ranks, env=machine)
+        assert done["result"] == tables.expected("full")
+        assert sum(rank["rows_probed"] for rank in done["per_rank"]) == 500000
+
+
 def test_sixty_four_ranks_of_which_some_hold_no_rows(generated):
     tables = generated("--fact-rows 5000 --dim-rows 40 --match-rate 0.5")
     done = record("run", *tables.join, "--how", "full", "--repeat", 1, ranks=64)

@@ -101,6 +101,10 @@ jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t c
     }
 }
 
+jb_status jb_exchange_flush(jb_exchange *exchange) {
+    return run_round(exchange, HAS_MORE);
+}
+
 jb_status jb_exchange_finish(jb_exchange *exchange, jb_status status) {
     while (!exchange->over) {
         if (status == JB_OK)
@@ -108,6 +112,7 @@ jb_status jb_exchange_finish(jb_exchange *exchange, jb_status status) {
         else
             run_round(exchange, HAS_FAILED);
     }
+    exchange->over = false;
     /* A rank that was only stopped has no message of its own. */
     return jb_agree(exchange->comm, exchange->failed_elsewhere ? JB_OK : status);
 }

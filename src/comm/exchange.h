@@ -36,5 +36,8 @@ jb_status jb_exchange_open(jb_arena *arena, jb_exchange *exchange);
  * word per row from `upcoming`, unless that is NULL. */
 jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t count,
                            const void *upcoming);
-/* Collective. `status` is how this rank's pushing went. Every rank returns the same status. */
+/* Runs a round, for a caller that fills `slots` itself and has found one full. */
+jb_status jb_exchange_flush(jb_exchange *exchange);
+/* Collective. `status` is how this rank's pushing went. Every rank returns the same status,
+ * and after success may push again. */
 jb_status jb_exchange_finish(jb_exchange *exchange, jb_status status);

@@ -105,15 +105,18 @@ void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block)
         kernels->build_directory(index);
 }
 
-jb_rows jb_entry_rows(const jb_block *block, const jb_entry *entries, size_t count) {
-    if (block->words <= JB_ENTRY_WORDS)
-        return jb_packed_rows(&entries->code, JB_ENTRY_WORDS, count);
-    jb_rows rows = jb_packed_rows(block->rows, block->words, count);
-    rows.packed.order = entries;
+jb_rows jb_block_rows(const jb_block *block) {
+    if (block->sorted && block->words <= JB_ENTRY_WORDS)
+        return jb_packed_rows(&block->index.entries->code, JB_ENTRY_WORDS, block->count);
+    jb_rows rows = jb_packed_rows(block->rows, block->words, block->count);
+    rows.packed.order = block->sorted ? block->index.entries : NULL;
     return rows;
 }
 
-jb_rows jb_block_rows(const jb_block *block) {
-    return block->sorted ? jb_entry_rows(block, block->index.entries, block->count)
-                         : jb_packed_rows(block->rows, block->words, block->count);
+jb_rows jb_found_rows(const jb_block *block, const jb_found *found, size_t count) {
+    if (block->words <= JB_ENTRY_WORDS)
+        return (jb_rows){.count = count, .found = found};
+    jb_rows rows = jb_packed_rows(block->rows, block->words, count);
+    rows.packed.numbers = found->values;
+    return rows;
 }

@@ -38,5 +38,5 @@ void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block)
 
 /* All rows, in sorted order once they are sorted. */
 jb_rows jb_block_rows(const jb_block *block);
-/* The rows that copies of its sorted entries stand for. */
-jb_rows jb_entry_rows(const jb_block *block, const jb_entry *entries, size_t count);
+/* The rows that a lookup found in it. They can only be fetched from. */
+jb_rows jb_found_rows(const jb_block *block, const jb_found *found, size_t count);

@@ -72,19 +72,37 @@ static void fetch_from_lanes(jb_fetcher *fetcher, const jb_wanted *wanted, const
     }
 }
 
-static void fetch_from_packed(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_rows *rows,
-                              const uint32_t *picks, size_t count) {
+/* Returns the lanes of words. Values that are wanted as they stand are not copied. */
+static uint64_t *const *words_of_found(jb_fetcher *fetcher, const jb_wanted *wanted,
+                                       const jb_found *found, const uint32_t *picks, size_t count,
+                                       uint64_t *lanes[JB_ENTRY_WORDS]) {
+    for (size_t word = wanted->first_word; word < wanted->end_word; word++) {
+        const uint64_t *from = word == 0 ? found->codes : found->values;
+        lanes[word] = fetcher->words[word];
+        if (picks)
+            fetcher->kernels->gather(from, sizeof *from, picks, count, lanes[word]);
+        else if (word == 0) /* to be decoded in place */
+            memcpy(lanes[word], from, count * sizeof *from);
+        else
+            lanes[word] = (uint64_t *)from;
+    }
+    return lanes;
+}
+
+static void fetch_from_words(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_rows *rows,
+                             const uint32_t *picks, size_t count) {
     const jb_kernels *kernels = fetcher->kernels;
-    if (wanted->end_word)
-        kernels->unpack(&rows->packed, picks, count, wanted->first_word, wanted->end_word,
-                        fetcher->words);
+    uint64_t *const *words = fetcher->words, *found_lanes[JB_ENTRY_WORDS] = {0};
+    if (rows->found)
+        words = words_of_found(fetcher, wanted, rows->found, picks, count, found_lanes);
+    else if (wanted->end_word)
+        kernels->unpack(&rows->packed, picks, count, wanted->first_word, wanted->end_word, words);
     if (wanted->decode)
-        jb_decode_keys(kernels, *fetcher->coding, fetcher->words, fetcher->layout->key_words,
-                       count);
+        jb_decode_keys(kernels, *fetcher->coding, words, fetcher->layout->key_words, count);
     for (size_t i = 0; i < wanted->lane_count; i++) {
         size_t lane = wanted->lanes[i], width = fetcher->format->schema->lane_widths[lane];
         jb_place place = fetcher->format->places[lane];
-        void *items = place.placement == JB_LEFT_OUT ? NULL : fetcher->words[place.word];
+        void *items = place.placement == JB_LEFT_OUT ? NULL : words[place.word];
         if (items && width < 8) {
             kernels->extract(items, place.shift, width, count, fetcher->spare.lanes[lane]);
             items = fetcher->spare.lanes[lane];
@@ -92,7 +110,7 @@ static void fetch_from_packed(jb_fetcher *fetcher, const jb_wanted *wanted, cons
         fetcher->batch.lanes[lane] = items;
     }
     for (size_t word = 1; wanted->other_key_words && word < fetcher->layout->key_words; word++)
-        fetcher->key_view[word] = fetcher->words[word];
+        fetcher->key_view[word] = words[word];
 }
 
 const jb_batch *jb_fetch(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_rows *rows,
@@ -100,17 +118,13 @@ const jb_batch *jb_fetch(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_
     if (rows->batch)
         fetch_from_lanes(fetcher, wanted, rows, picks, count);
     else
-        fetch_from_packed(fetcher, wanted, rows, picks, count);
+        fetch_from_words(fetcher, wanted, rows, picks, count);
     fetcher->batch.rows = count;
     return &fetcher->batch;
 }
 
-void jb_pack(jb_fetcher *fetcher, const jb_rows *rows, uint64_t *out) {
+jb_word_lanes jb_words_of(jb_fetcher *fetcher, const jb_rows *rows) {
     const jb_row_format *format = fetcher->format;
-    if (!rows->batch) {
-        memcpy(out, rows->packed.data, rows->count * format->words * sizeof *out);
-        return;
-    }
     const uint64_t **words = fetcher->key_view;
     for (size_t word = 0; word < fetcher->layout->key_words; word++)
         words[word] = rows->key_words[word];
@@ -127,5 +141,13 @@ void jb_pack(jb_fetcher *fetcher, const jb_rows *rows, uint64_t *out) {
             words[place.word] = width < 8 ? fetcher->words[place.word] : rows->batch->lanes[lane];
         }
     }
-    fetcher->kernels->pack(words, format->words, rows->count, out);
+    return (jb_word_lanes){words, format->words, rows->count, rows->is_unmixed};
+}
+
+void jb_pack(jb_fetcher *fetcher, const jb_rows *rows, uint64_t *out) {
+    size_t words = fetcher->format->words;
+    if (rows->batch)
+        fetcher->kernels->pack(jb_words_of(fetcher, rows).lanes, words, rows->count, out);
+    else
+        memcpy(out, rows->packed.data, rows->count * words * sizeof *out);
 }

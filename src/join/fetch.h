@@ -39,5 +39,7 @@ void jb_want_other_key_words(const jb_fetcher *fetcher, jb_wanted *wanted);
 const jb_batch *jb_fetch(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_rows *rows,
                          const uint32_t *picks, size_t count);
 
+/* The words of a batch that is in lanes. Valid until the next call of any of these. */
+jb_word_lanes jb_words_of(jb_fetcher *fetcher, const jb_rows *rows);
 /* Writes a batch of rows, in either form but not in a sorted order, packed to `out`. */
 void jb_pack(jb_fetcher *fetcher, const jb_rows *rows, uint64_t *out);

@@ -108,7 +108,7 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
     if (firsts.count == 0)
         return JB_OK;
 
-    jb_rows partners = jb_entry_rows(matching->block, found.entries, probe->count);
+    jb_rows partners = jb_found_rows(matching->block, &found, probe->count);
     firsts.rows[matching->probe_side] = probe;
     firsts.rows[matching->build_side] = &partners;
     uint32_t picks[JB_PICKS_SIZE];

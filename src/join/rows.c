@@ -4,8 +4,11 @@
 
 jb_lookup jb_codes_of(const jb_rows *rows) {
     const jb_packed *packed = &rows->packed;
-    jb_lookup lookup = {
-        packed->data, packed->stride, rows->count, {rows->upcoming[0], rows->upcoming[1]}};
+    jb_lookup lookup = {packed->data,
+                        packed->stride,
+                        rows->count,
+                        rows->is_unmixed,
+                        {rows->upcoming[0], rows->upcoming[1]}};
     if (rows->batch || packed->order) {
         lookup.codes = rows->batch ? rows->key_words[0] : &packed->order->code;
         lookup.stride = rows->batch ? 1 : JB_ENTRY_WORDS;

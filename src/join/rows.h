@@ -3,11 +3,13 @@
 
 #include "kernel/kernels.h"
 
-/* A view, in one of two forms: lanes as they were loaded, or packed rows. */
+/* A view, in one of three forms: lanes as they were loaded, packed rows, or entries just found. */
 typedef struct {
     size_t count;
-    const jb_batch *batch;            /* NULL for packed rows */
+    const jb_batch *batch;            /* NULL in the other forms */
     const uint64_t *const *key_words; /* beside `batch`; the first lane holds the codes */
+    bool is_unmixed;       /* or that lane is still the only key word, for a kernel to mix */
+    const jb_found *found; /* of rows that are no more than their entries */
     jb_packed packed;
     bool lasts;              /* packed rows that stay where they are while their source does */
     const void *upcoming[2]; /* parts of the source's next batch, to prefetch; or NULL */

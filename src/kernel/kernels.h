@@ -2,13 +2,16 @@
  * a table of them. Unless a kernel says otherwise, `count` is at most JB_BATCH_ROWS. */
 #pragma once
 
+#include "base/status.h"
 #include "table/layout.h"
 
-/* Packed rows: row i starts at `data + i * stride`, or at row number `order[i].value` of them. */
+/* Packed rows: row i starts at `data + i * stride`, or is the one of them whose number is
+ * `order[i].value` or `numbers[i]`. */
 typedef struct {
     const uint64_t *data;
     size_t stride;
     const jb_entry *order;
+    const uint64_t *numbers;
 } jb_packed;
 
 /* The room left in one destination of a scatter. */
@@ -28,12 +31,35 @@ static inline size_t jb_bin_of(uint64_t code, unsigned shift, uint32_t bins) {
     return ((uint64_t)(uint32_t)(code >> shift) * bins) >> 32;
 }
 
+/* A batch of rows as one lane per word. */
+typedef struct {
+    const uint64_t **lanes;
+    size_t words, count;
+    bool is_unmixed; /* the first lane has one-word keys, not yet their codes */
+} jb_word_lanes;
+
+/* A little room for each partition of each rank, where its rows gather until they make a chunk.
+ * Chunk i is that of rank `i >> partition_bits`, and ends `(i + 1) * stride` bytes into `room`. */
+typedef struct {
+    char *room;
+    uint32_t *next;      /* for each chunk, where in `room` its next row goes */
+    size_t rows, stride; /* the rows fill whole cache lines, and the stride is a power of two */
+    uint32_t ranks;
+    unsigned partition_bits;
+    uint64_t *scratch; /* for a batch of packed rows */
+    /* Full chunks go to their rank's slot, or if that is this one, to their partition's page. */
+    uint32_t rank;
+    jb_bin *slots, *pages;
+    jb_status (*make_room)(void *self, size_t chunk); /* where that place is full */
+    void *self;
+} jb_chunks;
+
 /* Entries sorted by code, which a directory makes a hash table without chains: equal keys lie side
  * by side, and no code is reserved. The code's bits below the top `shared_bits`, which are the same
  * in all, pick one of a bucket's 32 slots, and an entry takes the first free slot from there. The
  * bucket's word has a bit for each slot that is taken, and above them the position of its first
- * entry. At two bytes per entry, the directory stays in the cache long after the entries have left
- * it, and it rules out most absent keys by itself. */
+ * entry. At about two bytes per entry, the directory stays in the cache long after the entries have
+ * left it, and it rules out most absent keys by itself. */
 typedef struct {
     jb_entry *entries;   /* `count`, then JB_SENTINEL_ENTRIES with the largest code */
     uint64_t *directory; /* `buckets` */
@@ -76,12 +102,13 @@ static inline size_t jb_lower_bound(const jb_entry *entries, size_t low, size_t 
 typedef struct {
     const uint64_t *codes;
     size_t stride, count;
+    bool is_unmixed; /* they are one-word keys, side by side, and the probe is to mix them */
     const void *upcoming[2];
 } jb_lookup;
 
-/* For each row of a batch whose bit is set: the first entry with its code, and where that is. */
+/* Each row's code and, where its bit is set, the value and position of the first entry with it. */
 typedef struct {
-    _Alignas(64) jb_entry entries[JB_BATCH_ROWS];
+    _Alignas(64) uint64_t codes[JB_BATCH_ROWS], values[JB_BATCH_ROWS];
     uint32_t positions[JB_BATCH_ROWS];
     uint64_t matched[JB_BATCH_ROWS / 64];
 } jb_found;
@@ -129,9 +156,11 @@ typedef struct {
 
     /* Appends any number of rows to their bins, until one finds its bin full; returns how many. */
     size_t (*scatter)(const uint64_t *rows, size_t words, size_t count, const jb_bins *bins);
-    /* Copies out the rows that `picks` lists. */
-    void (*pick_rows)(const uint64_t *rows, size_t words, const uint32_t *picks, size_t count,
-                      uint64_t *out);
+    /* Packs rows into their chunks, and moves on each that fills. */
+    jb_status (*fill_chunks)(const jb_word_lanes *rows, const jb_chunks *chunks);
+    /* Moves any number of rows, which are full chunks of this rank, to their pages. */
+    jb_status (*store_chunks)(const uint64_t *rows, size_t words, size_t count,
+                              const jb_chunks *chunks);
 
     /* Sorts `index->count` entries into the index, stably. */
     void (*sort)(const jb_unsorted *unsorted, jb_index *index);

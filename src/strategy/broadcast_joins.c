@@ -10,6 +10,7 @@ static jb_status join(jb_run *run, jb_side build_side, jb_method method, uint64_
                           .method = method,
                           .traffic = JB_BROADCAST,
                           .per_node = run->engine->broadcasts_per_node};
+    run->scans[jb_other_side(build_side)].leaves_unmixed = method == JB_BY_HASH;
     jb_source probe = jb_scan_source(&run->scans[jb_other_side(build_side)]);
     jb_status status = jb_replica_join(&replica, bytes, &probe);
     if (build_side == JB_DIM)

@@ -71,10 +71,14 @@ static void add_codes(jb_scan *scan, jb_rows *rows) {
             scan->key_words[word] =
                 jb_key_words(scan->fetcher.format->schema, &layout->keys[i], scan->side,
                              rows->batch, part, scan->fetcher.words[word]);
+    rows->key_words = scan->key_words;
+    rows->is_unmixed =
+        scan->leaves_unmixed && layout->key_words == 1 && !scan->fetcher.coding->rotation;
+    if (rows->is_unmixed)
+        return;
     jb_encode_keys(scan->engine->kernels, *scan->fetcher.coding, scan->key_words, layout->key_words,
                    rows->count, scan->reads_keys_ahead, scan->codes);
     scan->key_words[0] = scan->codes;
-    rows->key_words = scan->key_words;
 }
 
 /* Makes `rows` of the view, which starts at row `first` of the slice. */

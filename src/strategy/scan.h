@@ -15,6 +15,7 @@ typedef struct {
     jb_wanted carried;
     bool takes_all_rows;
     bool reads_keys_ahead; /* for a caller that will not prefetch them */
+    bool leaves_unmixed;   /* one-word keys, for a caller whose kernels mix as they go */
     jb_batch view;
     const uint64_t **key_words;
     uint64_t *codes;

@@ -1,6 +1,6 @@
 /* The two strategies that send both sides to the ranks that own their keys.
  *
- * The build side goes first. Arriving rows are partitioned to cache size and stored, then joined
+ * The build side goes first. Rows are partitioned to cache size and stored, then joined
  * partition by partition; only a hash table small enough for the cache is probed as rows arrive.
  *
  * The rows of a hot key stay where they are, and their partners on the other side are copied to
@@ -124,13 +124,10 @@ static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
 
 static jb_status prepare(shuffle *s) {
     jb_run *run = s->run;
-    size_t widest = jb_max(run->layout.formats[JB_FACT].words, run->layout.formats[JB_DIM].words);
-    s->routes.packed = jb_take(&s->arena, run->layout.batch_rows * widest, sizeof(uint64_t));
-    s->routes.picked = jb_take(&s->arena, run->layout.batch_rows * widest, sizeof(uint64_t));
     JB_TRY(jb_find_hot_keys(run, &s->arena, s->routes.hot));
 
     s->sizes = jb_size_shuffle(run, s->local.method, s->build_side);
-    s->routes.slot_bytes = s->sizes.slot_bytes;
+    s->routes.sizes = &s->sizes;
     s->pool = (jb_page_pool){.engine = run->engine,
                              .page_bytes = s->sizes.page_bytes,
                              .slab_bytes = s->sizes.slab_bytes,

@@ -5,6 +5,8 @@
 enum {
     /* More streams than this would overrun the L2 cache and the TLB while rows are scattered. */
     MOST_PARTITION_BITS = 10,
+    CHUNK_ROWS = 32,    /* each chunk costs a mispredicted branch; wide rows take fewer */
+    ROUTED_BATCHES = 3, /* the buffers of jb_route_side */
     SMALLEST_PAGE = 4096,
     SMALLEST_SPILLED_PAGE = 32 * 1024, /* shorter reads and writes are dominated by the call */
     LARGEST_PAGE = 64 * 1024,
@@ -42,15 +44,30 @@ static uint64_t open_pages(unsigned bits) {
     return ((uint64_t)JB_SIDES << bits) + OTHER_OPEN_PAGES;
 }
 
+/* Chunks must stay in the L2 cache, and fill many times over to be worth their leftovers. */
+static jb_chunk_size size_chunks(const jb_run *run, jb_side side, const jb_shuffle_sizes *sizes,
+                                 uint64_t room) {
+    uint64_t ranks = (uint64_t)run->engine->comm->size, count = ranks << sizes->partition_bits;
+    size_t row_bytes = 8 * run->layout.formats[side].words;
+    size_t wanted = jb_max(jb_clamp(CHUNK_ROWS * row_bytes, 512, 1024), 8 * row_bytes);
+    size_t stride = (size_t)1 << jb_bits_for(wanted);
+    size_t rows = stride / row_bytes / 8 * 8;
+    bool fits = count * stride <= jb_min(run->engine->l2_bytes, room / 32) &&
+                stride <= jb_min(sizes->page_bytes, sizes->slot_bytes / 8);
+    bool pays = sizes->partition_bits > 0 && run->total_rows[side] / ranks >= 8 * count * rows;
+    return fits && pays ? (jb_chunk_size){rows, stride} : (jb_chunk_size){0};
+}
+
 jb_shuffle_sizes jb_size_shuffle(const jb_run *run, jb_method method, jb_side build_side) {
     const jb_engine *engine = run->engine;
-    uint64_t room = jb_comm_min(engine->comm, jb_budget_free(engine->budget));
     uint64_t row_bytes = 0, bytes = 0;
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
         uint64_t width = 8 * run->layout.formats[side].words;
         row_bytes = jb_max(row_bytes, width);
         bytes += width * jb_divide_up(run->total_rows[side], (uint64_t)engine->comm->size);
     }
+    uint64_t room = jb_comm_min(engine->comm, jb_budget_free(engine->budget));
+    room -= jb_min(room, ROUTED_BATCHES * run->layout.batch_rows * row_bytes);
     jb_shuffle_sizes sizes = {
         .slot_bytes = jb_min(jb_slot_bytes(engine, room), bytes),
         .partition_bits = partition_bits(run, method, build_side),
@@ -68,10 +85,16 @@ jb_shuffle_sizes jb_size_shuffle(const jb_run *run, jb_method method, jb_side bu
                jb_round_up(row_bytes, 64));
     uint64_t slab = jb_clamp(jb_min(bytes / 16, room / 16), 64 * JB_KIB, 32 * JB_MIB);
     sizes.slab_bytes = slab < HUGE_PAGE ? slab : slab / HUGE_PAGE * HUGE_PAGE;
+    uint64_t chunk_bytes = 0;
+    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+        sizes.chunks[side] = size_chunks(run, side, &sizes, room);
+        chunk_bytes = jb_max(chunk_bytes, (uint64_t)engine->comm->size * sizes.chunks[side].stride
+                                              << sizes.partition_bits);
+    }
 
     uint64_t reserved = 2 * sizes.slot_bytes * (uint64_t)engine->comm->size + sizes.join_bytes +
                         sizes.hot_bytes + open_pages(sizes.partition_bits) * sizes.page_bytes +
-                        sizes.slab_bytes + room / 16;
+                        chunk_bytes + sizes.slab_bytes + room / 16;
     /* Part of each slab is too short for a page. */
     uint64_t usable = 1000 - jb_min(500, 1000 * sizes.page_bytes / sizes.slab_bytes + 1);
     sizes.page_allowance = (room - jb_min(room, reserved)) / 1000 * usable;

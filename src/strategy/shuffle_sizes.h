@@ -7,9 +7,15 @@
 /* A partition that is too large is split again, this many ways and at most this deep. */
 enum { JB_SPLIT_BITS = 4, JB_MOST_SPLITS = 4 };
 
+/* As in jb_chunks; 0 rows where a side goes without. */
+typedef struct {
+    size_t rows, stride;
+} jb_chunk_size;
+
 typedef struct {
     uint64_t slot_bytes;     /* for each destination in a round */
     unsigned partition_bits; /* of this rank's rows */
+    jb_chunk_size chunks[JB_SIDES];
     size_t page_bytes, slab_bytes;
     uint64_t page_allowance;
     uint64_t join_bytes; /* for the rows being hashed or sorted */

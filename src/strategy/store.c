@@ -86,7 +86,7 @@ static jb_status spill(const jb_store *store, jb_page *page) {
     return status;
 }
 
-static jb_status open_page(jb_store *store, size_t number) {
+jb_status jb_store_open_page(jb_store *store, size_t number) {
     jb_page_pool *pool = store->pool;
     jb_partition *partition = &store->partitions[number];
     size_t count = partition->page_count;
@@ -110,7 +110,7 @@ jb_status jb_store_append(jb_store *store, const uint64_t *rows, size_t count) {
             return JB_OK;
         rows += placed * store->words;
         count -= placed;
-        JB_TRY(open_page(store, jb_bin_of(rows[0], store->bins.shift, store->bins.count)));
+        JB_TRY(jb_store_open_page(store, jb_bin_of(rows[0], store->bins.shift, store->bins.count)));
     }
 }
 

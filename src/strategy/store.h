@@ -48,6 +48,8 @@ jb_store jb_store_open(jb_page_pool *pool, size_t words, unsigned shared_bits, u
 void jb_store_close(jb_store *store);
 
 jb_status jb_store_append(jb_store *store, const uint64_t *rows, size_t count);
+/* For a caller that fills `bins` itself and has found one full. */
+jb_status jb_store_open_page(jb_store *store, size_t number);
 uint64_t jb_store_rows(const jb_store *store, size_t partition);
 
 typedef struct {

@@ -95,8 +95,11 @@ uint64_t jb_layout_buffer_bytes(const jb_layout *layout) {
     return word_lanes * (layout->batch_rows * 8 + 128);
 }
 
+/* More slots make fewer wrong guesses. A directory can afford many while it is well within the L1
+ * cache, and fewest where it competes with its entries for L2. */
 uint64_t jb_directory_buckets(uint64_t rows) {
-    return rows / 4 + 1;
+    uint64_t tiny = jb_min(2 * rows, 1024), slotted = jb_min(rows, JB_MOST_SLOTTED_ROWS) / 4;
+    return jb_max(jb_max(tiny, slotted), rows / 6) + 1;
 }
 
 /* Fewer counters would leave more entries to insert, and more would crowd them out of the cache. */

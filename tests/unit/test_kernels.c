@@ -43,13 +43,42 @@ static void lanes_round_trip(size_t count) {
     }
 }
 
+/* Picks that rise in small steps, with a jump or a step back now and then. */
+static void gather_takes_the_picks(size_t count) {
+    uint32_t picks[N];
+    uint64_t out[N];
+    for (size_t trial = 0; trial < 16; trial++) {
+        size_t width = (size_t)1 << trial % 4, kept = 0;
+        for (size_t i = 0; i < count; i++)
+            if (next_random() % 8 >= trial / 4)
+                picks[kept++] = (uint32_t)(next_random() % 50 ? i : next_random() % count);
+        variant->gather(data[0], width, picks, kept, out);
+        for (size_t i = 0; i < kept; i++)
+            assert_memory_equal((char *)out + i * width, (char *)data[0] + picks[i] * width, width);
+    }
+}
+
+static void members_are_marked(size_t count) {
+    enum { SLOTS = 256, SHIFT = 20 };
+    uint64_t slots[SLOTS] = {0}, bits[N / 64];
+    for (size_t i = 0; i < N; i += 3)
+        slots[(data[0][i] >> SHIFT) % SLOTS] = data[0][i];
+    variant->mark_members(data[0], count, slots, SHIFT, SLOTS - 1, bits);
+    for (size_t i = 0; i < jb_round_up(count, 64); i++)
+        assert_int_equal(jb_bit(bits, i),
+                         i < count && slots[(data[0][i] >> SHIFT) % SLOTS] == data[0][i]);
+}
+
 static void rows_round_trip(size_t count) {
     static uint64_t rows[MOST_WORDS * N], out[MOST_WORDS][N];
     const uint64_t *lanes[MOST_WORDS];
     uint64_t *out_lanes[MOST_WORDS];
     uint32_t picks[N];
-    for (size_t i = 0; i < count; i++)
+    uint64_t numbers[N];
+    for (size_t i = 0; i < count; i++) {
         picks[i] = (uint32_t)(next_random() % count);
+        numbers[i] = next_random() % count;
+    }
     for (size_t words = 1; words <= MOST_WORDS; words++) {
         lanes[words - 1] = data[words - 1];
         out_lanes[words - 1] = out[words - 1];
@@ -64,6 +93,10 @@ static void rows_round_trip(size_t count) {
         for (size_t word = words / 2; word < words; word++)
             for (size_t i = 0; i < count; i++)
                 assert_int_equal(out[word][i], data[word][picks[i]]);
+        packed.numbers = numbers;
+        variant->unpack(&packed, picks, count, 0, words, out_lanes);
+        for (size_t i = 0; i < count * words; i++)
+            assert_int_equal(out[i % words][i / words], data[i % words][numbers[picks[i / words]]]);
     }
 }
 
@@ -135,6 +168,8 @@ TEST(batch_kernels) {
     for (size_t i = 0; i < JB_COUNT_OF(counts); i++) {
         codes_round_trip(counts[i]);
         lanes_round_trip(counts[i]);
+        gather_takes_the_picks(counts[i]);
+        members_are_marked(counts[i]);
         rows_round_trip(counts[i]);
         scatter_keeps_order_and_stops_at_a_full_bin(counts[i]);
         bitmaps_match_plain_tests(counts[i]);
@@ -169,18 +204,27 @@ static uint64_t code_of_kind(int kind) {
 }
 
 static void check_lookups(const jb_index *index, const jb_entry *probes, size_t count) {
-    static jb_found found[2];
+    static jb_found found[4];
+    uint64_t lane[N];
     jb_lookup lookup = {.codes = &probes->code, .stride = JB_ENTRY_WORDS, .count = count};
     variant->probe(index, &lookup, &found[0]);
     variant->merge(index, &lookup, &found[1]);
+    for (size_t i = 0; i < count; i++)
+        lane[i] = probes[i].code;
+    lookup = (jb_lookup){.codes = lane, .stride = 1, .count = count};
+    variant->probe(index, &lookup, &found[2]);
+    portable->unmix(lane, NULL, count, lane);
+    lookup.is_unmixed = true;
+    variant->probe(index, &lookup, &found[3]);
     for (size_t i = 0, at = 0; i < N; i++) {
         while (i < count && at < index->count && index->entries[at].code < probes[i].code)
             at++;
         bool is_there = i < count && at < index->count && index->entries[at].code == probes[i].code;
-        for (size_t k = 0; k < 2; k++) {
+        for (size_t k = 0; k < JB_COUNT_OF(found); k++) {
             assert_int_equal(jb_bit(found[k].matched, i), is_there);
-            assert_true(!is_there || (found[k].positions[i] == at &&
-                                      found[k].entries[i].value == index->entries[at].value));
+            assert_true(!is_there ||
+                        (found[k].positions[i] == at && found[k].codes[i] == probes[i].code &&
+                         found[k].values[i] == index->entries[at].value));
         }
     }
 }

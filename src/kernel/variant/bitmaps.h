@@ -70,10 +70,12 @@ static void mark_nonzero(const uint8_t *bytes, size_t count, uint64_t *bitmap) {
 
 static void mark_members(const uint64_t *codes, size_t count, const uint64_t *slots, unsigned shift,
                          uint64_t slot_mask, uint64_t *bitmap) {
-    uint8_t member[JB_BATCH_ROWS];
+    _Alignas(64) uint64_t found[JB_BATCH_ROWS];
+    uint64_t less[JB_BATCH_ROWS / 64] = {0};
     for (size_t i = 0; i < count; i++)
-        member[i] = in_register(slots[(codes[i] >> shift) & slot_mask]) == codes[i];
-    mark_nonzero(member, count, bitmap);
+        found[i] = in_register(slots[(codes[i] >> shift) & slot_mask]);
+    memset(bitmap, 0xff, 8 * jb_bitmap_words(count));
+    compare_rows((const int64_t *)found, (const int64_t *)codes, false, count, less, bitmap);
 }
 
 #if defined(JB_USE_AVX2)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/variant/bitmaps.h"
+#include "kernel/variant/codes.h"
 #include "kernel/variant/transpose.h"
 
 static inline vec vec_codes(const jb_entry *entries) {
@@ -22,32 +23,32 @@ SPECIALISED void prefetch_unsorted(const jb_unsorted *in, size_t k, size_t first
             beyond(in->stretches[k].entries, (ptrdiff_t)((first + i) * sizeof(jb_entry))));
 }
 
-/* The codes side by side, with the last repeated up to a multiple of 64: no pass has a tail. */
-static const uint64_t *padded_codes(const jb_lookup *lookup, uint64_t *restrict buffer) {
-    const uint64_t *codes = lookup->codes;
-    size_t stride = lookup->stride, count = lookup->count;
-    if (stride == 1 && count % 64 == 0)
-        return codes;
-    size_t i = 0;
-    for (; stride == JB_ENTRY_WORDS && i + VEC_WORDS <= count; i += VEC_WORDS)
-        vec_store(buffer + i, vec_codes((const jb_entry *)codes + i));
-    for (; i < count; i++)
-        buffer[i] = in_register(codes[i * stride]);
-    for (; i % 64; i++)
-        buffer[i] = buffer[i - 1];
-    return buffer;
+/* The codes of entries that lie `offsets` words into `entries`, and their values. */
+static inline void vec_fetch_entries(const jb_entry *entries, const uint32_t *offsets,
+                                     vec pair[2]) {
+    vec_fetch_pairs(&entries->code, offsets, pair);
+    vec_unzip(pair);
 }
 
-/* Marks the rows whose entry has their code. `count` is a multiple of 64. */
-static void mark_entries(const uint64_t *codes, size_t count, jb_found *restrict found) {
-    for (size_t start = 0; start < count; start += 64) {
-        uint64_t equal = 0;
-#pragma GCC unroll 16
-        for (size_t i = 0; i < 64; i += VEC_WORDS)
-            equal |= vec_equal(vec_codes(found->entries + start + i), vec_load(codes + start + i))
-                     << i;
-        found->matched[start / 64] = equal;
-    }
+/* Sets the bits of a vector or two of rows, from a multiple of 16. */
+static inline void put_16_bits(uint64_t *bitmap, size_t row, uint64_t bits) {
+    memcpy((char *)bitmap + row / 8, &bits, 2);
+}
+
+/* Puts the codes side by side, and repeats the last up to a multiple of 64: no pass has a tail. */
+static void copy_codes(const jb_lookup *lookup, uint64_t *restrict out) {
+    const uint64_t *codes = lookup->codes;
+    size_t stride = lookup->stride, count = lookup->count, i = 0;
+    if (lookup->is_unmixed)
+        mix(codes, NULL, i = count, false, out);
+    for (; stride == 1 && i + VEC_WORDS <= count; i += VEC_WORDS)
+        vec_store(out + i, vec_load(codes + i));
+    for (; stride == JB_ENTRY_WORDS && i + VEC_WORDS <= count; i += VEC_WORDS)
+        vec_store(out + i, vec_codes((const jb_entry *)codes + i));
+    for (; i < count; i++)
+        out[i] = in_register(codes[i * stride]);
+    for (; i % 64; i++)
+        out[i] = out[i - 1];
 }
 
 static void unmark_from(size_t row, jb_found *found) {

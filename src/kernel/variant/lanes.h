@@ -50,7 +50,31 @@ SPECIALISED void gather_items(size_t width, const void *restrict items,
         put_item(out, width, i, jb_item_as_word(items, width, false, picks[i]));
 }
 
+#if defined(JB_USE_AVX512)
+/* Where eight picks lie within 16 words, as those of a join that drops few rows do, they are one
+ * shuffle. Returns how many it has done. */
+static size_t gather_close_words(const uint64_t *words, const uint32_t *picks, size_t count,
+                                 uint64_t *restrict out) {
+    size_t i = 0, last = count ? picks[count - 1] : 0;
+    for (; last < count + count / 2 && i + VEC_WORDS <= count; i += VEC_WORDS) {
+        size_t first = picks[i];
+        vec places = _mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)(picks + i)));
+        places = vec_add(places, vec_splat(-first));
+        if (first + 15 <= last && vec_below(places, vec_splat(16)) == 0xff)
+            vec_store(out + i, _mm512_permutex2var_epi64(vec_load(words + first), places,
+                                                         vec_load(words + first + VEC_WORDS)));
+        else
+            gather_items(8, words, picks + i, VEC_WORDS, out + i);
+    }
+    return i;
+}
+#endif
+
 static void gather(const void *items, size_t width, const uint32_t *picks, size_t count,
                    void *out) {
-    BY_WIDTH(gather_items, width, items, picks, count, out);
+    size_t done = 0;
+#if defined(JB_USE_AVX512)
+    done = width == 8 ? gather_close_words(items, picks, count, out) : 0;
+#endif
+    BY_WIDTH(gather_items, width, items, picks + done, count - done, (uint64_t *)out + done);
 }

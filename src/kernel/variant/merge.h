@@ -55,15 +55,16 @@ static void merge_positions(const jb_index *index, const uint64_t *codes, size_t
 }
 
 static void merge(const jb_index *index, const jb_lookup *lookup, jb_found *found) {
-    _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
-    const uint64_t *codes = padded_codes(lookup, buffer);
+    const uint64_t *codes = found->codes;
     size_t count = jb_round_up(lookup->count, 64);
-    if (count > 0) {
+    _Alignas(64) uint32_t offsets[JB_BATCH_ROWS];
+    copy_codes(lookup, found->codes);
+    if (count > 0)
         merge_positions(index, codes, count, found->positions);
-        fetch_items(JB_ENTRY_WORDS, &index->entries->code, false, found->positions, count, NULL,
-                    &found->entries->code);
-        mark_entries(codes, count, found);
-    }
+    for (size_t i = 0; i < count; i++)
+        offsets[i] = JB_ENTRY_WORDS * found->positions[i];
+    for (size_t row = 0; row < count; row += STAGE_ROWS)
+        compare_entries(index->entries, offsets + row, row, found);
     /* The sentinels' code is a legal one too. */
     size_t end = lookup->count;
     while (end > 0 && codes[end - 1] == UINT64_MAX && found->positions[end - 1] == index->count)

@@ -9,26 +9,14 @@
 #include "kernel/variant/directory.h"
 #include "kernel/variant/entries.h"
 
-enum { FETCH_AHEAD = 32, STAGE_ROWS = 16 };
+/* What passes between stages goes round rings, which stay in the L1 cache as tables stream by. */
+enum { STAGE_ROWS = 16, LAG = 2 * STAGE_ROWS, RING_ROWS = 128 };
 
-/* out[i] = table[places[i]], for items of `words` words; `count` is a multiple of 64. A table that
- * is far from the core is prefetched, which would only slow one in the L2 cache. */
-SPECIALISED void fetch_items(size_t words, const uint64_t *table, bool is_far,
-                             const uint32_t *places, size_t count, const void *upcoming,
-                             uint64_t *restrict out) {
-    for (size_t i = 0; is_far && i < FETCH_AHEAD; i++)
-        __builtin_prefetch(table + words * places[i]);
-    for (size_t start = 0; start < count; start += LINE_WORDS) {
-        if (upcoming)
-            prefetch_to_l2(beyond(upcoming, 8 * (ptrdiff_t)start));
-        if (is_far && start + FETCH_AHEAD < count)
-            for (size_t i = 0; i < LINE_WORDS; i++)
-                __builtin_prefetch(table + words * places[start + FETCH_AHEAD + i]);
-        for (size_t i = 0; i < LINE_WORDS; i++)
-            memcpy(out + words * (start + i), table + words * places[start + i],
-                   words * sizeof *out);
-    }
-}
+typedef struct {
+    _Alignas(64) uint32_t buckets[RING_ROWS], bits[RING_ROWS];
+    uint32_t offsets[RING_ROWS]; /* of entries, in words: an address cannot scale by 16 */
+    uint64_t words[RING_ROWS];
+} rings;
 
 /* Written out, since few instruction sets can count bits in vectors. */
 static inline uint32_t count_ones_in_half(uint32_t x) {
@@ -39,19 +27,23 @@ static inline uint32_t count_ones_in_half(uint32_t x) {
     return (x + (x >> 16)) & 0x3f;
 }
 
-/* What passes from stage to stage, by row. */
-typedef struct {
-    _Alignas(64) uint32_t buckets[JB_BATCH_ROWS], bits[JB_BATCH_ROWS];
-    uint32_t offsets[JB_BATCH_ROWS]; /* of entries, in words: an address cannot scale by 16 */
-    uint64_t words[JB_BATCH_ROWS];
-    uint64_t behind[JB_BATCH_ROWS / 64];
-} stages;
+static inline void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
+    for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++)
+        for (size_t i = 0; lookup->upcoming[k] && i < STAGE_ROWS; i += LINE_WORDS)
+            prefetch_to_l2(beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i)));
+}
 
-SPECIALISED void find_slots(const jb_index *table, const uint64_t *codes,
-                            uint32_t *restrict buckets, uint32_t *restrict bits) {
+SPECIALISED void find_slots(const jb_index *table, const jb_lookup *lookup, size_t row,
+                            uint64_t *codes, uint32_t *restrict buckets, uint32_t *restrict bits) {
     _Alignas(64) uint64_t places[STAGE_ROWS];
-    for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS)
-        vec_store(places + i, vec_spread(vec_load(codes + i), table->shared_bits, table->buckets));
+    for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
+        vec code = lookup->stride == 1 ? vec_load(lookup->codes + row + i)
+                                       : vec_codes((const jb_entry *)lookup->codes + row + i);
+        if (lookup->is_unmixed)
+            code = vec_two_rounds(code, multipliers);
+        vec_store(codes + row + i, code);
+        vec_store(places + i, vec_spread(code, table->shared_bits, table->buckets));
+    }
 #pragma GCC unroll 1
     for (size_t i = 0; i < STAGE_ROWS; i++) {
         buckets[i] = (uint32_t)(places[i] >> 32);
@@ -72,49 +64,49 @@ SPECIALISED void guess_positions(const uint64_t *words, const uint32_t *bits, ui
     }
 }
 
-SPECIALISED void compare_guesses(const uint64_t *codes, size_t row, jb_found *restrict found,
-                                 uint64_t *restrict behind) {
+/* Takes the entries' values, and marks the rows that match. Returns those whose entry is below. */
+SPECIALISED uint64_t compare_entries(const jb_entry *entries, const uint32_t *offsets, size_t row,
+                                     jb_found *restrict found) {
     uint64_t equal = 0, below = 0;
     for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
-        vec theirs = vec_codes(found->entries + row + i), ours = vec_load(codes + row + i);
-        equal |= vec_equal(theirs, ours) << i;
-        below |= vec_below(theirs, ours) << i;
+        vec theirs[2], ours = vec_load(found->codes + row + i);
+        vec_fetch_entries(entries, offsets + i, theirs);
+        vec_store(found->values + row + i, theirs[1]);
+        equal |= vec_equal(theirs[0], ours) << i;
+        below |= vec_below(theirs[0], ours) << i;
     }
-    memcpy((char *)found->matched + row / 8, &equal, STAGE_ROWS / 8);
-    memcpy((char *)behind + row / 8, &below, STAGE_ROWS / 8);
+    put_16_bits(found->matched, row, equal);
+    return below;
 }
 
-static void fetch_guesses(const jb_index *index, const uint64_t *codes, size_t count,
-                          const jb_lookup *lookup, stages *restrict s, jb_found *restrict found) {
-    enum { LAG = 2 * STAGE_ROWS, DEPTH = 2 * STAGE_ROWS + 4 * LAG };
-    const jb_index table = *index;
-    const uint64_t *entries = &table.entries->code;
-    bool directory_is_far = table.count / 4 > table.cache_entries;
+static void try_guesses(jb_index table, jb_lookup lookup, size_t count, uint64_t *restrict behind,
+                        jb_found *restrict found) {
+    enum { DEPTH = 2 * STAGE_ROWS + 3 * LAG };
+    /* Prefetching would only slow a directory that is in the L2 cache. */
+    bool directory_is_far = table.buckets > 4 * table.cache_entries;
+    rings r;
     for (size_t front = 0; front < count + DEPTH; front += STAGE_ROWS) {
         size_t row = front; /* wraps round for the stages that have not started */
         if (row < count) {
-            for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++)
-                for (size_t i = 0; lookup->upcoming[k] && i < STAGE_ROWS; i += LINE_WORDS)
-                    prefetch_to_l2(beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i)));
-            find_slots(&table, codes + row, s->buckets + row, s->bits + row);
+            prefetch_next_batch(&lookup, row);
+            find_slots(&table, &lookup, row, found->codes, r.buckets + row % RING_ROWS,
+                       r.bits + row % RING_ROWS);
         }
         if ((row -= STAGE_ROWS) < count && directory_is_far)
             for (size_t i = 0; i < STAGE_ROWS; i++)
-                __builtin_prefetch(&table.directory[s->buckets[row + i]]);
+                __builtin_prefetch(&table.directory[r.buckets[row % RING_ROWS + i]]);
         if ((row -= LAG) < count)
-            for (size_t i = 0; i < STAGE_ROWS; i++)
-                s->words[row + i] = in_register(table.directory[s->buckets[row + i]]);
+            for (size_t i = 0, at = row % RING_ROWS; i < STAGE_ROWS; i++)
+                r.words[at + i] = in_register(table.directory[r.buckets[at + i]]);
         if ((row -= LAG) < count)
-            guess_positions(s->words + row, s->bits + row, table.count - 1, found->positions + row,
-                            s->offsets + row);
+            guess_positions(r.words + row % RING_ROWS, r.bits + row % RING_ROWS, table.count - 1,
+                            found->positions + row, r.offsets + row % RING_ROWS);
         if ((row -= STAGE_ROWS) < count)
             for (size_t i = 0; i < STAGE_ROWS; i++)
-                __builtin_prefetch(entries + s->offsets[row + i]);
+                __builtin_prefetch(&table.entries->code + r.offsets[row % RING_ROWS + i]);
         if ((row -= LAG) < count)
-            for (size_t i = 0; i < STAGE_ROWS; i++)
-                memcpy(&found->entries[row + i], entries + s->offsets[row + i], sizeof(jb_entry));
-        if ((row -= LAG) < count)
-            compare_guesses(codes, row, found, s->behind);
+            put_16_bits(behind, row,
+                        compare_entries(table.entries, r.offsets + row % RING_ROWS, row, found));
     }
 }
 
@@ -127,17 +119,17 @@ static size_t search_onward(const jb_index *index, size_t at, uint64_t code) {
 }
 
 /* The sentinels' code is a legal one too, so the position is checked. */
-static inline void move_to(const jb_index *index, size_t at, size_t row, uint64_t code,
-                           jb_found *restrict found) {
+static inline void move_to(const jb_index *index, size_t at, size_t row, jb_found *restrict found) {
     found->positions[row] = (uint32_t)at;
-    found->entries[row] = index->entries[at];
-    bool matches = (index->entries[at].code == code) & (at < index->count);
+    found->values[row] = index->entries[at].value;
+    bool matches = (index->entries[at].code == found->codes[row]) & (at < index->count);
     found->matched[row / 64] |= (uint64_t)matches << row % 64;
 }
 
-static void correct_guesses(const jb_index *index, const uint64_t *codes, size_t count,
-                            const uint64_t *behind, jb_found *restrict found) {
+static void correct_guesses(const jb_index *index, size_t count, const uint64_t *behind,
+                            jb_found *restrict found) {
     const jb_entry *entries = index->entries;
+    const uint64_t *codes = found->codes;
     uint32_t rows[JB_PICKS_SIZE];
     size_t pending = list_bits(behind, count, true, rows), far_behind = 0;
     for (size_t k = 0; k < pending; k++)
@@ -145,43 +137,59 @@ static void correct_guesses(const jb_index *index, const uint64_t *codes, size_t
     for (size_t k = 0; k < pending; k++) {
         size_t i = rows[k], at = found->positions[i] + 1;
         at += entries[at].code < codes[i];
-        move_to(index, at, i, codes[i], found);
+        move_to(index, at, i, found);
         rows[far_behind] = (uint32_t)i;
         far_behind += entries[at].code < codes[i];
     }
     for (size_t k = 0; k < far_behind; k++) {
         size_t i = rows[k];
-        move_to(index, search_onward(index, found->positions[i], codes[i]), i, codes[i], found);
+        move_to(index, search_onward(index, found->positions[i], codes[i]), i, found);
     }
+}
+
+static void find_by_directory(const jb_index *index, const jb_lookup *lookup, size_t count,
+                              jb_found *found) {
+    uint64_t behind[JB_BATCH_ROWS / 64];
+    try_guesses(*index, *lookup, count, behind, found);
+    correct_guesses(index, count, behind, found);
 }
 
 /* Keys that fill a range are their own positions, and only their values need be read. */
-static void find_directly(const jb_index *index, const uint64_t *codes, size_t count,
-                          const void *upcoming, jb_found *restrict found) {
-    _Alignas(64) uint64_t values[JB_BATCH_ROWS], own_codes[JB_BATCH_ROWS];
+static void find_directly(const jb_index *index, const jb_lookup *lookup, size_t count,
+                          jb_found *restrict found) {
+    const uint64_t *codes = found->codes, *values = index->values;
     unsigned shift = index->direct_shift;
     uint64_t last = index->count - 1;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t position = jb_min(codes[i] >> shift, last);
-        found->positions[i] = (uint32_t)position;
-        own_codes[i] = position << shift;
+    bool is_far = index->count / 2 > index->cache_entries;
+    for (size_t i = 0; i < count; i++)
+        found->positions[i] = (uint32_t)jb_min(codes[i] >> shift, last);
+    for (size_t row = 0; row < count; row += STAGE_ROWS) {
+        uint64_t equal = 0;
+        prefetch_next_batch(lookup, row);
+        for (size_t i = 0; is_far && row + LAG < count && i < STAGE_ROWS; i++)
+            __builtin_prefetch(&values[found->positions[row + LAG + i]]);
+        for (size_t i = 0; i < STAGE_ROWS; i++)
+            found->values[row + i] = in_register(values[found->positions[row + i]]);
+        for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
+            vec code = vec_load(codes + row + i), position = vec_shift_right(code, shift);
+            equal |= (vec_equal(vec_shift_left(position, shift), code) &
+                      vec_below(position, vec_splat(last + 1)))
+                     << i;
+        }
+        put_16_bits(found->matched, row, equal);
     }
-    fetch_items(1, index->values, index->count / 2 > index->cache_entries, found->positions, count,
-                upcoming, values);
-    pack((const uint64_t *[]){own_codes, values}, JB_ENTRY_WORDS, count, &found->entries->code);
-    mark_entries(codes, count, found);
 }
 
 static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *found) {
-    _Alignas(64) uint64_t buffer[JB_BATCH_ROWS];
-    const uint64_t *codes = padded_codes(lookup, buffer);
     size_t rows = index->count ? lookup->count : 0, count = jb_round_up(rows, 64);
-    if (count > 0 && index->direct_shift) {
-        find_directly(index, codes, count, lookup->upcoming[0], found);
-    } else if (count > 0) {
-        stages between;
-        fetch_guesses(index, codes, count, lookup, &between, found);
-        correct_guesses(index, codes, count, between.behind, found);
+    jb_lookup whole = *lookup;
+    if (count != lookup->count || lookup->stride > JB_ENTRY_WORDS || index->direct_shift) {
+        copy_codes(lookup, found->codes);
+        whole.codes = found->codes;
+        whole.stride = 1;
+        whole.is_unmixed = false;
     }
+    if (count > 0)
+        (index->direct_shift ? find_directly : find_by_directory)(index, &whole, count, found);
     unmark_from(rows, found);
 }

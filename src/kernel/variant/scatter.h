@@ -185,14 +185,3 @@ static size_t scatter(const uint64_t *rows, size_t words, size_t count, const jb
     }
     return done + BY_WORDS(scatter_rows, words, rows + done * words, count - done, *bins);
 }
-
-SPECIALISED void copy_picked(size_t words, const uint64_t *rows, const uint32_t *picks,
-                             size_t count, uint64_t *out) {
-    for (size_t i = 0; i < count; i++)
-        copy_row(out + i * words, rows + picks[i] * words, words);
-}
-
-static void pick_rows(const uint64_t *rows, size_t words, const uint32_t *picks, size_t count,
-                      uint64_t *out) {
-    BY_WORDS(copy_picked, words, rows, picks, count, out);
-}

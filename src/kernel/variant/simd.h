@@ -58,6 +58,15 @@ static inline void vec_store(void *words, vec value) {
     *(uint64_t *)words = value;
 }
 
+/* Past the caches where that can be done, to an aligned place. Other cores may see it late. */
+static inline void vec_stream(void *words, vec value) {
+#if defined(__x86_64__)
+    __builtin_ia32_movnti64(words, (long long)value);
+#else
+    vec_store(words, value);
+#endif
+}
+
 /* Touch only the first `count` words, of which there is at least one. */
 static inline vec vec_load_first(const uint64_t *words, size_t count) {
     (void)count;
@@ -117,6 +126,12 @@ static inline void vec_store_ranks(uint32_t *ranks, vec codes, const jb_entry *e
 
 static inline uint64_t vec_equal(vec a, vec b) {
     return a == b;
+}
+
+/* Fills two vectors with the pairs of words that start at `words + offsets[i]`. */
+static inline void vec_fetch_pairs(const uint64_t *words, const uint32_t *offsets, vec pair[2]) {
+    pair[0] = words[*offsets];
+    pair[1] = (words + *offsets)[1];
 }
 
 /* From two vectors to their words taken in turn, and back. */

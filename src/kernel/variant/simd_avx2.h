@@ -14,6 +14,10 @@ static inline void vec_store(void *words, vec value) {
     _mm256_storeu_si256(words, value);
 }
 
+static inline void vec_stream(void *words, vec value) {
+    _mm256_stream_si256(words, value);
+}
+
 static inline vec vec_splat(uint64_t word) {
     return _mm256_set1_epi64x((long long)word);
 }
@@ -89,6 +93,12 @@ static inline void vec_store_ranks(uint32_t *ranks, vec codes, const jb_entry *e
 
 static inline uint64_t vec_equal(vec a, vec b) {
     return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(a, b)));
+}
+
+static inline void vec_fetch_pairs(const uint64_t *words, const uint32_t *offsets, vec pair[2]) {
+    for (size_t i = 0; i < 2; i++)
+        pair[i] = _mm256_loadu2_m128i((const void *)(words + offsets[2 * i + 1]),
+                                      (const void *)(words + offsets[2 * i]));
 }
 
 static inline void vec_zip(vec pair[2]) {

@@ -14,6 +14,10 @@ static inline void vec_store(void *words, vec value) {
     _mm512_storeu_si512(words, value);
 }
 
+static inline void vec_stream(void *words, vec value) {
+    _mm512_stream_si512(words, value);
+}
+
 static inline vec vec_load_first(const uint64_t *words, size_t count) {
     return _mm512_maskz_loadu_epi64((__mmask8)((1U << count) - 1), words);
 }
@@ -76,6 +80,17 @@ static inline void vec_store_ranks(uint32_t *ranks, vec codes, const jb_entry *e
 
 static inline uint64_t vec_equal(vec a, vec b) {
     return _mm512_cmpeq_epi64_mask(a, b);
+}
+
+/* A masked broadcast from memory needs no shuffle. */
+static inline void vec_fetch_pairs(const uint64_t *words, const uint32_t *offsets, vec pair[2]) {
+    for (size_t i = 0; i < 2; i++, offsets += 4) {
+        pair[i] = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)(words + offsets[0])));
+        for (unsigned k = 1; k < 4; k++)
+            pair[i] =
+                _mm512_mask_broadcast_i32x4(pair[i], (__mmask16)(15U << 4 * k),
+                                            _mm_loadu_si128((const void *)(words + offsets[k])));
+    }
 }
 
 static inline void vec_zip(vec pair[2]) {

@@ -22,31 +22,36 @@ static void pack_square(const uint64_t *const *lanes, size_t used, size_t row, u
         vec_store_first(out + i * stride, used, square[i]);
 }
 
-static void pack(const uint64_t *const *lanes, size_t words, size_t count,
-                 uint64_t *restrict rows) {
-    size_t whole = count - count % VEC_WORDS;
-    if (words == 2) {
-        const uint64_t *first = lanes[0], *second = lanes[1];
-        for (size_t row = 0; row < whole; row += VEC_WORDS) {
-            vec pair[2] = {vec_load(first + row), vec_load(second + row)};
-            vec_zip(pair);
-            vec_store(rows + 2 * row, pair[0]);
-            vec_store(rows + 2 * row + VEC_WORDS, pair[1]);
-        }
-    } else {
-        size_t squared = words_in_squares(words);
-        for (size_t row = 0; row < whole; row += VEC_WORDS) {
-            for (size_t word = 0; word < squared; word += VEC_WORDS)
-                pack_square(lanes + word, jb_min(VEC_WORDS, words - word), row,
-                            rows + row * words + word, words);
-            for (size_t word = squared; word < words; word++)
-                for (size_t i = row; i < row + VEC_WORDS; i++)
-                    rows[i * words + word] = in_register(lanes[word][i]);
-        }
+/* Packs `count` rows, from row `first` of the lanes. */
+static void pack_from(const uint64_t *const *lanes, size_t words, size_t first, size_t count,
+                      uint64_t *restrict rows) {
+    size_t whole = count - count % VEC_WORDS, squared = words_in_squares(words);
+    for (size_t row = 0; row < whole; row += VEC_WORDS) {
+        for (size_t word = 0; word < squared; word += VEC_WORDS)
+            pack_square(lanes + word, jb_min(VEC_WORDS, words - word), first + row,
+                        rows + row * words + word, words);
+        for (size_t word = squared; word < words; word++)
+            for (size_t i = row; i < row + VEC_WORDS; i++)
+                rows[i * words + word] = in_register(lanes[word][first + i]);
     }
     for (size_t row = whole; row < count; row++)
         for (size_t word = 0; word < words; word++)
-            rows[row * words + word] = lanes[word][row];
+            rows[row * words + word] = lanes[word][first + row];
+}
+
+static inline void vec_store_pairs(uint64_t *rows, vec first, vec second) {
+    vec pair[2] = {first, second};
+    vec_zip(pair);
+    vec_store(rows, pair[0]);
+    vec_store(rows + VEC_WORDS, pair[1]);
+}
+
+static void pack(const uint64_t *const *lanes, size_t words, size_t count,
+                 uint64_t *restrict rows) {
+    size_t row = 0;
+    for (; words == 2 && row + VEC_WORDS <= count; row += VEC_WORDS)
+        vec_store_pairs(rows + 2 * row, vec_load(lanes[0] + row), vec_load(lanes[1] + row));
+    pack_from(lanes, words, row, count - row, rows + row * words);
 }
 
 static void unpack_pairs(const uint64_t *rows, size_t count, size_t first_word, size_t end_word,
@@ -114,9 +119,10 @@ static void unpack(const jb_packed *rows, const uint32_t *picks, size_t count, s
                    size_t end_word, uint64_t *const *lanes) {
     const uint64_t *data = rows->data;
     size_t stride = rows->stride;
-    if (stride == 2 && !rows->order && !picks) {
+    bool are_pairs = stride == 2 && !rows->order && !rows->numbers;
+    if (are_pairs && !picks) {
         unpack_pairs(data, count, first_word, end_word, lanes);
-    } else if (stride == 2 && !rows->order) {
+    } else if (are_pairs) {
         for (size_t word = first_word; word < end_word; word++) {
             uint64_t *restrict lane = lanes[word];
             for (size_t i = 0; i < count; i++)
@@ -126,7 +132,8 @@ static void unpack(const jb_packed *rows, const uint32_t *picks, size_t count, s
         const uint64_t *starts[JB_BATCH_ROWS];
         for (size_t i = 0; i < count; i++) {
             size_t row = picks ? picks[i] : i;
-            starts[i] = data + stride * (rows->order ? rows->order[row].value : row);
+            row = rows->numbers ? rows->numbers[row] : rows->order ? rows->order[row].value : row;
+            starts[i] = data + stride * row;
         }
         if (end_word - first_word <= NARROW_WORDS)
             BY_WORDS(unpack_narrow, end_word - first_word, starts, count, first_word, lanes);

@@ -1,5 +1,6 @@
 /* Compiled once per instruction set, with JB_VARIANT set to its name. */
 #include "kernel/variant/bitmaps.h"
+#include "kernel/variant/chunks.h"
 #include "kernel/variant/codes.h"
 #include "kernel/variant/directory.h"
 #include "kernel/variant/fold.h"
@@ -22,7 +23,8 @@ const jb_kernels JB_VARIANT_TABLE = {
     .pack = pack,
     .unpack = unpack,
     .scatter = scatter,
-    .pick_rows = pick_rows,
+    .fill_chunks = fill_chunks,
+    .store_chunks = store_chunks,
     .sort = sort,
     .build_directory = build_directory,
     .probe = probe,

@@ -1,0 +1,126 @@
+/* Partitioning for ranks and caches in one pass, from lanes.
+ *
+ * Rows gather in chunks that together stay in the cache, and only full chunks move on. Those can be
+ * written to memory without first reading the lines that they replace, which takes a third of the
+ * time. A few rows at a time are mixed, packed and placed, so reading the lanes, computing and
+ * writing all overlap. */
+#pragma once
+
+#include "kernel/variant/scatter.h"
+
+enum { CHUNKED_ROWS = 64, LANE_AHEAD = 2 * STREAM_AHEAD };
+
+static inline void stream_lines(const uint64_t *from, size_t words, uint64_t *to) {
+#pragma GCC unroll 1
+    for (size_t line = 0; line < words; line += LINE_WORDS)
+        for (size_t i = 0; i < LINE_WORDS; i += VEC_WORDS)
+            vec_stream(to + line + i, vec_load(from + line + i));
+}
+
+/* To a slot, whose lines another core has read since they were last written. */
+static inline void copy_lines(const uint64_t *from, size_t words, uint64_t *to) {
+#pragma GCC unroll 1
+    for (size_t line = 0; line < words; line += LINE_WORDS) {
+        __builtin_prefetch(beyond(to + line, STREAM_AHEAD), 1);
+        for (size_t i = 0; i < LINE_WORDS; i += VEC_WORDS)
+            vec_store(to + line + i, vec_load(from + line + i));
+    }
+}
+
+SPECIALISED jb_status move_chunk(const jb_chunks *chunks, size_t chunk, const uint64_t *rows,
+                                 size_t words) {
+    size_t rank = chunk >> chunks->partition_bits;
+    bool stays = rank == chunks->rank;
+    jb_bin *to =
+        stays ? &chunks->pages[chunk - (rank << chunks->partition_bits)] : &chunks->slots[rank];
+    if (to->next == to->end)
+        JB_TRY(chunks->make_room(chunks->self, chunk));
+    uint64_t *place = to->next;
+    to->next += words;
+    if (stays)
+        stream_lines(rows, words, place);
+    else
+        copy_lines(rows, words, place);
+    return JB_OK;
+}
+
+static jb_status store_chunks(const uint64_t *rows, size_t words, size_t count,
+                              const jb_chunks *chunks) {
+    size_t first = (size_t)chunks->rank << chunks->partition_bits, size = chunks->rows * words;
+    for (size_t at = 0; at < count * words; at += size)
+        JB_TRY(move_chunk(chunks, first + (rows[at] >> (64 - chunks->partition_bits)), rows + at,
+                          size));
+    return JB_OK;
+}
+
+/* Packs `count` rows from `first` on, and chooses their chunks. */
+SPECIALISED void prepare_rows(size_t words, jb_word_lanes in, size_t first, size_t count,
+                              const jb_chunks *chunks, uint64_t *restrict chosen,
+                              uint64_t *restrict rows) {
+    _Alignas(64) uint64_t codes[CHUNKED_ROWS];
+    const uint64_t *keys = in.lanes[0] + first, *last = in.lanes[words - 1] + first;
+    bool zips = words == 2 && count == CHUNKED_ROWS;
+    vec ranks = vec_splat(chunks->ranks);
+    unsigned bits = chunks->partition_bits;
+#pragma GCC unroll 1
+    for (size_t line = 0; line < count; line += LINE_WORDS) {
+        prefetch_to_l2(beyond(keys + line, LANE_AHEAD));
+        prefetch_to_l2(beyond(last + line, LANE_AHEAD));
+        for (size_t word = 1; word + 1 < words; word++)
+            prefetch_to_l2(beyond(in.lanes[word] + first + line, LANE_AHEAD));
+        for (size_t i = line; i < line + LINE_WORDS && i < count; i += VEC_WORDS) {
+            vec code = count == CHUNKED_ROWS
+                           ? vec_load(keys + i)
+                           : vec_load_first(keys + i, jb_min(count - i, VEC_WORDS));
+            if (in.is_unmixed)
+                code = vec_two_rounds(code, multipliers);
+            vec rank = vec_shift_right(vec_multiply_halves(code, ranks), 32);
+            vec_store(chosen + i,
+                      vec_add(vec_shift_left(rank, bits), vec_shift_right(code, 64 - bits)));
+            if (zips)
+                vec_store_pairs(rows + 2 * i, code, vec_load(last + i));
+            else
+                vec_store(codes + i, code);
+        }
+    }
+    if (!zips)
+        pack_from(in.lanes, words, first, count, rows);
+    for (size_t i = 0; !zips && in.is_unmixed && i < count; i++)
+        rows[i * words] = in_register(codes[i]);
+}
+
+SPECIALISED jb_status place_rows(size_t words, const uint64_t *rows, size_t count,
+                                 const uint64_t *chosen, const jb_chunks *chunks) {
+    char *room = chunks->room;
+    uint32_t *next = chunks->next;
+    size_t within = chunks->stride - 1, chunk_words = words * chunks->rows;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        size_t chunk = chosen[i], at = next[chunk];
+        /* Stores would fetch their lines one after another. */
+        __builtin_prefetch(room + at, 1);
+        copy_row((uint64_t *)(room + at), rows + i * words, words);
+        at += 8 * words;
+        next[chunk] = (uint32_t)at;
+        if (__builtin_expect((at & within) == 0, 0)) {
+            at -= 8 * chunk_words;
+            next[chunk] = (uint32_t)at;
+            JB_TRY(move_chunk(chunks, chunk, (const uint64_t *)(room + at), chunk_words));
+        }
+    }
+    return JB_OK;
+}
+
+SPECIALISED jb_status fill_from(size_t words, const jb_word_lanes *in, size_t first, size_t count,
+                                const jb_chunks *chunks) {
+    _Alignas(64) uint64_t chosen[CHUNKED_ROWS];
+    prepare_rows(words, *in, first, count, chunks, chosen, chunks->scratch);
+    return place_rows(words, chunks->scratch, count, chosen, chunks);
+}
+
+static jb_status fill_chunks(const jb_word_lanes *rows, const jb_chunks *chunks) {
+    size_t first = 0;
+    for (; first + CHUNKED_ROWS <= rows->count; first += CHUNKED_ROWS)
+        JB_TRY(BY_WORDS(fill_from, rows->words, rows, first, CHUNKED_ROWS, chunks));
+    return fill_from(rows->words, rows, first, rows->count % CHUNKED_ROWS, chunks);
+}
