@@ -110,6 +110,7 @@ jb_rows jb_block_rows(const jb_block *block) {
         return jb_packed_rows(&block->index.entries->code, JB_ENTRY_WORDS, block->count);
     jb_rows rows = jb_packed_rows(block->rows, block->words, block->count);
     rows.packed.order = block->sorted ? block->index.entries : NULL;
+    rows.packed.is_far = block->sorted && jb_is_far(&block->index, block->words);
     return rows;
 }
 
@@ -118,5 +119,6 @@ jb_rows jb_found_rows(const jb_block *block, const jb_found *found, size_t count
         return (jb_rows){.count = count, .found = found};
     jb_rows rows = jb_packed_rows(block->rows, block->words, count);
     rows.packed.numbers = found->values;
+    rows.packed.is_far = jb_is_far(&block->index, block->words);
     return rows;
 }

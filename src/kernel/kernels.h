@@ -12,6 +12,7 @@ typedef struct {
     size_t stride;
     const jb_entry *order;
     const uint64_t *numbers;
+    bool is_far; /* they are too many for the L2 cache, and in no order */
 } jb_packed;
 
 /* The room left in one destination of a scatter. */
@@ -74,6 +75,11 @@ typedef struct {
     unsigned direct_shift;
     uint64_t *values;
 } jb_index;
+
+/* Whether rows of `words` words, one for each entry, are well past what the L2 cache holds. */
+static inline bool jb_is_far(const jb_index *index, size_t words) {
+    return index->count * words > 8 * index->cache_entries;
+}
 
 typedef struct {
     const jb_entry *entries;

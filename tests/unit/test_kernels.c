@@ -94,6 +94,7 @@ static void rows_round_trip(size_t count) {
             for (size_t i = 0; i < count; i++)
                 assert_int_equal(out[word][i], data[word][picks[i]]);
         packed.numbers = numbers;
+        packed.is_far = count % 2;
         variant->unpack(&packed, picks, count, 0, words, out_lanes);
         for (size_t i = 0; i < count * words; i++)
             assert_int_equal(out[i % words][i / words], data[i % words][numbers[picks[i / words]]]);

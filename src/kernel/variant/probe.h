@@ -10,7 +10,9 @@
 #include "kernel/variant/entries.h"
 
 /* What passes between stages goes round rings, which stay in the L1 cache as tables stream by. */
-enum { STAGE_ROWS = 16, LAG = 2 * STAGE_ROWS, RING_ROWS = 128 };
+enum { STAGE_ROWS = 16, RING_ROWS = 256 };
+/* The rows between a prefetch and its load, for a table within the L2 cache and beyond it. */
+enum { NEAR_LAG = 2 * STAGE_ROWS, FAR_LAG = 4 * STAGE_ROWS };
 
 typedef struct {
     _Alignas(64) uint32_t buckets[RING_ROWS], bits[RING_ROWS];
@@ -31,6 +33,13 @@ static inline void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
     for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++)
         for (size_t i = 0; lookup->upcoming[k] && i < STAGE_ROWS; i += LINE_WORDS)
             prefetch_to_l2(beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i)));
+}
+
+SPECIALISED void prefetch_from(bool is_far, const void *place) {
+    if (is_far)
+        prefetch_to_l2(place);
+    else
+        __builtin_prefetch(place);
 }
 
 SPECIALISED void find_slots(const jb_index *table, const jb_lookup *lookup, size_t row,
@@ -79,13 +88,13 @@ SPECIALISED uint64_t compare_entries(const jb_entry *entries, const uint32_t *of
     return below;
 }
 
-static void try_guesses(jb_index table, jb_lookup lookup, size_t count, uint64_t *restrict behind,
-                        jb_found *restrict found) {
-    enum { DEPTH = 2 * STAGE_ROWS + 3 * LAG };
+SPECIALISED void try_guesses(bool is_far, jb_index table, jb_lookup lookup, size_t count,
+                             uint64_t *restrict behind, jb_found *restrict found) {
+    size_t lag = is_far ? FAR_LAG : NEAR_LAG, depth = 3 * STAGE_ROWS + 2 * lag;
     /* Prefetching would only slow a directory that is in the L2 cache. */
-    bool directory_is_far = table.buckets > 4 * table.cache_entries;
+    bool directory_is_far = is_far && table.buckets > 4 * table.cache_entries;
     rings r;
-    for (size_t front = 0; front < count + DEPTH; front += STAGE_ROWS) {
+    for (size_t front = 0; front < count + depth; front += STAGE_ROWS) {
         size_t row = front; /* wraps round for the stages that have not started */
         if (row < count) {
             prefetch_next_batch(&lookup, row);
@@ -94,17 +103,17 @@ static void try_guesses(jb_index table, jb_lookup lookup, size_t count, uint64_t
         }
         if ((row -= STAGE_ROWS) < count && directory_is_far)
             for (size_t i = 0; i < STAGE_ROWS; i++)
-                __builtin_prefetch(&table.directory[r.buckets[row % RING_ROWS + i]]);
-        if ((row -= LAG) < count)
+                prefetch_to_l2(&table.directory[r.buckets[row % RING_ROWS + i]]);
+        if ((row -= lag) < count)
             for (size_t i = 0, at = row % RING_ROWS; i < STAGE_ROWS; i++)
                 r.words[at + i] = in_register(table.directory[r.buckets[at + i]]);
-        if ((row -= LAG) < count)
+        if ((row -= STAGE_ROWS) < count)
             guess_positions(r.words + row % RING_ROWS, r.bits + row % RING_ROWS, table.count - 1,
                             found->positions + row, r.offsets + row % RING_ROWS);
         if ((row -= STAGE_ROWS) < count)
             for (size_t i = 0; i < STAGE_ROWS; i++)
-                __builtin_prefetch(&table.entries->code + r.offsets[row % RING_ROWS + i]);
-        if ((row -= LAG) < count)
+                prefetch_from(is_far, &table.entries->code + r.offsets[row % RING_ROWS + i]);
+        if ((row -= lag) < count)
             put_16_bits(behind, row,
                         compare_entries(table.entries, r.offsets + row % RING_ROWS, row, found));
     }
@@ -133,7 +142,7 @@ static void correct_guesses(const jb_index *index, size_t count, const uint64_t 
     uint32_t rows[JB_PICKS_SIZE];
     size_t pending = list_bits(behind, count, true, rows), far_behind = 0;
     for (size_t k = 0; k < pending; k++)
-        __builtin_prefetch(&entries[found->positions[rows[k]] + 1]);
+        prefetch_to_l2(&entries[found->positions[rows[k]] + 1]);
     for (size_t k = 0; k < pending; k++) {
         size_t i = rows[k], at = found->positions[i] + 1;
         at += entries[at].code < codes[i];
@@ -150,7 +159,10 @@ static void correct_guesses(const jb_index *index, size_t count, const uint64_t 
 static void find_by_directory(const jb_index *index, const jb_lookup *lookup, size_t count,
                               jb_found *found) {
     uint64_t behind[JB_BATCH_ROWS / 64];
-    try_guesses(*index, *lookup, count, behind, found);
+    if (jb_is_far(index, JB_ENTRY_WORDS))
+        try_guesses(true, *index, *lookup, count, behind, found);
+    else
+        try_guesses(false, *index, *lookup, count, behind, found);
     correct_guesses(index, count, behind, found);
 }
 
@@ -166,8 +178,8 @@ static void find_directly(const jb_index *index, const jb_lookup *lookup, size_t
     for (size_t row = 0; row < count; row += STAGE_ROWS) {
         uint64_t equal = 0;
         prefetch_next_batch(lookup, row);
-        for (size_t i = 0; is_far && row + LAG < count && i < STAGE_ROWS; i++)
-            __builtin_prefetch(&values[found->positions[row + LAG + i]]);
+        for (size_t i = 0; is_far && row + FAR_LAG < count && i < STAGE_ROWS; i++)
+            prefetch_to_l2(&values[found->positions[row + FAR_LAG + i]]);
         for (size_t i = 0; i < STAGE_ROWS; i++)
             found->values[row + i] = in_register(values[found->positions[row + i]]);
         for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {

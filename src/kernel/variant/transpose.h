@@ -5,7 +5,7 @@
 
 #include "kernel/variant/simd.h"
 
-enum { ROWS_AHEAD = 24, NARROW_WORDS = 4 };
+enum { ROWS_AHEAD = 48, NARROW_WORDS = 4 };
 
 /* A last square with very few words would cost more than copying them one by one. */
 static inline size_t words_in_squares(size_t words) {
@@ -88,8 +88,8 @@ static void unpack_wide(const uint64_t *const *starts, size_t count, size_t firs
     for (; row + VEC_WORDS <= count; row += VEC_WORDS) {
         for (; fetched < jb_min(count, row + ROWS_AHEAD); fetched++) {
             for (size_t word = first_word; word < end_word; word += LINE_WORDS)
-                __builtin_prefetch(starts[fetched] + word);
-            __builtin_prefetch(starts[fetched] + end_word - 1);
+                prefetch_to_l2(starts[fetched] + word);
+            prefetch_to_l2(starts[fetched] + end_word - 1);
         }
         for (size_t word = first_word; word < squared; word += VEC_WORDS)
             unpack_square(starts, word, jb_min(VEC_WORDS, end_word - word), lanes, row);
@@ -104,11 +104,15 @@ static void unpack_wide(const uint64_t *const *starts, size_t count, size_t firs
 
 /* A few words of each row: a square would mostly move nothing. */
 SPECIALISED void unpack_narrow(size_t words, const uint64_t *const *starts, size_t count,
-                               size_t first_word, uint64_t *const *lanes) {
+                               size_t first_word, bool is_far, uint64_t *const *lanes) {
     uint64_t *restrict out[NARROW_WORDS];
     for (size_t word = 0; word < words; word++)
         out[word] = lanes[first_word + word];
     for (size_t row = 0; row < count; row++) {
+        if (is_far && row + ROWS_AHEAD < count) {
+            prefetch_to_l2(starts[row + ROWS_AHEAD] + first_word);
+            prefetch_to_l2(starts[row + ROWS_AHEAD] + first_word + words - 1);
+        }
         const uint64_t *from = starts[row] + first_word;
         for (size_t word = 0; word < words; word++)
             out[word][row] = in_register(from[word]);
@@ -136,7 +140,8 @@ static void unpack(const jb_packed *rows, const uint32_t *picks, size_t count, s
             starts[i] = data + stride * row;
         }
         if (end_word - first_word <= NARROW_WORDS)
-            BY_WORDS(unpack_narrow, end_word - first_word, starts, count, first_word, lanes);
+            BY_WORDS(unpack_narrow, end_word - first_word, starts, count, first_word, rows->is_far,
+                     lanes);
         else
             unpack_wide(starts, count, first_word, end_word, lanes);
     }
