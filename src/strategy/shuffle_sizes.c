@@ -20,8 +20,10 @@ uint64_t jb_slot_bytes(const jb_engine *engine, uint64_t room) {
     uint64_t ranks = (uint64_t)engine->comm->size;
     /* A network needs longer messages than shared memory does to reach its bandwidth. */
     uint64_t shortest = engine->comm->nodes > 1 ? 512 * JB_KIB : 32 * JB_KIB;
-    uint64_t wanted = engine->round_bytes ? engine->round_bytes / ranks
-                                          : jb_max(engine->l2_bytes / ranks, shortest);
+    /* Ranks wait for each other in every round, so it is as long as the caches comfortably hold. */
+    uint64_t round = jb_max(engine->l2_bytes, jb_min(engine->l3_bytes / 4, 4 * JB_MIB));
+    uint64_t wanted =
+        engine->round_bytes ? engine->round_bytes / ranks : jb_max(round / ranks, shortest);
     return jb_min(wanted, jb_min(room / 16, JB_GIB) / ranks);
 }
 
