@@ -9,23 +9,30 @@ typedef struct {
     jb_delivery delivery;
     uint64_t *packed;               /* room for a batch */
     uint64_t **picked, **unmatched; /* the same as lanes, where there are hot keys */
+    jb_word_lanes waiting;          /* in `unmatched`, until they make a batch */
 } router;
 
-/* Copies the rows whose bit equals `wanted` to `out`. */
+/* Copies the listed rows to `out`, from its row `first` on. */
+static void copy_rows(const router *r, const jb_word_lanes *rows, const uint32_t *picks,
+                      size_t count, uint64_t **out, size_t first) {
+    for (size_t word = 0; word < rows->words; word++)
+        r->kernels->gather(rows->lanes[word], sizeof(uint64_t), picks, count, out[word] + first);
+}
+
+/* The rows whose bit equals `wanted`. */
 static jb_word_lanes pick(router *r, const jb_word_lanes *rows, const jb_row_bits *bits,
-                          bool wanted, uint64_t **out) {
+                          bool wanted) {
     uint32_t picks[JB_PICKS_SIZE];
     size_t count = r->kernels->list_bits(bits->words, rows->count, wanted, picks);
-    for (size_t word = 0; word < rows->words; word++)
-        r->kernels->gather(rows->lanes[word], sizeof(uint64_t), picks, count, out[word]);
-    return (jb_word_lanes){(const uint64_t **)out, rows->words, count, rows->is_unmixed};
+    copy_rows(r, rows, picks, count, r->picked, 0);
+    return (jb_word_lanes){(const uint64_t **)r->picked, rows->words, count, rows->is_unmixed};
 }
 
 static jb_status put_marked(router *r, const jb_word_lanes *rows, const jb_row_bits *bits,
                             const jb_destination *to) {
     if (jb_count_bits(bits) == 0)
         return JB_OK;
-    jb_word_lanes marked = pick(r, rows, bits, true, r->picked);
+    jb_word_lanes marked = pick(r, rows, bits, true);
     r->kernels->pack(marked.lanes, marked.words, marked.count, r->packed);
     return jb_put_rows(to, r->packed, marked.count);
 }
@@ -47,7 +54,7 @@ static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void 
     JB_TRY(put_marked(r, rows, &kept, &here));
     JB_TRY(put_marked(r, rows, &partners,
                       &(jb_destination){.meter = meter, .store = &routes->partners[side]}));
-    jb_word_lanes cold = pick(r, rows, &hot, false, r->picked);
+    jb_word_lanes cold = pick(r, rows, &hot, false);
     return jb_deliver(&r->delivery, &cold, upcoming);
 }
 
@@ -57,6 +64,15 @@ static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void 
 static bool matches_early(const jb_routes *routes, jb_side side) {
     return routes->kept_matching && routes->hot[side].share > 0.5 &&
            routes->run->layout.residual_count == 0;
+}
+
+static jb_status route_unmatched(router *r) {
+    jb_word_lanes rows = r->waiting;
+    r->waiting.count = 0;
+    if (rows.is_unmixed)
+        r->kernels->mix(r->unmatched[0], NULL, rows.count, false, r->unmatched[0]);
+    rows.is_unmixed = false;
+    return route_by_heat(r, &rows, NULL);
 }
 
 static jb_status match_then_route(router *r, const jb_rows *rows) {
@@ -69,12 +85,15 @@ static jb_status match_then_route(router *r, const jb_rows *rows) {
     JB_TRY(status);
 
     jb_word_lanes all = jb_words_of(&run->scans[r->side].fetcher, rows);
-    jb_word_lanes others = pick(r, &all, &matched, false, r->unmatched);
-    meter->rows_probed += r->side == JB_FACT ? all.count - others.count : 0;
-    if (others.is_unmixed)
-        r->kernels->mix(r->unmatched[0], NULL, others.count, false, r->unmatched[0]);
-    others.is_unmixed = false;
-    return route_by_heat(r, &others, NULL);
+    uint32_t picks[JB_PICKS_SIZE];
+    size_t count = r->kernels->list_bits(matched.words, all.count, false, picks);
+    meter->rows_probed += r->side == JB_FACT ? all.count - count : 0;
+    if (r->waiting.count + count > run->layout.batch_rows)
+        JB_TRY(route_unmatched(r));
+    copy_rows(r, &all, picks, count, r->unmatched, r->waiting.count);
+    r->waiting = (jb_word_lanes){(const uint64_t **)r->unmatched, all.words,
+                                 r->waiting.count + count, all.is_unmixed};
+    return JB_OK;
 }
 
 static jb_status route_batch(router *r, const jb_rows *rows) {
@@ -99,7 +118,7 @@ static jb_status route_all(router *r) {
         jb_rows rows;
         JB_TRY(source.next(source.self, &rows));
         if (rows.count == 0)
-            return JB_OK;
+            return r->waiting.count > 0 ? route_unmatched(r) : JB_OK;
         JB_TRY(route_batch(r, &rows));
     }
 }
