@@ -46,6 +46,14 @@ def test_join_types_on_each_kind_of_generated_table(generated, options, how):
     assert results(*tables.join, "--how", how, ranks=2) == [tables.expected(how)] * 3
 
 
+@pytest.mark.parametrize("how", ["inner", "left"])
+@pytest.mark.parametrize("dim_columns", [0, 1, 4])
+def test_batches_in_which_nearly_all_rows_match(generated, dim_columns, how):
+    options = f"--fact-rows 70001 --dim-rows 9000 --dim-columns {dim_columns} --match-rate 0.95"
+    tables = generated(options)
+    assert results(*tables.join, "--how", how, ranks=2) == [tables.expected(how)] * 3
+
+
 def test_partitioning_follows_small_caches(generated):
     tables = generated("--fact-rows 400000 --dim-rows 300000 --match-rate 0.7")
     machine = {"HWLOC_SYNTHETIC": "pack:1 l3:1(size=32768) l2:2(size=8192) core:1 pu:1"}

@@ -68,18 +68,24 @@ static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *bat
     }
 }
 
-static jb_status consume(void *self, const jb_batch *batch) {
+static jb_status consume_selected(void *self, const jb_batch *batch, const uint64_t *selected) {
     jb_checksum *checksum = self;
     checksum->plain.count = 0;
     checksum->has_sums = false;
     for (size_t i = 0; i < checksum->schema->count; i++)
         fold_column(checksum, i, batch);
     checksum->value += checksum->kernels->total(
-        &checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows);
-    checksum->rows += batch->rows;
+        &checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows, selected);
+    checksum->rows += selected ? 0 : batch->rows;
+    for (size_t word = 0; selected && word < jb_bitmap_words(batch->rows); word++)
+        checksum->rows += (uint64_t)__builtin_popcountll(selected[word]);
     return JB_OK;
 }
 
+static jb_status consume(void *self, const jb_batch *batch) {
+    return consume_selected(self, batch, NULL);
+}
+
 jb_sink jb_checksum_sink(jb_checksum *checksum) {
-    return (jb_sink){consume, checksum};
+    return (jb_sink){consume, checksum, consume_selected};
 }

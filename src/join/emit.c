@@ -92,7 +92,8 @@ static void *widen_lane(const jb_kernels *kernels, const void *items, size_t wid
 }
 
 /* Points the result at the lanes of the sides that are there. A missing side is NULL. */
-static jb_status emit(jb_emitter *emitter, const jb_batch *const sides[JB_SIDES], size_t count) {
+static jb_status emit(jb_emitter *emitter, const jb_batch *const sides[JB_SIDES], size_t count,
+                      const uint64_t *selected) {
     const jb_query *query = emitter->layout->query;
     void **lanes = emitter->result.lanes;
     uint64_t *const *widened = emitter->widened;
@@ -118,7 +119,9 @@ static jb_status emit(jb_emitter *emitter, const jb_batch *const sides[JB_SIDES]
                                                   : NULL;
     }
     emitter->result.rows = count;
-    return emitter->sink.consume(emitter->sink.self, &emitter->result);
+    const jb_sink *sink = &emitter->sink;
+    return selected ? sink->consume_selected(sink->self, &emitter->result, selected)
+                    : sink->consume(sink->self, &emitter->result);
 }
 
 jb_status jb_emit_pairs(jb_emitter *emitter, const jb_pairs *pairs) {
@@ -128,7 +131,7 @@ jb_status jb_emit_pairs(jb_emitter *emitter, const jb_pairs *pairs) {
     for (jb_side side = JB_FACT; side < JB_SIDES; side++)
         sides[side] = jb_fetch(&emitter->fetchers[side], &emitter->paired[side], pairs->rows[side],
                                pairs->picks[side], pairs->count);
-    return emit(emitter, sides, pairs->count);
+    return emit(emitter, sides, pairs->count, pairs->selected);
 }
 
 jb_status jb_emit_settled(jb_emitter *emitter, jb_side side, const jb_rows *rows,
@@ -143,5 +146,5 @@ jb_status jb_emit_settled(jb_emitter *emitter, jb_side side, const jb_rows *rows
     const jb_batch *sides[JB_SIDES] = {NULL, NULL};
     sides[side] = jb_fetch(&emitter->fetchers[side], &emitter->alone[side], rows,
                            count == rows->count ? NULL : picks, count);
-    return emit(emitter, sides, count);
+    return emit(emitter, sides, count, NULL);
 }

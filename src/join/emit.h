@@ -12,6 +12,7 @@ typedef struct {
     const jb_rows *rows[JB_SIDES];
     const uint32_t *picks[JB_SIDES];
     size_t count;
+    const uint64_t *selected; /* if not NULL, a bitmap of the pairs that count; see jb_sink */
 } jb_pairs;
 
 typedef struct {

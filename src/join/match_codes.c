@@ -97,6 +97,16 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
     return count ? settle(state, &pairs, false) : JB_OK;
 }
 
+/* Where few rows of a batch fail and the first pairs are all there is to do, the sink can pass over
+ * those few in less time than it takes to copy the others. */
+static bool can_skip_picks(const jb_matching *matching, size_t matches, size_t rows) {
+    const jb_emitter *emitter = matching->emitter;
+    size_t wasted_words = (rows - matches) * jb_max(matching->block->words, JB_ENTRY_WORDS);
+    return matches < rows && 3 * wasted_words <= 2 * rows && emitter->sink.consume_selected &&
+           matching->block->index.unique && !matching->build_marks &&
+           !jb_pairs_need_testing(emitter);
+}
+
 jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
     const jb_kernels *kernels = matching->emitter->kernels;
     const jb_index *index = &matching->block->index;
@@ -111,6 +121,11 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
     jb_rows partners = jb_found_rows(matching->block, &found, probe->count);
     firsts.rows[matching->probe_side] = probe;
     firsts.rows[matching->build_side] = &partners;
+    if (can_skip_picks(matching, firsts.count, probe->count)) {
+        firsts.count = probe->count;
+        firsts.selected = matched->words;
+        return jb_emit_pairs(matching->emitter, &firsts);
+    }
     uint32_t picks[JB_PICKS_SIZE];
     if (firsts.count < probe->count) {
         kernels->list_bits(matched->words, probe->count, true, picks);

@@ -24,7 +24,8 @@ static jb_status flush(tile *t) {
     for (size_t first = 0; first < waiting; first += batch_rows) {
         jb_pairs pairs = {{t->rows[JB_FACT], t->rows[JB_DIM]},
                           {t->picks[JB_FACT] + first, t->picks[JB_DIM] + first},
-                          jb_min(batch_rows, waiting - first)};
+                          jb_min(batch_rows, waiting - first),
+                          NULL};
         JB_TRY(jb_emit_pairs(t->emitter, &pairs));
     }
     return JB_OK;

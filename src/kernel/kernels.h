@@ -112,7 +112,8 @@ typedef struct {
     const void *upcoming[2];
 } jb_lookup;
 
-/* Each row's code and, where its bit is set, the value and position of the first entry with it. */
+/* Each row's code and, where its bit is set, the value and position of the first entry with it.
+ * Other rows have the value of some entry, or 0. */
 typedef struct {
     _Alignas(64) uint64_t codes[JB_BATCH_ROWS], values[JB_BATCH_ROWS];
     uint32_t positions[JB_BATCH_ROWS];
@@ -191,8 +192,9 @@ typedef struct {
     /* Adds the terms of a lane into `sums`. */
     void (*fold)(const jb_folded_lane *lane, size_t count, uint64_t *sums);
     /* The total of the rows' hashes, from further lanes and from `sums`, which it clears. `sums`
-     * may be NULL. */
-    uint64_t (*total)(const jb_plain_lanes *plain, uint64_t *sums, size_t count);
+     * may be NULL, and so may `selected`, a bitmap of the rows that count. */
+    uint64_t (*total)(const jb_plain_lanes *plain, uint64_t *sums, size_t count,
+                      const uint64_t *selected);
 } jb_kernels;
 
 enum { JB_PICKS_SIZE = JB_BATCH_ROWS + 16 };

@@ -51,4 +51,6 @@ void jb_batch_get_validity(const jb_column *column, const jb_batch *batch, size_
 typedef struct {
     jb_status (*consume)(void *self, const jb_batch *batch);
     void *self;
+    /* The same for the rows whose bit is set. NULL in a sink that would have to copy them. */
+    jb_status (*consume_selected)(void *self, const jb_batch *batch, const uint64_t *selected);
 } jb_sink;

@@ -162,7 +162,21 @@ static uint64_t fold_all_types(const jb_kernels *kernels, size_t count) {
         }
     }
     jb_plain_lanes plain = {(const uint64_t *[]){data[0], data[3]}, data[12], 2};
-    return kernels->total(&plain, sums, count) + 3 * kernels->total(&plain, NULL, count);
+    return kernels->total(&plain, sums, count, NULL) +
+           3 * kernels->total(&plain, NULL, count, NULL);
+}
+
+static void only_selected_rows_count(size_t count) {
+    const uint64_t *selected = data[5];
+    uint64_t sums[N] = {0}, expected = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t sum[N] = {sums[i] = data[1][i]};
+        jb_plain_lanes row = {(const uint64_t *[]){data[0] + i}, data[12], 1};
+        expected += jb_bit(selected, i) ? portable->total(&row, sum, 1, NULL) : 0;
+    }
+    jb_plain_lanes plain = {(const uint64_t *[]){data[0]}, data[12], 1};
+    assert_int_equal(variant->total(&plain, sums, count, selected), expected);
+    assert_memory_equal(sums, (uint64_t[N]){0}, sizeof sums);
 }
 
 TEST(batch_kernels) {
@@ -174,6 +188,7 @@ TEST(batch_kernels) {
         rows_round_trip(counts[i]);
         scatter_keeps_order_and_stops_at_a_full_bin(counts[i]);
         bitmaps_match_plain_tests(counts[i]);
+        only_selected_rows_count(counts[i]);
         assert_int_equal(fold_all_types(variant, counts[i]), fold_all_types(portable, counts[i]));
     }
 }
@@ -223,6 +238,7 @@ static void check_lookups(const jb_index *index, const jb_entry *probes, size_t 
         bool is_there = i < count && at < index->count && index->entries[at].code == probes[i].code;
         for (size_t k = 0; k < JB_COUNT_OF(found); k++) {
             assert_int_equal(jb_bit(found[k].matched, i), is_there);
+            assert_true(i >= count || index->count == 0 || found[k].values[i] < index->count);
             assert_true(!is_there ||
                         (found[k].positions[i] == at && found[k].codes[i] == probes[i].code &&
                          found[k].values[i] == index->entries[at].value));

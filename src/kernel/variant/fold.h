@@ -76,7 +76,8 @@ static void fold(const jb_folded_lane *lane, size_t count, uint64_t *sums) {
 
 /* The sum of the hashes of the rows in `vectors` vectors, each of `width` rows. */
 SPECIALISED vec total_of_group(const jb_plain_lanes *plain, vec offset, size_t first,
-                               size_t vectors, size_t width, uint64_t *sums) {
+                               size_t vectors, size_t width, const uint64_t *selected,
+                               uint64_t *sums) {
     vec rows[FOLDED_VECTORS], total = vec_splat(0);
     for (size_t i = 0; i < vectors; i++) {
         rows[i] = sums ? vec_add(offset, vec_load(sums + first + i * VEC_WORDS)) : offset;
@@ -91,7 +92,11 @@ SPECIALISED vec total_of_group(const jb_plain_lanes *plain, vec offset, size_t f
                                                                       : vec_load(words))));
     }
     for (size_t i = 0; i < vectors; i++)
-        total = vec_add(total, stir(rows[i] ^ vec_splat(0x9e3779b97f4a7c15U)));
+        rows[i] = stir(rows[i] ^ vec_splat(0x9e3779b97f4a7c15U));
+    for (size_t i = 0; selected && i < vectors; i++)
+        rows[i] = vec_keep(rows[i], selected[first / 64] >> (first % 64 + i * VEC_WORDS));
+    for (size_t i = 0; i < vectors; i++)
+        total = vec_add(total, rows[i]);
     return total;
 }
 
@@ -104,18 +109,20 @@ static uint64_t sum_of_first(vec words, size_t count) {
 }
 
 /* A few vectors of rows go through all plain lanes at once, so their sums stay in registers. */
-static uint64_t total(const jb_plain_lanes *plain, uint64_t *sums, size_t count) {
+static uint64_t total(const jb_plain_lanes *plain, uint64_t *sums, size_t count,
+                      const uint64_t *selected) {
     uint64_t zero_terms = 0;
     for (size_t lane = 0; lane < plain->count; lane++)
         zero_terms += first_word(stir(vec_splat(plain->salts[lane])));
     vec offset = vec_splat(-zero_terms), totals = vec_splat(0);
     size_t i = 0;
     for (size_t step = FOLDED_VECTORS * (size_t)VEC_WORDS; i + step <= count; i += step)
-        totals = vec_add(totals, total_of_group(plain, offset, i, FOLDED_VECTORS, VEC_WORDS, sums));
+        totals = vec_add(
+            totals, total_of_group(plain, offset, i, FOLDED_VECTORS, VEC_WORDS, selected, sums));
     uint64_t sum = sum_of_first(totals, VEC_WORDS);
     for (; i < count; i += VEC_WORDS) {
         size_t width = jb_min(VEC_WORDS, count - i);
-        sum += sum_of_first(total_of_group(plain, offset, i, 1, width, sums), width);
+        sum += sum_of_first(total_of_group(plain, offset, i, 1, width, selected, sums), width);
     }
     return sum;
 }

@@ -86,6 +86,11 @@ static inline vec vec_add(vec a, vec b) {
     return a + b;
 }
 
+/* Clears the words whose bit is 0; further bits do not count. */
+static inline vec vec_keep(vec a, uint64_t bits) {
+    return a & -(bits & 1);
+}
+
 static inline vec vec_shift_left(vec a, unsigned bits) {
     return a << bits;
 }

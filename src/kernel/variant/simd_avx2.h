@@ -46,6 +46,11 @@ static inline vec vec_add(vec a, vec b) {
     return _mm256_add_epi64(a, b);
 }
 
+static inline vec vec_keep(vec a, uint64_t bits) {
+    vec own = _mm256_setr_epi64x(1, 2, 4, 8);
+    return a & _mm256_cmpeq_epi64(vec_splat(bits) & own, own);
+}
+
 static inline vec vec_shift_left(vec a, unsigned bits) {
     return _mm256_sllv_epi64(a, vec_splat(bits));
 }

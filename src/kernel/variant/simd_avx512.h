@@ -34,6 +34,10 @@ static inline vec vec_add(vec a, vec b) {
     return _mm512_add_epi64(a, b);
 }
 
+static inline vec vec_keep(vec a, uint64_t bits) {
+    return _mm512_maskz_mov_epi64((__mmask8)bits, a);
+}
+
 static inline vec vec_shift_left(vec a, unsigned bits) {
     return _mm512_sllv_epi64(a, vec_splat(bits));
 }
