@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from statistics import median
 
@@ -73,6 +73,8 @@ class Measured:
     target: float
     runs: dict[str, list[Record]]  # by --simd; each record has a first and one timed run
     peers: dict[str, Record]
+    # Each straight after one of runs["auto"], before a hypervisor can take its memory back.
+    relaunches: list[Record] = field(default_factory=list)
 
     def fastest(self, simd: str = "auto") -> Record:
         return min(self.runs[simd], key=best)
@@ -83,8 +85,8 @@ class Measured:
         ratio = min(peer["seconds"] for peer in self.peers.values()) / best(self.fastest(simd))
         return at_least(ratio, self.target) if simd == "auto" else f"{ratio:.2f}"
 
-    def peer_cells(self, field: str) -> list[object]:
-        return [self.peers.get(name, {}).get(field, "-") for name in ("duckdb", "polars")]
+    def peer_cells(self, key: str) -> list[object]:
+        return [self.peers.get(name, {}).get(key, "-") for name in ("duckdb", "polars")]
 
 
 def best_strategy(bench: Bench, join: Join) -> str:
@@ -107,6 +109,8 @@ def measure(bench: Bench, workload: Workload, variants: list[str]) -> list[Measu
                 bounds = ["--bounds"] if simd == "auto" else []
                 record = bench.run(join, strategy, "--repeat", 1, "--simd", simd, *bounds)
                 result.runs[simd].append(record)
+                if simd == "auto":
+                    result.relaunches.append(bench.run(join, strategy, "--repeat", 1))
             for name in bench.peers[turn : turn + 1]:
                 peers[name] = bench.peer(name, join, record["result"]["rows"])
         return list(results.values())
@@ -125,16 +129,21 @@ def print_time(result: Measured) -> None:
     )
 
 
+def first_over_median(runs: list[Record]) -> list[float]:
+    typical = median(map(best, runs))
+    return [run["seconds"]["join"]["first"] / typical for run in runs]
+
+
 def print_cold_time(result: Measured) -> None:
     runs = result.runs["auto"]
-    firsts = [run["seconds"]["join"]["first"] for run in runs]
-    typical = median(map(best, runs))
+    ratios = first_over_median(runs)
     row(
         result.name,
         runs[0]["plan"]["strategy"],
-        at_most(median(firsts) / typical, 2),
-        f"{max(firsts) / typical:.2f}",
-        runs[0]["seconds"]["load"] + firsts[0],
+        at_most(median(ratios), 2),
+        f"{max(ratios):.2f}",
+        f"{median(first_over_median(result.relaunches)):.2f}",
+        runs[0]["seconds"]["load"] + runs[0]["seconds"]["join"]["first"],
         *result.peer_cells("from_file"),
     )
 
@@ -155,7 +164,7 @@ def speed(bench: Bench) -> None:
                 results.append(result)
     heading(
         *("One-off joins", "Workload", "Strategy", "First run / median", "At worst"),
-        *("File to result", "DuckDB", "Polars"),
+        *("Relaunched", "File to result", "DuckDB", "Polars"),
     )
     for result in results:
         print_cold_time(result)
