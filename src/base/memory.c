@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 /* AddressSanitizer cannot see the bounds of blocks that we map and reuse unless it is told. */
 #ifdef JB_SANITIZE
@@ -17,7 +16,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(data, size) ((void)0)
 #endif
 
-enum { CACHE_LINE = 64, PAGE = 4096, SMALLEST_MAPPING = 64 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { CACHE_LINE = 64, SMALLEST_MAPPING = 64 * 1024 };
 
 struct jb_allocation {
     jb_allocation *next;
@@ -50,36 +49,19 @@ char *jb_format(const char *format, ...) {
     return or_exit(length < 0 ? NULL : text);
 }
 
-/* The kernel backs only aligned ranges with huge pages, so map extra and cut the ends off. */
-static void *map_pages(size_t size) {
-    size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
-    char *start =
-        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        return NULL;
-    if (slack) {
-        size_t head = -(uintptr_t)start % HUGE_PAGE;
-        if (head)
-            munmap(start, head);
-        munmap(start + head + size, slack - head);
-        start += head;
-        madvise(start, size, MADV_HUGEPAGE);
-    }
-    return start;
-}
-
 static void drop_idle_block(jb_budget *budget) {
     jb_allocation *block = budget->idle_blocks;
     budget->idle_blocks = block->next;
     budget->idle -= block->size;
     ASAN_UNPOISON_MEMORY_REGION(block->data, block->size);
-    munmap(block->data, block->size);
+    jb_unmap_pages(block->data, block->size);
     free(block);
 }
 
 void jb_budget_trim(jb_budget *budget) {
     while (budget->idle_blocks)
         drop_idle_block(budget);
+    jb_unmap_spare_pages(&budget->spare);
 }
 
 jb_status jb_budget_charge(jb_budget *budget, uint64_t bytes) {
@@ -117,7 +99,8 @@ static jb_status obtain_block(jb_budget *budget, size_t size, jb_allocation **bl
     JB_TRY(jb_budget_charge(budget, size)); /* cannot fail for an idle block: it was counted */
     if (*block)
         return JB_OK;
-    void *data = size >= SMALLEST_MAPPING ? map_pages(size) : aligned_alloc(CACHE_LINE, size);
+    void *data = size >= SMALLEST_MAPPING ? jb_map_pages(&budget->spare, size)
+                                          : aligned_alloc(CACHE_LINE, size);
     if (!data) {
         jb_budget_refund(budget, size);
         return jb_fail(JB_NO_MEMORY, "the system refused %s of memory; set a lower --memory-limit",
@@ -134,7 +117,8 @@ void *jb_take(jb_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         bytes = SIZE_MAX / 2;
-    size_t rounded = jb_round_up(jb_max(bytes, 1), bytes >= SMALLEST_MAPPING ? PAGE : CACHE_LINE);
+    size_t rounded =
+        jb_round_up(jb_max(bytes, 1), bytes >= SMALLEST_MAPPING ? JB_PAGE : CACHE_LINE);
     jb_allocation *block = NULL;
     arena->status = obtain_block(arena->budget, rounded, &block);
     if (arena->status != JB_OK)

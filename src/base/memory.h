@@ -1,6 +1,7 @@
 /* Memory in two kinds: table data and join state draw on a budget; small bookkeeping does not. */
 #pragma once
 
+#include "base/pages.h"
 #include "base/status.h"
 
 #include <stddef.h>
@@ -18,6 +19,7 @@ typedef struct jb_allocation jb_allocation;
 typedef struct {
     uint64_t limit, used, peak, idle;
     jb_allocation *idle_blocks;
+    jb_spare_pages spare;
 } jb_budget;
 
 static inline uint64_t jb_budget_free(const jb_budget *budget) {

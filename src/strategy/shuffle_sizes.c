@@ -10,7 +10,6 @@ enum {
     SMALLEST_PAGE = 4096,
     SMALLEST_SPILLED_PAGE = 32 * 1024, /* shorter reads and writes are dominated by the call */
     LARGEST_PAGE = 64 * 1024,
-    HUGE_PAGE = 2 * 1024 * 1024,
     /* Beside the partitions: hot rows, their partners, dim's rows without repeats, and the stores
      * of every level of splitting. */
     OTHER_OPEN_PAGES = 5 + JB_MOST_SPLITS * (JB_SIDES << JB_SPLIT_BITS),
@@ -86,7 +85,7 @@ jb_shuffle_sizes jb_size_shuffle(const jb_run *run, jb_method method, jb_side bu
         jb_max(jb_clamp(page, SMALLEST_PAGE, LARGEST_PAGE) / SMALLEST_PAGE * SMALLEST_PAGE,
                jb_round_up(row_bytes, 64));
     uint64_t slab = jb_clamp(jb_min(bytes / 16, room / 16), 64 * JB_KIB, 32 * JB_MIB);
-    sizes.slab_bytes = slab < HUGE_PAGE ? slab : slab / HUGE_PAGE * HUGE_PAGE;
+    sizes.slab_bytes = slab < JB_HUGE_PAGE ? slab : slab / JB_HUGE_PAGE * JB_HUGE_PAGE;
     uint64_t chunk_bytes = 0;
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
         sizes.chunks[side] = size_chunks(run, side, &sizes, room);

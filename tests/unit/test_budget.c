@@ -2,6 +2,9 @@
 #include "base/numbers.h"
 #include "unit.h"
 
+#include <string.h>
+#include <sys/mman.h>
+
 TEST(a_failure_sticks_until_the_arena_is_released) {
     jb_budget budget = {.limit = JB_MIB};
     jb_arena arena = {.budget = &budget};
@@ -29,9 +32,38 @@ TEST(idle_memory_is_reused_and_never_passes_the_limit) {
     jb_budget_trim(&budget);
 }
 
+static bool is_mapped(void *page) {
+    unsigned char resident = 0;
+    return mincore(page, JB_PAGE, &resident) == 0;
+}
+
+TEST(blocks_that_share_a_mapping_are_given_back_one_by_one) {
+    enum { BLOCKS = 40, STEP = 61 * JB_PAGE }; /* several mappings, and blocks too long for one */
+    jb_budget budget = {.limit = JB_GIB};
+    jb_arena arenas[2] = {{.budget = &budget}, {.budget = &budget}};
+    unsigned char *blocks[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++)
+        blocks[i] = memset(jb_take(&arenas[i % 2], i + 1, STEP), (int)i, (i + 1) * STEP);
+    assert_ptr_equal(blocks[1], blocks[0] + STEP);
+    char *spare = budget.spare.start;
+    assert_true(is_mapped(spare));
+
+    jb_arena_release(&arenas[0]);
+    jb_budget_trim(&budget);
+    assert_false(is_mapped(spare));
+    for (size_t i = 0; i < BLOCKS; i += 2) {
+        assert_false(is_mapped(blocks[i]));
+        assert_int_equal(blocks[i + 1][0], i + 1);
+        assert_int_equal(blocks[i + 1][(i + 2) * STEP - 1], i + 1);
+    }
+    jb_arena_release(&arenas[1]);
+    jb_budget_trim(&budget);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failure_sticks_until_the_arena_is_released),
-        cmocka_unit_test(idle_memory_is_reused_and_never_passes_the_limit)};
+        cmocka_unit_test(idle_memory_is_reused_and_never_passes_the_limit),
+        cmocka_unit_test(blocks_that_share_a_mapping_are_given_back_one_by_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
