@@ -20,7 +20,7 @@ static uint64_t data[MOST_WORDS][ROWS], codes[ROWS];
 /* Slots and pages that are given room for one chunk at a time. */
 typedef struct {
     _Alignas(64) uint64_t sent[MOST_RANKS][ROWS * MOST_WORDS];
-    uint64_t stored[PARTITIONS][ROWS * MOST_WORDS];
+    _Alignas(64) uint64_t stored[PARTITIONS][ROWS * MOST_WORDS];
     char room[MOST_RANKS * PARTITIONS * MOST_STRIDE];
     uint64_t scratch[JB_BATCH_ROWS * MOST_WORDS];
     uint32_t next[MOST_RANKS * PARTITIONS];
