@@ -86,7 +86,7 @@ class Bench:
 
     @contextmanager
     def generated(self, fact_rows: int, dim_rows: int, options: str = "") -> Iterator[Join]:
-        path = self.folder / "tables.h5"
+        path = self.folder / f"{fact_rows}x{dim_rows}.h5"
         sizes = ["--fact-rows", self.rows(fact_rows), "--dim-rows", self.rows(dim_rows)]
         self.joinbench("generate", path, *sizes, *options.split())
         try:

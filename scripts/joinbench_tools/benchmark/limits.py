@@ -92,12 +92,16 @@ def memory(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    records = []
-    for scale in (1, 10):
-        with bench.generated(16 * MI * scale, 4 * MI * scale) as join:
-            records.append([bench.run(join, strategy) for strategy in (MERGE, SHUFFLE)])
-    for small, large in zip(*records, strict=True):
-        name = f"{small['plan']['strategy']}: 160Mi x 40Mi / 16Mi x 4Mi"
+    with bench.generated(16 * MI, 4 * MI) as tenth, bench.generated(160 * MI, 40 * MI) as whole:
+        turns = {
+            strategy: [
+                [bench.run(join, strategy) for join in (tenth, whole)] for _ in range(REPEATS)
+            ]
+            for strategy in (MERGE, SHUFFLE)
+        }
+    for strategy, rounds in turns.items():
+        small, large = (min(records, key=best) for records in zip(*rounds, strict=True))
+        name = f"{strategy}: 160Mi x 40Mi / 16Mi x 4Mi"
         peaks = [record["bytes"]["peak_memory"] / MI for record in (large, small)]
         row(
             f"{name}, time",
