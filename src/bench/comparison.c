@@ -19,7 +19,7 @@ static bool is_compared(const jb_loaded_join *join, jb_strategy strategy) {
 
 static json_t *marked_record(const jb_loaded_join *join, const jb_trial *trial,
                              const jb_plan *pick) {
-    json_t *record = jb_run_record(join, trial, 0);
+    json_t *record = jb_run_record(join, trial);
     if (!record)
         return NULL;
     const jb_plan *plan = &trial->order.initial;

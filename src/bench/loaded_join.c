@@ -83,20 +83,30 @@ static uint64_t least_memory(const jb_loaded_join *join) {
                        JB_MIB);
 }
 
-/* Tables may take half of what the limit has above the minimum, the smaller first: a shuffle needs
- * as much again, and streaming an input is cheaper than spilling it. */
-static void choose_streamed(jb_loaded_join *join) {
+static jb_holding resident_holding(const jb_loaded_join *join, jb_side side) {
+    jb_reuse reuse = join->settings->reuse;
+    bool is_reused = reuse == JB_REUSE_QUICKLY_READ ? !jb_table_is_slow_to_read(join->files[side])
+                                                    : reuse == JB_REUSE_ALL;
+    return is_reused ? JB_REUSED : JB_KEPT;
+}
+
+/* Tables may take half of what the limit has above the minimum, the smaller first: a shuffle can
+ * need as much again, and streaming an input is cheaper than spilling it. */
+static void choose_holdings(jb_loaded_join *join) {
     jb_workload *workload = &join->order.workload;
     uint64_t room =
         (workload->memory_limit - jb_min(workload->memory_limit, least_memory(join))) / 2;
     jb_side side =
         input_bytes(join, JB_FACT, false) < input_bytes(join, JB_DIM, false) ? JB_FACT : JB_DIM;
-    workload->input_bytes = 0;
+    workload->input_bytes = workload->reusable_bytes = 0;
     for (int i = 0; i < JB_SIDES; i++, side = jb_other_side(side)) {
         uint64_t extra = input_bytes(join, side, false) - input_bytes(join, side, true);
-        join->streamed[side] = extra > room;
-        room -= join->streamed[side] ? 0 : extra;
-        workload->input_bytes += input_bytes(join, side, join->streamed[side]);
+        bool streamed = extra > room;
+        uint64_t bytes = input_bytes(join, side, streamed);
+        join->holdings[side] = streamed ? JB_STREAMED : resident_holding(join, side);
+        room -= streamed ? 0 : extra;
+        workload->input_bytes += bytes;
+        workload->reusable_bytes += join->holdings[side] == JB_REUSED ? bytes : 0;
     }
 }
 
@@ -104,7 +114,7 @@ static void describe_rows(jb_loaded_join *join) {
     jb_describe_rows(&join->query, &join->order.workload);
     for (jb_side side = JB_FACT; side < JB_SIDES; side++)
         join->order.row_bytes[side] = (uint64_t)row_bytes(&join->query, side, NULL);
-    choose_streamed(join);
+    choose_holdings(join);
 }
 
 void jb_join_plan_for(jb_loaded_join *join, uint64_t ranks, uint64_t nodes) {
@@ -199,7 +209,7 @@ jb_status jb_join_load(jb_loaded_join *join) {
         jb_input *input = &join->engine.inputs[side];
         *input = jb_input_slice(comm, join->query.schemas[side], join->files[side],
                                 join->rows[side], &job->budget);
-        status = jb_input_load(input, join->streamed[side]);
+        status = jb_input_load(input, join->holdings[side]);
     }
     status = jb_agree(comm, status);
     join->load_seconds = jb_now() - start;

@@ -14,7 +14,7 @@ typedef struct {
     jb_query query;
     jb_policy policy;
     jb_order order;
-    bool streamed[JB_SIDES];
+    jb_holding holdings[JB_SIDES];
     jb_engine engine;
     double load_seconds;
 } jb_loaded_join;

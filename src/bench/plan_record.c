@@ -58,7 +58,7 @@ static json_t *table_json(const jb_loaded_join *join, jb_side side) {
     return json_pack("{s:o, s:I, s:I, s:o, s:b}", "name",
                      jb_json_text(join->settings->tables[side]), "rows",
                      (json_int_t)join->rows[side], "bytes", (json_int_t)join->table_bytes[side],
-                     "columns", columns, "streamed", join->streamed[side]);
+                     "columns", columns, "streamed", join->holdings[side] == JB_STREAMED);
 }
 
 json_t *jb_plan_record(const jb_loaded_join *join, const jb_order *order,

@@ -122,15 +122,16 @@ static json_t *skew_json(const gathered *all, const jb_hot_keys *hot) {
 }
 
 static void add_measurements(const jb_loaded_join *join, const jb_trial *trial, const gathered *all,
-                             double write_seconds, json_t *record) {
+                             json_t *record) {
+    bool streams = join->holdings[JB_FACT] == JB_STREAMED || join->holdings[JB_DIM] == JB_STREAMED;
     json_object_set_new(record, "result",
                         json_pack("{s:I, s:o}", "rows", (json_int_t)trial->rows, "checksum",
                                   json_sprintf("%016llx", (unsigned long long)trial->checksum)));
     json_object_set_new(record, "seconds",
-                        json_pack("{s:f, s:f, s:b, s:o, s:o}", "load", join->load_seconds, "write",
-                                  write_seconds, "join_includes_io",
-                                  join->streamed[JB_FACT] || join->streamed[JB_DIM], "join",
-                                  join_seconds_json(trial), "phases", phases_json(all)));
+                        json_pack("{s:f, s:f, s:f, s:b, s:o, s:o}", "load", join->load_seconds,
+                                  "reload", trial->reload_seconds, "write", trial->write_seconds,
+                                  "join_includes_io", streams, "join", join_seconds_json(trial),
+                                  "phases", phases_json(all)));
     json_object_set_new(record, "bytes", bytes_json(all));
     json_object_set_new(record, "skew", skew_json(all, &trial->outcome.hot_keys));
     json_t *ranks = json_array();
@@ -155,14 +156,14 @@ static json_t *start_record(const jb_loaded_join *join, const jb_trial *trial) {
     return record;
 }
 
-json_t *jb_run_record(const jb_loaded_join *join, const jb_trial *trial, double write_seconds) {
+json_t *jb_run_record(const jb_loaded_join *join, const jb_trial *trial) {
     const jb_comm *comm = &join->job->comm;
     json_t *record = comm->rank == 0 ? start_record(join, trial) : NULL;
     if (trial->out_of_memory)
         return record;
     gathered all = gather(comm, trial);
     if (record)
-        add_measurements(join, trial, &all, write_seconds, record);
+        add_measurements(join, trial, &all, record);
     free(all.reports);
     free(all.traffic);
     return record;

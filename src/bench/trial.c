@@ -27,6 +27,21 @@ void jb_trial_close(jb_trial *trial) {
     free(trial->sent_to);
 }
 
+/* Collective. */
+static jb_status restore_inputs(jb_engine *engine, jb_trial *trial) {
+    jb_status status = JB_OK;
+    double seconds = 0;
+    for (jb_side side = JB_FACT; status == JB_OK && side < JB_SIDES; side++) {
+        bool reloads = engine->inputs[side].is_overwritten;
+        double start = jb_now();
+        status = jb_input_restore(&engine->inputs[side]);
+        seconds += reloads ? jb_now() - start : 0;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, engine->comm->all);
+    trial->reload_seconds += seconds;
+    return jb_agree(engine->comm, status);
+}
+
 static void start_meter(jb_engine *engine, uint64_t *sent_to) {
     memset(sent_to, 0, (size_t)engine->comm->size * sizeof *sent_to);
     engine->budget->peak = engine->budget->used;
@@ -45,6 +60,7 @@ static jb_status disagreement(const char *a, const jb_trial *trial, const char *
 
 jb_status jb_trial_run(jb_engine *engine, jb_trial *trial) {
     const jb_comm *comm = engine->comm;
+    JB_TRY(restore_inputs(engine, trial));
     jb_checksum checksum;
     jb_checksum_open(engine->kernels, &engine->query->result, &checksum);
     trial->order.warns = trial->run_count == 0;
@@ -94,7 +110,9 @@ jb_status jb_run_side_by_side(jb_engine *engine, jb_trial *trials, size_t count,
     return JB_OK;
 }
 
-jb_status jb_trial_write(jb_engine *engine, const jb_trial *trial, const char *path, bool force) {
+jb_status jb_trial_write(jb_engine *engine, jb_trial *trial, const char *path, bool force) {
+    JB_TRY(restore_inputs(engine, trial));
+    double start = jb_now();
     jb_written_table table = {"/result", &engine->query->result, trial->local_rows, true};
     jb_writer *writer = NULL;
     JB_TRY(jb_writer_open(engine->comm, path, force, &table, 1, &writer));
@@ -106,7 +124,9 @@ jb_status jb_trial_write(jb_engine *engine, const jb_trial *trial, const char *p
     start_meter(engine, sent_to);
     jb_status status = jb_execute(engine, &order, jb_writer_sink(writer, 0), &outcome);
     free(sent_to);
-    return jb_writer_close(writer, status);
+    status = jb_writer_close(writer, status);
+    trial->write_seconds = jb_now() - start;
+    return status;
 }
 
 const jb_timed_run *jb_typical_run(const jb_trial *trial) {

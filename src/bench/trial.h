@@ -17,7 +17,8 @@ typedef struct {
     uint64_t rows, checksum, local_rows, peak_memory;
     jb_timed_run *runs; /* the first, then the repeats; owned */
     size_t run_count;
-    uint64_t *sent_to; /* by rank, in the latest run; owned */
+    double reload_seconds, write_seconds; /* in all */
+    uint64_t *sent_to;                    /* by rank, in the latest run; owned */
 } jb_trial;
 
 /* The trial must stay where it is afterwards. */
@@ -33,7 +34,7 @@ jb_status jb_trial_run(jb_engine *engine, jb_trial *trial);
 jb_status jb_run_side_by_side(jb_engine *engine, jb_trial *trials, size_t count, uint64_t repeat);
 
 /* Collective. Runs the join once more, into the group /result of a new file. */
-jb_status jb_trial_write(jb_engine *engine, const jb_trial *trial, const char *path, bool force);
+jb_status jb_trial_write(jb_engine *engine, jb_trial *trial, const char *path, bool force);
 
 /* The repeat whose time is the median, or the lower of two; the first run if there is no other. */
 const jb_timed_run *jb_typical_run(const jb_trial *trial);

@@ -1,5 +1,6 @@
 #include "cli/join_options.h"
 
+#include "base/numbers.h"
 #include "cli/options.h"
 #include "cli/values.h"
 #include "io/calibration_file.h"
@@ -135,6 +136,17 @@ static jb_status choose_kernels(const json_t *options, jb_settings *settings) {
                          jb_simd_names[simd]);
 }
 
+static jb_status read_reuse(const json_t *options, jb_settings *settings) {
+    static const char *const names[] = {
+        [JB_REUSE_NONE] = "off", [JB_REUSE_ALL] = "on", [JB_REUSE_QUICKLY_READ] = "auto"};
+    int reuse = JB_REUSE_NONE;
+    JB_TRY(jb_choice_option(options, "reuse-inputs", names, JB_COUNT_OF(names), &reuse));
+    bool never_reloads = settings->repeat == 0 && !jb_text_option(options, "output");
+    settings->reuse =
+        reuse == JB_REUSE_QUICKLY_READ && never_reloads ? JB_REUSE_ALL : (jb_reuse)reuse;
+    return JB_OK;
+}
+
 jb_status jb_read_engine_settings(const jb_job *job, const json_t *options, jb_settings *settings) {
     *settings = (jb_settings){.config = jb_options_for_record(options), .handles_skew = true};
     const char *given = jb_text_option(options, "spill-dir"), *temporary = getenv("TMPDIR");
@@ -145,6 +157,7 @@ jb_status jb_read_engine_settings(const jb_job *job, const json_t *options, jb_s
     JB_TRY(jb_switch_option(options, "broadcast-scope", "rank", "node",
                             &settings->broadcasts_per_node));
     JB_TRY(jb_count_option(options, "repeat", 0, MOST_REPEATS, &settings->repeat));
+    JB_TRY(read_reuse(options, settings));
     JB_TRY(jb_agree(&job->comm, choose_kernels(options, settings)));
     bool only_plans = json_object_get(options, "ranks") != NULL;
     return jb_agree(&job->comm, given && !only_plans ? jb_spill_check(given) : JB_OK);

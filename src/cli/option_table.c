@@ -49,6 +49,7 @@ const jb_option jb_options[] = {
     {"broadcast-scope", "rank|node", TEXT, JB_FOR_JOINS, "rank", "a copy per rank, or one per node in shared memory"},
     {"memory-limit", "SIZE", NUMBER, ENGINE, "auto", "per rank; auto is a share of the node or job"},
     {"spill-dir", "DIR", TEXT, JB_FOR_JOINS, NULL, "where rows that do not fit wait [$TMPDIR]"},
+    {"reuse-inputs", "auto|on|off", TEXT, JB_FOR_RUN | JB_FOR_EXPLAIN, "auto", "shuffle into the tables' memory; a repeat reloads them"},
     {"round-size", "SIZE", NUMBER, ENGINE, "auto", "the most that a rank sends in one exchange round"},
     {"simd", "VARIANT", TEXT, ENGINE, "auto", "auto, portable, avx2 or avx512"},
     {"repeat", "N", NUMBER, JB_FOR_JOINS & ~JB_FOR_SWEEP, "3", "timed runs after the first"},

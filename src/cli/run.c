@@ -14,10 +14,9 @@ static jb_status measure(jb_loaded_join *join, jb_trial *trial, const json_t *op
     for (uint64_t i = 0; i <= join->settings->repeat; i++)
         JB_TRY(jb_trial_run(&join->engine, trial));
     const char *output = jb_text_option(options, "output");
-    double start = jb_now();
     if (output)
         JB_TRY(jb_trial_write(&join->engine, trial, output, jb_is_given(options, "force")));
-    *record = jb_run_record(join, trial, output ? jb_now() - start : 0);
+    *record = jb_run_record(join, trial);
     jb_warn_of_ignored_hints(*record);
     jb_warn_of_timings(join->job);
     return jb_is_given(options, "bounds")
@@ -58,6 +57,10 @@ static void print_times(const json_t *record) {
            json_is_true(jb_field(record, "seconds.join_includes_io"))
                ? "; an input does not fit and is streamed, so reading it falls inside the join time"
                : "");
+    if (jb_real_field(record, "seconds.reload") > 0)
+        printf(
+            "Reload     %s in all, between runs: the shuffle stores rows in its inputs' memory\n",
+            jb_seconds_field(record, "seconds.reload").text);
     if (*jb_text_field(record, "config.output"))
         printf("Write      %s, to %s:/result\n", jb_seconds_field(record, "seconds.write").text,
                jb_text_field(record, "config.output"));

@@ -276,6 +276,15 @@ jb_status jb_table_choose(jb_table_file *file, const jb_words *names, jb_column_
     return status;
 }
 
+bool jb_table_is_slow_to_read(const jb_table_file *file) {
+    bool is_slow = false;
+    for (jb_dataset *dataset = file->listing.file.datasets; dataset; dataset = dataset->next)
+        is_slow |= dataset->cache_bytes > 0;
+    for (size_t i = 0; i < file->schema.count; i++)
+        is_slow |= jb_is_variable_string(file->chosen[i]);
+    return is_slow;
+}
+
 jb_status jb_table_measure_strings(const jb_comm *comm, jb_table_file *file, uint64_t rows) {
     rows = jb_min(rows, file->rows);
     uint64_t first = jb_share_start(rows, (uint64_t)comm->rank, (uint64_t)comm->size);

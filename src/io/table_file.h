@@ -35,6 +35,9 @@ jb_status jb_table_choose(jb_table_file *file, const jb_words *names, jb_column_
 /* The chosen columns. Variable-length strings are JB_ASSUMED_STRING_BYTES wide until measured. */
 const jb_schema *jb_table_schema(const jb_table_file *file);
 
+/* Whether reading the chosen columns takes more than copying: decompressing, or the string heap. */
+bool jb_table_is_slow_to_read(const jb_table_file *file);
+
 /* Collective. Finds the longest value of each variable-length string in the first `rows` rows and
  * lays the schema out anew, at the same address. It must come before the first read. */
 jb_status jb_table_measure_strings(const jb_comm *comm, jb_table_file *file, uint64_t rows);

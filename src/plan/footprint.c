@@ -54,8 +54,10 @@ jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strat
     } else {
         for (jb_side side = JB_FACT; side < JB_SIDES; side++)
             footprint.shuffled[side] = bytes[side] - bytes[side] / w->ranks;
-        footprint.memory =
-            base + (bytes[JB_FACT] + bytes[JB_DIM]) / w->ranks + typical_shuffle_buffers;
+        uint64_t stored = (bytes[JB_FACT] + bytes[JB_DIM]) / w->ranks;
+        /* The first pages are opened before any input is finished with. */
+        uint64_t reused = jb_min(w->reusable_bytes, stored - stored / 8);
+        footprint.memory = base + stored - reused + typical_shuffle_buffers;
         if (footprint.memory > w->memory_limit)
             footprint.spilled = jb_min(times(footprint.memory - w->memory_limit / 2, w->ranks),
                                        bytes[JB_FACT] + bytes[JB_DIM]);

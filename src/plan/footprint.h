@@ -12,6 +12,7 @@ typedef struct {
     uint64_t sharers; /* the ranks that share one broadcast copy: 1, or the fewest on any node */
     bool per_node;
     uint64_t memory_limit, input_bytes, buffer_bytes;
+    uint64_t reusable_bytes; /* of the inputs', which a shuffle may store rows in */
     uint64_t window_room;
 } jb_workload;
 

@@ -2,6 +2,9 @@
 
 #include "base/numbers.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { WINDOW_BYTES = 512 * 1024 };
 
 jb_input jb_input_slice(const jb_comm *comm, const jb_schema *schema, jb_table_file *file,
@@ -32,9 +35,11 @@ jb_status jb_input_reserve(jb_input *input) {
     return input->arena.status;
 }
 
-jb_status jb_input_load(jb_input *input, bool streamed) {
-    input->streamed = streamed;
-    if (!streamed) {
+jb_status jb_input_load(jb_input *input, jb_holding holding) {
+    input->streamed = holding == JB_STREAMED;
+    if (holding == JB_REUSED)
+        input->given_bytes = jb_new(input->schema->lanes, sizeof *input->given_bytes);
+    if (!input->streamed) {
         JB_TRY(jb_input_reserve(input));
         return jb_table_read(input->file, input->first_row, &input->held);
     }
@@ -46,6 +51,30 @@ jb_status jb_input_load(jb_input *input, bool streamed) {
 
 void jb_input_free(jb_input *input) {
     jb_arena_release(&input->arena);
+    free(input->given_bytes);
+    input->given_bytes = NULL;
+}
+
+void *jb_input_give_up(jb_input *input, size_t bytes) {
+    for (size_t lane = 0; input->given_bytes && lane < input->schema->lanes; lane++) {
+        uint64_t start = input->given_bytes[lane];
+        if (start + bytes <= input->finished_rows * input->schema->lane_widths[lane]) {
+            input->given_bytes[lane] += bytes;
+            input->is_overwritten = true;
+            return (char *)input->held.lanes[lane] + start;
+        }
+    }
+    return NULL;
+}
+
+jb_status jb_input_restore(jb_input *input) {
+    input->finished_rows = 0;
+    if (!input->is_overwritten)
+        return JB_OK;
+    JB_TRY(jb_table_read(input->file, input->first_row, &input->held));
+    memset(input->given_bytes, 0, input->schema->lanes * sizeof *input->given_bytes);
+    input->is_overwritten = false;
+    return JB_OK;
 }
 
 jb_status jb_input_view(jb_input *input, jb_meter *meter, uint64_t first, size_t count,

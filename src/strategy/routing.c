@@ -116,6 +116,7 @@ static jb_status route_all(router *r) {
     jb_source source = jb_scan_source(scan);
     for (;;) {
         jb_rows rows;
+        run->engine->inputs[r->side].finished_rows = scan->next_row;
         JB_TRY(source.next(source.self, &rows));
         if (rows.count == 0)
             return r->waiting.count > 0 ? route_unmatched(r) : JB_OK;

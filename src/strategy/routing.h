@@ -13,5 +13,5 @@ typedef struct {
     jb_matching *owned_matching, *kept_matching; /* if not NULL, these take the stores' place */
 } jb_routes;
 
-/* Collective. */
+/* Collective. The run is then finished with that side's input. */
 jb_status jb_route_side(jb_routes *routes, jb_side side);

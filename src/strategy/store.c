@@ -43,10 +43,26 @@ static uint64_t *take_page(jb_page_pool *pool) {
     return page;
 }
 
-static void give_page_back(jb_page_pool *pool, void *page) {
+static void add_free_page(jb_page_pool *pool, void *page) {
     *(void **)page = pool->free_pages;
     pool->free_pages = page;
+}
+
+static void give_page_back(jb_page_pool *pool, void *page) {
+    add_free_page(pool, page);
     pool->in_use -= pool->page_bytes + PAGE_STAGGER;
+}
+
+/* The budget has counted such a page already, so it comes on top of the allowance. */
+static void seek_page_in_inputs(jb_page_pool *pool) {
+    size_t stride = pool->page_bytes + PAGE_STAGGER;
+    for (jb_side side = JB_FACT; !pool->free_pages && side < JB_SIDES; side++) {
+        void *page = jb_input_give_up(&pool->engine->inputs[side], stride);
+        if (page) {
+            add_free_page(pool, page);
+            pool->allowance += stride;
+        }
+    }
 }
 
 jb_store jb_store_open(jb_page_pool *pool, size_t words, unsigned shared_bits, unsigned bits) {
@@ -90,6 +106,7 @@ jb_status jb_store_open_page(jb_store *store, size_t number) {
     jb_page_pool *pool = store->pool;
     jb_partition *partition = &store->partitions[number];
     size_t count = partition->page_count;
+    seek_page_in_inputs(pool);
     if (count > 0 && pool->in_use >= pool->allowance)
         JB_TRY(spill(store, &partition->pages[count - 1]));
     uint64_t *rows = take_page(pool);

@@ -2,7 +2,8 @@
  *
  * Each partition has one open page. When that fills, it stays in memory while the pool is within
  * its allowance, and otherwise goes to the spill file and is used again. So a join that nearly fits
- * spills little, and nothing has to be decided in advance. */
+ * spills little, and nothing has to be decided in advance. New pages come from what the inputs give
+ * up, before they come from the budget. */
 #pragma once
 
 #include "io/spill_file.h"
