@@ -72,6 +72,7 @@ static size_t trade_rows(jb_exchange *x) {
 
 static jb_status run_round(jb_exchange *x, sender_state state) {
     jb_phase resumed = jb_meter_enter(x->meter, JB_PHASE_WAIT);
+    jb_publish_chunks();
     trade_headers(x, state);
     jb_meter_enter(x->meter, JB_PHASE_EXCHANGE);
     bool abandoned = state == HAS_FAILED || x->failed_elsewhere;

@@ -2,7 +2,7 @@
  *
  * Each destination has a slot in the send buffer. A rank starts a round when one of its slots is
  * full, or when it has no more rows, and takes part in rounds until no rank has any. The buffers
- * are small enough to stay in the cache, and a rank's own rows never pass through MPI. */
+ * are no larger than the caches, and a rank's own rows never pass through MPI. */
 #pragma once
 
 #include "comm/comm.h"

@@ -55,6 +55,14 @@ typedef struct {
     void *self;
 } jb_chunks;
 
+/* Chunks are written past the caches, and in no order. Only after this may another core or a
+ * network card read them. */
+static inline void jb_publish_chunks(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_sfence();
+#endif
+}
+
 /* Entries sorted by code, which a directory makes a hash table without chains: equal keys lie side
  * by side, and no code is reserved. The code's bits below the top `shared_bits`, which are the same
  * in all, pick one of a bucket's 32 slots, and an entry takes the first free slot from there. The

@@ -2,45 +2,30 @@
  *
  * Rows gather in chunks that together stay in the cache, and only full chunks move on. Those can be
  * written to memory without first reading the lines that they replace, which takes a third of the
- * time. A few rows at a time are mixed, packed and placed, so reading the lanes, computing and
- * writing all overlap. */
+ * time. That goes for slots too: another core has read their lines last, and is slow to give them
+ * back unless the two share an L3 cache. A few rows at a time are mixed, packed and placed, so
+ * reading the lanes, computing and writing all overlap. */
 #pragma once
 
 #include "kernel/variant/scatter.h"
 
 enum { CHUNKED_ROWS = 64, LANE_AHEAD = 2 * STREAM_AHEAD };
 
-static inline void stream_lines(const uint64_t *from, size_t words, uint64_t *to) {
-#pragma GCC unroll 1
-    for (size_t line = 0; line < words; line += LINE_WORDS)
-        for (size_t i = 0; i < LINE_WORDS; i += VEC_WORDS)
-            vec_stream(to + line + i, vec_load(from + line + i));
-}
-
-/* To a slot, whose lines another core has read since they were last written. */
-static inline void copy_lines(const uint64_t *from, size_t words, uint64_t *to) {
-#pragma GCC unroll 1
-    for (size_t line = 0; line < words; line += LINE_WORDS) {
-        __builtin_prefetch(beyond(to + line, STREAM_AHEAD), 1);
-        for (size_t i = 0; i < LINE_WORDS; i += VEC_WORDS)
-            vec_store(to + line + i, vec_load(from + line + i));
-    }
-}
-
-SPECIALISED jb_status move_chunk(const jb_chunks *chunks, size_t chunk, const uint64_t *rows,
-                                 size_t words) {
+/* Not inlined, which leaves the registers to the rows between two chunks. */
+static __attribute__((noinline)) jb_status move_chunk(const jb_chunks *chunks, size_t chunk,
+                                                      const uint64_t *rows, size_t words) {
     size_t rank = chunk >> chunks->partition_bits;
-    bool stays = rank == chunks->rank;
-    jb_bin *to =
-        stays ? &chunks->pages[chunk - (rank << chunks->partition_bits)] : &chunks->slots[rank];
+    jb_bin *const ways[2] = {&chunks->slots[rank],
+                             &chunks->pages[chunk - (rank << chunks->partition_bits)]};
+    jb_bin *to = ways[rank == chunks->rank]; /* a branch could not be predicted */
     if (to->next == to->end)
         JB_TRY(chunks->make_room(chunks->self, chunk));
     uint64_t *place = to->next;
     to->next += words;
-    if (stays)
-        stream_lines(rows, words, place);
-    else
-        copy_lines(rows, words, place);
+#pragma GCC unroll 1
+    for (size_t line = 0; line < words; line += LINE_WORDS)
+        for (size_t i = 0; i < LINE_WORDS; i += VEC_WORDS)
+            vec_stream(place + line + i, vec_load(rows + line + i));
     return JB_OK;
 }
 

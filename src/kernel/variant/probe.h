@@ -29,10 +29,17 @@ static inline uint32_t count_ones_in_half(uint32_t x) {
     return (x + (x >> 16)) & 0x3f;
 }
 
-static inline void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
-    for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++)
-        for (size_t i = 0; lookup->upcoming[k] && i < STAGE_ROWS; i += LINE_WORDS)
-            prefetch_to_l2(beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i)));
+/* Asks for each line a batch ahead, and again shortly before its use: amid the table's misses, many
+ * of the first requests come to nothing. */
+SPECIALISED void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
+    ptrdiff_t again = -8 * (ptrdiff_t)(lookup->count - lookup->count / 8);
+    for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++) {
+        for (size_t i = 0; lookup->upcoming[k] && i < STAGE_ROWS; i += LINE_WORDS) {
+            const void *line = beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i));
+            prefetch_to_l2(line);
+            prefetch_to_l2(beyond(line, again));
+        }
+    }
 }
 
 SPECIALISED void prefetch_from(bool is_far, const void *place) {
@@ -113,6 +120,10 @@ SPECIALISED void try_guesses(bool is_far, jb_index table, jb_lookup lookup, size
         if ((row -= STAGE_ROWS) < count)
             for (size_t i = 0; i < STAGE_ROWS; i++)
                 prefetch_from(is_far, &table.entries->code + r.offsets[row % RING_ROWS + i]);
+        size_t halfway = row - lag / 2; /* their entries have reached L2, and go on to L1 */
+        if (halfway < count)
+            for (size_t i = 0; i < STAGE_ROWS; i++)
+                __builtin_prefetch(&table.entries->code + r.offsets[halfway % RING_ROWS + i]);
         if ((row -= lag) < count)
             put_16_bits(behind, row,
                         compare_entries(table.entries, r.offsets + row % RING_ROWS, row, found));

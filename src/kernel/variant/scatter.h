@@ -21,7 +21,7 @@ SPECIALISED void copy_row(uint64_t *restrict to, const uint64_t *restrict from, 
 enum { BIN_AHEAD = 64, STREAM_AHEAD = 1024 };
 enum { CHOSEN_ROWS = 64 };
 
-static inline void prefetch_upcoming(const jb_bins *bins, size_t row) {
+SPECIALISED void prefetch_upcoming(const jb_bins *bins, size_t row) {
     if (bins->upcoming)
         prefetch_to_l2(beyond(bins->upcoming, 8 * (ptrdiff_t)row));
 }
@@ -109,7 +109,7 @@ typedef struct {
     unsigned deciding_bit;
 } two_bins;
 
-static inline void prefetch_both(const two_bins *to) {
+SPECIALISED void prefetch_both(const two_bins *to) {
     __builtin_prefetch(beyond(to->low, STREAM_AHEAD), 1);
     __builtin_prefetch(beyond(to->high, STREAM_AHEAD), 1);
 }

@@ -36,8 +36,9 @@ static inline const void *beyond(const void *place, ptrdiff_t bytes) {
     return (const void *)((uintptr_t)place + (uintptr_t)bytes);
 }
 
-/* The L2 cache can wait for many more lines from memory at once than L1 can. */
-static inline void prefetch_to_l2(const void *place) {
+/* The L2 cache can wait for many more lines from memory at once than L1 can. A function that only
+ * prefetches must be SPECIALISED: GCC sees no effect in it, and drops the calls that remain. */
+SPECIALISED void prefetch_to_l2(const void *place) {
     __builtin_prefetch(place, 0, 2);
 }
 
