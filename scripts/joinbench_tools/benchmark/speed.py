@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from statistics import median
 
@@ -73,8 +73,6 @@ class Measured:
     target: float
     runs: dict[str, list[Record]]  # by --simd; each record has a first and one timed run
     peers: dict[str, Record]
-    # Each straight after one of runs["auto"], before a hypervisor can take its memory back.
-    relaunches: list[Record] = field(default_factory=list)
 
     def fastest(self, simd: str = "auto") -> Record:
         return min(self.runs[simd], key=best)
@@ -109,8 +107,6 @@ def measure(bench: Bench, workload: Workload, variants: list[str]) -> list[Measu
                 bounds = ["--bounds"] if simd == "auto" else []
                 record = bench.run(join, strategy, "--repeat", 1, "--simd", simd, *bounds)
                 result.runs[simd].append(record)
-                if simd == "auto":
-                    result.relaunches.append(bench.run(join, strategy, "--repeat", 1))
             for name in bench.peers[turn : turn + 1]:
                 peers[name] = bench.peer(name, join, record["result"]["rows"])
         return list(results.values())
@@ -129,20 +125,15 @@ def print_time(result: Measured) -> None:
     )
 
 
-def first_over_median(runs: list[Record]) -> list[float]:
-    typical = median(map(best, runs))
-    return [run["seconds"]["join"]["first"] / typical for run in runs]
-
-
 def print_cold_time(result: Measured) -> None:
     runs = result.runs["auto"]
-    ratios = first_over_median(runs)
+    typical = median(map(best, runs))
+    ratios = [run["seconds"]["join"]["first"] / typical for run in runs]
     row(
         result.name,
         runs[0]["plan"]["strategy"],
         at_most(median(ratios), 2),
         f"{max(ratios):.2f}",
-        f"{median(first_over_median(result.relaunches)):.2f}",
         runs[0]["seconds"]["load"] + runs[0]["seconds"]["join"]["first"],
         *result.peer_cells("from_file"),
     )
@@ -164,7 +155,7 @@ def speed(bench: Bench) -> None:
                 results.append(result)
     heading(
         *("One-off joins", "Workload", "Strategy", "First run / median", "At worst"),
-        *("Relaunched", "File to result", "DuckDB", "Polars"),
+        *("File to result", "DuckDB", "Polars"),
     )
     for result in results:
         print_cold_time(result)
