@@ -307,6 +307,7 @@ TEST(sort_probe_and_merge) {
     for (size_t i = 0; i < JB_COUNT_OF(sizes); i++)
         for (int kind = 0; kind < KINDS; kind++) {
             check_index(sizes[i], kind, 500, sizes[i] / 2);
+            check_index(sizes[i], kind, sizes[i] / 4 + 500, 0);
             check_index(sizes[i], kind, JB_MIB, kind % 3 == 1 ? 0 : sizes[i]);
         }
 }

@@ -19,7 +19,7 @@ static inline uint64_t two_rounds(uint64_t x, uint64_t first, uint64_t second) {
 
 static inline vec vec_two_rounds(vec x, const uint64_t factors[2]) {
     for (size_t round = 0; round < 2; round++)
-        x = vec_multiply(x ^ vec_shift_right(x, 32), factors[round]);
+        x = vec_fold_and_multiply(x, factors[round]);
     return x ^ vec_shift_right(x, 32);
 }
 

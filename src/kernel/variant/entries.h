@@ -23,18 +23,6 @@ SPECIALISED void prefetch_unsorted(const jb_unsorted *in, size_t k, size_t first
             beyond(in->stretches[k].entries, (ptrdiff_t)((first + i) * sizeof(jb_entry))));
 }
 
-/* The codes of entries that lie `offsets` words into `entries`, and their values. */
-static inline void vec_fetch_entries(const jb_entry *entries, const uint32_t *offsets,
-                                     vec pair[2]) {
-    vec_fetch_pairs(&entries->code, offsets, pair);
-    vec_unzip(pair);
-}
-
-/* Sets the bits of a vector or two of rows, from a multiple of 16. */
-static inline void put_16_bits(uint64_t *bitmap, size_t row, uint64_t bits) {
-    memcpy((char *)bitmap + row / 8, &bits, 2);
-}
-
 /* Puts the codes side by side, and repeats the last up to a multiple of 64: no pass has a tail. */
 static void copy_codes(const jb_lookup *lookup, uint64_t *restrict out) {
     const uint64_t *codes = lookup->codes;

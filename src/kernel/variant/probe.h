@@ -6,100 +6,76 @@
  * them slower than plain loads on many CPUs. */
 #pragma once
 
-#include "kernel/variant/directory.h"
 #include "kernel/variant/entries.h"
+#include "kernel/variant/guess.h"
 
-/* What passes between stages goes round rings, which stay in the L1 cache as tables stream by. */
-enum { STAGE_ROWS = 16, RING_ROWS = 256 };
-/* The rows between a prefetch and its load, for a table within the L2 cache and beyond it. */
-enum { NEAR_LAG = 2 * STAGE_ROWS, FAR_LAG = 4 * STAGE_ROWS };
+/* What passes between stages goes round rings, which stay in the L1 cache as tables stream by. A
+ * stage takes few rows, so that the core always has both loads and arithmetic in view. */
+enum { STAGE_ROWS = GUESSED_ROWS, RING_ROWS = 256 };
 
 typedef struct {
     _Alignas(64) uint32_t buckets[RING_ROWS], bits[RING_ROWS];
     uint32_t offsets[RING_ROWS]; /* of entries, in words: an address cannot scale by 16 */
-    uint64_t words[RING_ROWS];
 } rings;
 
-/* Written out, since few instruction sets can count bits in vectors. */
-static inline uint32_t count_ones_in_half(uint32_t x) {
-    x -= x >> 1 & 0x55555555;
-    x = (x & 0x33333333) + (x >> 2 & 0x33333333);
-    x = (x + (x >> 4)) & 0x0f0f0f0f;
-    x += x >> 8;
-    return (x + (x >> 16)) & 0x3f;
-}
+/* Where a table lies, which decides what is prefetched, and how many rows before its load. */
+typedef enum { WITHIN_L2, AROUND_L2, FAR_FROM_L2 } distance;
+enum { NEAR_LAG = 3 * STAGE_ROWS, FAR_LAG = 8 * STAGE_ROWS };
 
 /* Asks for each line a batch ahead, and again shortly before its use: amid the table's misses, many
  * of the first requests come to nothing. */
 SPECIALISED void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
     ptrdiff_t again = -8 * (ptrdiff_t)(lookup->count - lookup->count / 8);
     for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++) {
-        for (size_t i = 0; lookup->upcoming[k] && i < STAGE_ROWS; i += LINE_WORDS) {
-            const void *line = beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i));
-            prefetch_to_l2(line);
-            prefetch_to_l2(beyond(line, again));
-        }
+        if (!lookup->upcoming[k])
+            continue;
+        const void *line = beyond(lookup->upcoming[k], 8 * (ptrdiff_t)row);
+        prefetch_to_l2(line);
+        prefetch_to_l2(beyond(line, again));
     }
 }
 
-SPECIALISED void prefetch_from(bool is_far, const void *place) {
-    if (is_far)
-        prefetch_to_l2(place);
-    else
-        __builtin_prefetch(place);
+SPECIALISED void prefetch_words(bool to_l2, const uint64_t *words, const uint32_t *picks) {
+    for (size_t i = 0; i < STAGE_ROWS; i++) {
+        if (to_l2)
+            prefetch_to_l2(words + picks[i]);
+        else
+            __builtin_prefetch(words + picks[i]);
+    }
 }
 
 SPECIALISED void find_slots(const jb_index *table, const jb_lookup *lookup, size_t row,
                             uint64_t *codes, uint32_t *restrict buckets, uint32_t *restrict bits) {
-    _Alignas(64) uint64_t places[STAGE_ROWS];
+    vec places[STAGE_ROWS / VEC_WORDS];
     for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
         vec code = lookup->stride == 1 ? vec_load(lookup->codes + row + i)
                                        : vec_codes((const jb_entry *)lookup->codes + row + i);
         if (lookup->is_unmixed)
             code = vec_two_rounds(code, multipliers);
         vec_store(codes + row + i, code);
-        vec_store(places + i, vec_spread(code, table->shared_bits, table->buckets));
+        places[i / VEC_WORDS] = vec_spread(code, table->shared_bits, table->buckets);
     }
-#pragma GCC unroll 1
-    for (size_t i = 0; i < STAGE_ROWS; i++) {
-        buckets[i] = (uint32_t)(places[i] >> 32);
-        bits[i] = (uint32_t)1 << own_slot(places[i]);
-    }
+    split_places(places, buckets, bits);
 }
 
-/* Gives a code's position or, where a smaller one has taken its slot, one a little before it; or
- * `last`, if its slot is free. */
-SPECIALISED void guess_positions(const uint64_t *words, const uint32_t *bits, uint32_t last,
-                                 uint32_t *restrict positions, uint32_t *restrict offsets) {
-#pragma GCC unroll 1
-    for (size_t i = 0; i < STAGE_ROWS; i++) {
-        uint32_t taken = (uint32_t)words[i], first = (uint32_t)(words[i] >> 32);
-        uint32_t guess = first + count_ones_in_half(taken & (bits[i] - 1));
-        positions[i] = taken & bits[i] ? guess : last;
-        offsets[i] = JB_ENTRY_WORDS * positions[i];
-    }
-}
-
-/* Takes the entries' values, and marks the rows that match. Returns those whose entry is below. */
-SPECIALISED uint64_t compare_entries(const jb_entry *entries, const uint32_t *offsets, size_t row,
-                                     jb_found *restrict found) {
-    uint64_t equal = 0, below = 0;
+/* Takes the entries' values, and marks the rows that match. */
+SPECIALISED void compare_entries(const jb_entry *entries, const uint32_t *offsets, size_t row,
+                                 jb_found *restrict found) {
+    uint64_t equal = 0;
     for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
-        vec theirs[2], ours = vec_load(found->codes + row + i);
-        vec_fetch_entries(entries, offsets + i, theirs);
+        vec theirs[2];
+        vec_fetch_pairs(&entries->code, offsets + i, theirs);
         vec_store(found->values + row + i, theirs[1]);
-        equal |= vec_equal(theirs[0], ours) << i;
-        below |= vec_below(theirs[0], ours) << i;
+        equal |= vec_equal(theirs[0], vec_load(found->codes + row + i)) << i;
     }
-    put_16_bits(found->matched, row, equal);
-    return below;
+    ((uint8_t *)found->matched)[row / 8] = (uint8_t)equal;
 }
 
-SPECIALISED void try_guesses(bool is_far, jb_index table, jb_lookup lookup, size_t count,
-                             uint64_t *restrict behind, jb_found *restrict found) {
-    size_t lag = is_far ? FAR_LAG : NEAR_LAG, depth = 3 * STAGE_ROWS + 2 * lag;
-    /* Prefetching would only slow a directory that is in the L2 cache. */
-    bool directory_is_far = is_far && table.buckets > 4 * table.cache_entries;
+/* Leaves a bit in `taken` for each row whose slot is. */
+SPECIALISED void try_guesses(distance where, jb_index table, jb_lookup lookup, size_t count,
+                             uint8_t *restrict taken, jb_found *restrict found) {
+    bool is_far = where == FAR_FROM_L2;
+    size_t lag = is_far ? FAR_LAG : NEAR_LAG, depth = 2 * STAGE_ROWS + 2 * lag;
     rings r;
     for (size_t front = 0; front < count + depth; front += STAGE_ROWS) {
         size_t row = front; /* wraps round for the stages that have not started */
@@ -108,25 +84,19 @@ SPECIALISED void try_guesses(bool is_far, jb_index table, jb_lookup lookup, size
             find_slots(&table, &lookup, row, found->codes, r.buckets + row % RING_ROWS,
                        r.bits + row % RING_ROWS);
         }
-        if ((row -= STAGE_ROWS) < count && directory_is_far)
-            for (size_t i = 0; i < STAGE_ROWS; i++)
-                prefetch_to_l2(&table.directory[r.buckets[row % RING_ROWS + i]]);
+        if ((row -= STAGE_ROWS) < count && where != WITHIN_L2)
+            prefetch_words(is_far, table.directory, r.buckets + row % RING_ROWS);
         if ((row -= lag) < count)
-            for (size_t i = 0, at = row % RING_ROWS; i < STAGE_ROWS; i++)
-                r.words[at + i] = in_register(table.directory[r.buckets[at + i]]);
+            taken[row / 8] = guess_positions(table.directory, r.buckets + row % RING_ROWS,
+                                             r.bits + row % RING_ROWS, found->positions + row,
+                                             r.offsets + row % RING_ROWS);
         if ((row -= STAGE_ROWS) < count)
-            guess_positions(r.words + row % RING_ROWS, r.bits + row % RING_ROWS, table.count - 1,
-                            found->positions + row, r.offsets + row % RING_ROWS);
-        if ((row -= STAGE_ROWS) < count)
-            for (size_t i = 0; i < STAGE_ROWS; i++)
-                prefetch_from(is_far, &table.entries->code + r.offsets[row % RING_ROWS + i]);
+            prefetch_words(is_far, &table.entries->code, r.offsets + row % RING_ROWS);
         size_t halfway = row - lag / 2; /* their entries have reached L2, and go on to L1 */
-        if (halfway < count)
-            for (size_t i = 0; i < STAGE_ROWS; i++)
-                __builtin_prefetch(&table.entries->code + r.offsets[halfway % RING_ROWS + i]);
+        if (is_far && halfway < count)
+            prefetch_words(false, &table.entries->code, r.offsets + halfway % RING_ROWS);
         if ((row -= lag) < count)
-            put_16_bits(behind, row,
-                        compare_entries(table.entries, r.offsets + row % RING_ROWS, row, found));
+            compare_entries(table.entries, r.offsets + row % RING_ROWS, row, found);
     }
 }
 
@@ -146,12 +116,13 @@ static inline void move_to(const jb_index *index, size_t at, size_t row, jb_foun
     found->matched[row / 64] |= (uint64_t)matches << row % 64;
 }
 
-static void correct_guesses(const jb_index *index, size_t count, const uint64_t *behind,
+/* For the rows that found another code in their slot: theirs may come a little later. */
+static void correct_guesses(const jb_index *index, size_t count, const uint64_t *doubtful,
                             jb_found *restrict found) {
     const jb_entry *entries = index->entries;
     const uint64_t *codes = found->codes;
     uint32_t rows[JB_PICKS_SIZE];
-    size_t pending = list_bits(behind, count, true, rows), far_behind = 0;
+    size_t pending = list_bits(doubtful, count, true, rows), far_behind = 0;
     for (size_t k = 0; k < pending; k++)
         prefetch_to_l2(&entries[found->positions[rows[k]] + 1]);
     for (size_t k = 0; k < pending; k++) {
@@ -167,14 +138,28 @@ static void correct_guesses(const jb_index *index, size_t count, const uint64_t 
     }
 }
 
+SPECIALISED void try_by_distance(bool is_unmixed, const jb_index *index, jb_lookup lookup,
+                                 size_t count, uint64_t *taken, jb_found *found) {
+    lookup.is_unmixed = is_unmixed;
+    lookup.stride = is_unmixed ? 1 : lookup.stride;
+    if (index->count <= 2 * index->cache_entries)
+        try_guesses(WITHIN_L2, *index, lookup, count, (uint8_t *)taken, found);
+    else if (index->count <= 8 * index->cache_entries)
+        try_guesses(AROUND_L2, *index, lookup, count, (uint8_t *)taken, found);
+    else
+        try_guesses(FAR_FROM_L2, *index, lookup, count, (uint8_t *)taken, found);
+}
+
 static void find_by_directory(const jb_index *index, const jb_lookup *lookup, size_t count,
                               jb_found *found) {
-    uint64_t behind[JB_BATCH_ROWS / 64];
-    if (jb_is_far(index, JB_ENTRY_WORDS))
-        try_guesses(true, *index, *lookup, count, behind, found);
+    uint64_t doubtful[JB_BATCH_ROWS / 64];
+    if (lookup->is_unmixed)
+        try_by_distance(true, index, *lookup, count, doubtful, found);
     else
-        try_guesses(false, *index, *lookup, count, behind, found);
-    correct_guesses(index, count, behind, found);
+        try_by_distance(false, index, *lookup, count, doubtful, found);
+    for (size_t word = 0; word < count / 64; word++)
+        doubtful[word] &= ~found->matched[word];
+    correct_guesses(index, count, doubtful, found);
 }
 
 /* Keys that fill a range are their own positions, and only their values need be read. */
@@ -189,8 +174,8 @@ static void find_directly(const jb_index *index, const jb_lookup *lookup, size_t
     for (size_t row = 0; row < count; row += STAGE_ROWS) {
         uint64_t equal = 0;
         prefetch_next_batch(lookup, row);
-        for (size_t i = 0; is_far && row + FAR_LAG < count && i < STAGE_ROWS; i++)
-            prefetch_to_l2(&values[found->positions[row + FAR_LAG + i]]);
+        if (is_far && row + FAR_LAG < count)
+            prefetch_words(true, values, found->positions + row + FAR_LAG);
         for (size_t i = 0; i < STAGE_ROWS; i++)
             found->values[row + i] = in_register(values[found->positions[row + i]]);
         for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
@@ -199,7 +184,7 @@ static void find_directly(const jb_index *index, const jb_lookup *lookup, size_t
                       vec_below(position, vec_splat(last + 1)))
                      << i;
         }
-        put_16_bits(found->matched, row, equal);
+        ((uint8_t *)found->matched)[row / 8] = (uint8_t)equal;
     }
 }
 

@@ -100,8 +100,8 @@ static inline vec vec_shift_right(vec a, unsigned bits) {
     return a >> bits;
 }
 
-static inline vec vec_multiply(vec a, uint64_t factor) {
-    return a * factor;
+static inline vec vec_fold_and_multiply(vec a, uint64_t factor) {
+    return (a ^ a >> 32) * factor;
 }
 
 /* Of the low 32 bits of each. Left to itself, GCC spends three multiplications on this. */
@@ -134,7 +134,7 @@ static inline uint64_t vec_equal(vec a, vec b) {
     return a == b;
 }
 
-/* Fills two vectors with the pairs of words that start at `words + offsets[i]`. */
+/* The words at `words + offsets[i]`, and those that follow them. */
 static inline void vec_fetch_pairs(const uint64_t *words, const uint32_t *offsets, vec pair[2]) {
     pair[0] = words[*offsets];
     pair[1] = (words + *offsets)[1];

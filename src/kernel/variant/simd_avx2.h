@@ -63,10 +63,12 @@ static inline vec vec_multiply_halves(vec a, vec b) {
     return _mm256_mul_epu32(a, b);
 }
 
-static inline vec vec_multiply(vec a, uint64_t factor) {
-    vec crossed = vec_add(vec_multiply_halves(vec_shift_right(a, 32), vec_splat(factor)),
+static inline vec vec_fold_and_multiply(vec a, uint64_t factor) {
+    vec high = _mm256_srli_epi64(a, 32);
+    a ^= high;
+    vec crossed = vec_add(vec_multiply_halves(high, vec_splat(factor)),
                           vec_multiply_halves(a, vec_splat(factor >> 32)));
-    return vec_add(vec_multiply_halves(a, vec_splat(factor)), vec_shift_left(crossed, 32));
+    return vec_add(vec_multiply_halves(a, vec_splat(factor)), _mm256_slli_epi64(crossed, 32));
 }
 
 static inline uint64_t vec_less(vec a, vec b) {
@@ -101,9 +103,12 @@ static inline uint64_t vec_equal(vec a, vec b) {
 }
 
 static inline void vec_fetch_pairs(const uint64_t *words, const uint32_t *offsets, vec pair[2]) {
-    for (size_t i = 0; i < 2; i++)
-        pair[i] = _mm256_loadu2_m128i((const void *)(words + offsets[2 * i + 1]),
-                                      (const void *)(words + offsets[2 * i]));
+    vec even =
+        _mm256_loadu2_m128i((const void *)(words + offsets[2]), (const void *)(words + offsets[0]));
+    vec odd =
+        _mm256_loadu2_m128i((const void *)(words + offsets[3]), (const void *)(words + offsets[1]));
+    pair[0] = _mm256_unpacklo_epi64(even, odd);
+    pair[1] = _mm256_unpackhi_epi64(even, odd);
 }
 
 static inline void vec_zip(vec pair[2]) {

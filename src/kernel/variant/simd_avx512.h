@@ -46,8 +46,8 @@ static inline vec vec_shift_right(vec a, unsigned bits) {
     return _mm512_srlv_epi64(a, vec_splat(bits));
 }
 
-static inline vec vec_multiply(vec a, uint64_t factor) {
-    return _mm512_mullo_epi64(a, vec_splat(factor));
+static inline vec vec_fold_and_multiply(vec a, uint64_t factor) {
+    return _mm512_mullo_epi64(a ^ _mm512_srli_epi64(a, 32), vec_splat(factor));
 }
 
 static inline vec vec_multiply_halves(vec a, vec b) {
@@ -88,13 +88,16 @@ static inline uint64_t vec_equal(vec a, vec b) {
 
 /* A masked broadcast from memory needs no shuffle. */
 static inline void vec_fetch_pairs(const uint64_t *words, const uint32_t *offsets, vec pair[2]) {
-    for (size_t i = 0; i < 2; i++, offsets += 4) {
-        pair[i] = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)(words + offsets[0])));
-        for (unsigned k = 1; k < 4; k++)
-            pair[i] =
-                _mm512_mask_broadcast_i32x4(pair[i], (__mmask16)(15U << 4 * k),
-                                            _mm_loadu_si128((const void *)(words + offsets[k])));
+    vec turns[2]; /* the even rows, and the odd ones */
+    for (size_t i = 0; i < 2; i++, offsets++) {
+        turns[i] = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)(words + offsets[0])));
+        for (size_t k = 1; k < 4; k++)
+            turns[i] = _mm512_mask_broadcast_i32x4(
+                turns[i], (__mmask16)(15U << 4 * k),
+                _mm_loadu_si128((const void *)(words + offsets[2 * k])));
     }
+    pair[0] = _mm512_unpacklo_epi64(turns[0], turns[1]);
+    pair[1] = _mm512_unpackhi_epi64(turns[0], turns[1]);
 }
 
 static inline void vec_zip(vec pair[2]) {
