@@ -45,7 +45,7 @@ static uint64_t open_pages(unsigned bits) {
     return ((uint64_t)JB_SIDES << bits) + OTHER_OPEN_PAGES;
 }
 
-/* Chunks must stay in the L2 cache, and fill many times over to be worth their leftovers. */
+/* Chunks must stay close to the L2 cache, and fill many times over to be worth their leftovers. */
 static jb_chunk_size size_chunks(const jb_run *run, jb_side side, const jb_shuffle_sizes *sizes,
                                  uint64_t room) {
     uint64_t ranks = (uint64_t)run->engine->comm->size, count = ranks << sizes->partition_bits;
@@ -53,7 +53,7 @@ static jb_chunk_size size_chunks(const jb_run *run, jb_side side, const jb_shuff
     size_t wanted = jb_max(jb_clamp(CHUNK_ROWS * row_bytes, 512, 1024), 8 * row_bytes);
     size_t stride = (size_t)1 << jb_bits_for(wanted);
     size_t rows = stride / row_bytes / 8 * 8;
-    bool fits = count * stride <= jb_min(run->engine->l2_bytes, room / 32) &&
+    bool fits = count * stride <= jb_min(2 * run->engine->l2_bytes, room / 32) &&
                 stride <= jb_min(sizes->page_bytes, sizes->slot_bytes / 8);
     bool pays = sizes->partition_bits > 0 && run->total_rows[side] / ranks >= 8 * count * rows;
     return fits && pays ? (jb_chunk_size){rows, stride} : (jb_chunk_size){0};

@@ -26,6 +26,9 @@ static void codes_round_trip(size_t count) {
     }
     variant->unmix(codes, data[1], count, codes);
     assert_memory_equal(codes, data[0], 8 * count);
+    portable->mix(data[0], NULL, count, false, codes);
+    variant->unmix(codes, NULL, count, codes);
+    assert_memory_equal(codes, data[0], 8 * count);
     variant->rotate(data[0], 5, 13, 0, count, codes);
     variant->rotate(codes, 0, 64 - 13, 5, count, codes);
     assert_memory_equal(codes, data[0], 8 * count);

@@ -1,11 +1,12 @@
 /* Codes from key words and back. Every step is a bijection, so a one-word key needs no comparison
- * beyond its code, and need not be stored beside it. The loops vectorise as they stand. */
+ * beyond its code, and need not be stored beside it. */
 #pragma once
 
 #include "kernel/variant/simd.h"
 
 static const uint64_t multipliers[2] = {0x9e3779b97f4a7c15U, 0xd6e8feb86659fd93U};
-static const uint64_t inverses[2] = {0xf1de83e19937733dU, 0xcfee444d8b59a89bU}; /* modulo 2^64 */
+/* Modulo 2^64, and in the order that undoes them. */
+static const uint64_t inverses[2] = {0xcfee444d8b59a89bU, 0xf1de83e19937733dU};
 
 /* Its own inverse. */
 static inline uint64_t fold_halves(uint64_t x) {
@@ -40,8 +41,11 @@ static void mix(const uint64_t *words, const uint64_t *salt, size_t count, bool 
 }
 
 static void unmix(const uint64_t *codes, const uint64_t *salt, size_t count, uint64_t *out) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t word = two_rounds(codes[i], inverses[1], inverses[0]);
+    size_t i = 0;
+    for (; !salt && i + VEC_WORDS <= count; i += VEC_WORDS)
+        vec_store(out + i, vec_two_rounds(vec_load(codes + i), inverses));
+    for (; i < count; i++) {
+        uint64_t word = two_rounds(codes[i], inverses[0], inverses[1]);
         out[i] = salt ? word ^ salt[i] : word;
     }
 }
