@@ -38,39 +38,36 @@ static jb_status store_chunks(const uint64_t *rows, size_t words, size_t count,
     return JB_OK;
 }
 
+/* Returns the keys' codes. */
+SPECIALISED vec choose_chunks(vec keys, bool is_unmixed, const jb_chunks *chunks,
+                              uint64_t *chosen) {
+    vec code = is_unmixed ? vec_two_rounds(keys, multipliers) : keys;
+    vec rank = vec_shift_right(vec_multiply_halves(code, vec_splat(chunks->ranks)), 32);
+    unsigned bits = chunks->partition_bits;
+    vec_store(chosen, vec_add(vec_shift_left(rank, bits), vec_shift_right(code, 64 - bits)));
+    return code;
+}
+
 /* Packs `count` rows from `first` on, and chooses their chunks. */
 SPECIALISED void prepare_rows(size_t words, jb_word_lanes in, size_t first, size_t count,
                               const jb_chunks *chunks, uint64_t *restrict chosen,
                               uint64_t *restrict rows) {
     _Alignas(64) uint64_t codes[CHUNKED_ROWS];
-    const uint64_t *keys = in.lanes[0] + first, *last = in.lanes[words - 1] + first;
-    bool zips = words == 2 && count == CHUNKED_ROWS;
-    vec ranks = vec_splat(chunks->ranks);
-    unsigned bits = chunks->partition_bits;
+    const uint64_t *keys = in.lanes[0] + first;
+    const jb_chunks own = *chunks; /* out of the reach of the stores */
 #pragma GCC unroll 1
     for (size_t line = 0; line < count; line += LINE_WORDS) {
-        prefetch_to_l2(beyond(keys + line, LANE_AHEAD));
-        prefetch_to_l2(beyond(last + line, LANE_AHEAD));
-        for (size_t word = 1; word + 1 < words; word++)
+        for (size_t word = 0; word < words; word++)
             prefetch_to_l2(beyond(in.lanes[word] + first + line, LANE_AHEAD));
         for (size_t i = line; i < line + LINE_WORDS && i < count; i += VEC_WORDS) {
-            vec code = count == CHUNKED_ROWS
+            vec some = count == CHUNKED_ROWS
                            ? vec_load(keys + i)
                            : vec_load_first(keys + i, jb_min(count - i, VEC_WORDS));
-            if (in.is_unmixed)
-                code = vec_two_rounds(code, multipliers);
-            vec rank = vec_shift_right(vec_multiply_halves(code, ranks), 32);
-            vec_store(chosen + i,
-                      vec_add(vec_shift_left(rank, bits), vec_shift_right(code, 64 - bits)));
-            if (zips)
-                vec_store_pairs(rows + 2 * i, code, vec_load(last + i));
-            else
-                vec_store(codes + i, code);
+            vec_store(codes + i, choose_chunks(some, in.is_unmixed, &own, chosen + i));
         }
     }
-    if (!zips)
-        pack_from(in.lanes, words, first, count, rows);
-    for (size_t i = 0; !zips && in.is_unmixed && i < count; i++)
+    pack_from(in.lanes, words, first, count, rows);
+    for (size_t i = 0; in.is_unmixed && i < count; i++)
         rows[i * words] = in_register(codes[i]);
 }
 
@@ -79,7 +76,7 @@ SPECIALISED jb_status place_rows(size_t words, const uint64_t *rows, size_t coun
     char *room = chunks->room;
     uint32_t *next = chunks->next;
     size_t within = chunks->stride - 1, chunk_words = words * chunks->rows;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         size_t chunk = chosen[i], at = next[chunk];
         /* Stores would fetch their lines one after another. */
@@ -103,8 +100,36 @@ SPECIALISED jb_status fill_from(size_t words, const jb_word_lanes *in, size_t fi
     return place_rows(words, chunks->scratch, count, chosen, chunks);
 }
 
+/* Rows of two words go a line at a time, round a ring: the core then has the arithmetic of later
+ * rows in view while the stores of earlier ones wait. `count` is a multiple of CHUNKED_ROWS. */
+static __attribute__((noinline)) jb_status fill_pairs(jb_word_lanes in, size_t count,
+                                                      const jb_chunks *chunks) {
+    _Alignas(64) uint64_t chosen[CHUNKED_ROWS], rows[2 * CHUNKED_ROWS];
+    const uint64_t *keys = in.lanes[0], *values = in.lanes[1];
+    const jb_chunks own = *chunks; /* out of the reach of the stores */
+    for (size_t front = 0; front < count + CHUNKED_ROWS / 2; front += LINE_WORDS) {
+        size_t row = front, at = row % CHUNKED_ROWS;
+        if (row < count) {
+            prefetch_to_l2(beyond(keys + row, LANE_AHEAD));
+            prefetch_to_l2(beyond(values + row, LANE_AHEAD));
+            for (size_t i = 0; i < LINE_WORDS; i += VEC_WORDS) {
+                vec code =
+                    choose_chunks(vec_load(keys + row + i), in.is_unmixed, &own, chosen + at + i);
+                vec_store_pairs(rows + 2 * (at + i), code, vec_load(values + row + i));
+            }
+        }
+        row -= CHUNKED_ROWS / 2; /* wraps round at first */
+        at = row % CHUNKED_ROWS;
+        if (row < count)
+            JB_TRY(place_rows(2, rows + 2 * at, LINE_WORDS, chosen + at, chunks));
+    }
+    return JB_OK;
+}
+
 static jb_status fill_chunks(const jb_word_lanes *rows, const jb_chunks *chunks) {
-    size_t first = 0;
+    size_t first = rows->words == 2 ? rows->count - rows->count % CHUNKED_ROWS : 0;
+    if (first > 0)
+        JB_TRY(fill_pairs(*rows, first, chunks));
     for (; first + CHUNKED_ROWS <= rows->count; first += CHUNKED_ROWS)
         JB_TRY(BY_WORDS(fill_from, rows->words, rows, first, CHUNKED_ROWS, chunks));
     return fill_from(rows->words, rows, first, rows->count % CHUNKED_ROWS, chunks);
