@@ -22,6 +22,16 @@ typedef struct {
 typedef enum { WITHIN_L2, AROUND_L2, FAR_FROM_L2 } distance;
 enum { NEAR_LAG = 3 * STAGE_ROWS, FAR_LAG = 8 * STAGE_ROWS };
 
+/* On Skylake's server cores, a prefetch to L2 waits for one of L1's ten places for misses, and
+ * holds it until the line has come. Asking twice then only takes a place from another line. */
+static inline bool prefetches_queue_in_l1(void) {
+#if defined(JB_USE_AVX2) || defined(JB_USE_AVX512)
+    return __builtin_cpu_is("skylake-avx512") || __builtin_cpu_is("cascadelake");
+#else
+    return false;
+#endif
+}
+
 /* Asks for each line a batch ahead, and again shortly before its use: amid the table's misses, many
  * of the first requests come to nothing. */
 SPECIALISED void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
@@ -31,7 +41,8 @@ SPECIALISED void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
             continue;
         const void *line = beyond(lookup->upcoming[k], 8 * (ptrdiff_t)row);
         prefetch_to_l2(line);
-        prefetch_to_l2(beyond(line, again));
+        if (!prefetches_queue_in_l1())
+            prefetch_to_l2(beyond(line, again));
     }
 }
 
@@ -144,7 +155,7 @@ SPECIALISED void try_by_distance(bool is_unmixed, const jb_index *index, jb_look
     lookup.stride = is_unmixed ? 1 : lookup.stride;
     if (index->count <= 2 * index->cache_entries)
         try_guesses(WITHIN_L2, *index, lookup, count, (uint8_t *)taken, found);
-    else if (index->count <= 8 * index->cache_entries)
+    else if (index->count <= 8 * index->cache_entries || prefetches_queue_in_l1())
         try_guesses(AROUND_L2, *index, lookup, count, (uint8_t *)taken, found);
     else
         try_guesses(FAR_FROM_L2, *index, lookup, count, (uint8_t *)taken, found);

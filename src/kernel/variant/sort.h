@@ -139,6 +139,7 @@ static inline bool insert(jb_entry *entries, size_t i, size_t count) {
     for (; i < count && entries[i].code < entries[i - 1].code; i++) {
         jb_entry entry = entries[i];
         size_t at = i;
+#pragma GCC unroll 1
         do
             entries[at] = entries[at - 1];
         while (--at > 0 && entries[at - 1].code > entry.code);
@@ -166,6 +167,7 @@ static bool finish_by_insertion(jb_entry *entries, size_t count) {
     for (; start + 64 <= count; start += 64) {
         uint64_t bits = repeats ? compare_neighbours(entries + start, true)
                                 : compare_neighbours(entries + start, false);
+#pragma GCC unroll 1
         for (; bits; bits &= bits - 1)
             repeats |= insert(entries, start + (size_t)__builtin_ctzll(bits), count);
     }
