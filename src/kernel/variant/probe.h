@@ -20,7 +20,7 @@ typedef struct {
 
 /* Where a table lies, which decides what is prefetched, and how many rows before its load. */
 typedef enum { WITHIN_L2, AROUND_L2, FAR_FROM_L2 } distance;
-enum { NEAR_LAG = 3 * STAGE_ROWS, FAR_LAG = 8 * STAGE_ROWS };
+enum { NEAR_LAG = 16 + STAGE_ROWS, FAR_LAG = 64 };
 
 /* On Skylake's server cores, a prefetch to L2 waits for one of L1's ten places for misses, and
  * holds it until the line has come. Asking twice then only takes a place from another line. */
@@ -39,10 +39,12 @@ SPECIALISED void prefetch_next_batch(const jb_lookup *lookup, size_t row) {
     for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++) {
         if (!lookup->upcoming[k])
             continue;
-        const void *line = beyond(lookup->upcoming[k], 8 * (ptrdiff_t)row);
-        prefetch_to_l2(line);
-        if (!prefetches_queue_in_l1())
-            prefetch_to_l2(beyond(line, again));
+        for (size_t i = 0; i < STAGE_ROWS; i += LINE_WORDS) {
+            const void *line = beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(row + i));
+            prefetch_to_l2(line);
+            if (!prefetches_queue_in_l1())
+                prefetch_to_l2(beyond(line, again));
+        }
     }
 }
 
@@ -53,6 +55,10 @@ SPECIALISED void prefetch_words(bool to_l2, const uint64_t *words, const uint32_
         else
             __builtin_prefetch(words + picks[i]);
     }
+}
+
+SPECIALISED void put_stage_bits(uint64_t *bitmap, size_t row, uint64_t bits) {
+    memcpy((char *)bitmap + row / 8, &bits, STAGE_ROWS / 8);
 }
 
 SPECIALISED void find_slots(const jb_index *table, const jb_lookup *lookup, size_t row,
@@ -79,12 +85,12 @@ SPECIALISED void compare_entries(const jb_entry *entries, const uint32_t *offset
         vec_store(found->values + row + i, theirs[1]);
         equal |= vec_equal(theirs[0], vec_load(found->codes + row + i)) << i;
     }
-    ((uint8_t *)found->matched)[row / 8] = (uint8_t)equal;
+    put_stage_bits(found->matched, row, equal);
 }
 
 /* Leaves a bit in `taken` for each row whose slot is. */
 SPECIALISED void try_guesses(distance where, jb_index table, jb_lookup lookup, size_t count,
-                             uint8_t *restrict taken, jb_found *restrict found) {
+                             uint64_t *restrict taken, jb_found *restrict found) {
     bool is_far = where == FAR_FROM_L2;
     size_t lag = is_far ? FAR_LAG : NEAR_LAG, depth = 2 * STAGE_ROWS + 2 * lag;
     rings r;
@@ -98,9 +104,10 @@ SPECIALISED void try_guesses(distance where, jb_index table, jb_lookup lookup, s
         if ((row -= STAGE_ROWS) < count && where != WITHIN_L2)
             prefetch_words(is_far, table.directory, r.buckets + row % RING_ROWS);
         if ((row -= lag) < count)
-            taken[row / 8] = guess_positions(table.directory, r.buckets + row % RING_ROWS,
-                                             r.bits + row % RING_ROWS, found->positions + row,
-                                             r.offsets + row % RING_ROWS);
+            put_stage_bits(taken, row,
+                           guess_positions(table.directory, r.buckets + row % RING_ROWS,
+                                           r.bits + row % RING_ROWS, found->positions + row,
+                                           r.offsets + row % RING_ROWS));
         if ((row -= STAGE_ROWS) < count)
             prefetch_words(is_far, &table.entries->code, r.offsets + row % RING_ROWS);
         size_t halfway = row - lag / 2; /* their entries have reached L2, and go on to L1 */
@@ -154,11 +161,11 @@ SPECIALISED void try_by_distance(bool is_unmixed, const jb_index *index, jb_look
     lookup.is_unmixed = is_unmixed;
     lookup.stride = is_unmixed ? 1 : lookup.stride;
     if (index->count <= 2 * index->cache_entries)
-        try_guesses(WITHIN_L2, *index, lookup, count, (uint8_t *)taken, found);
+        try_guesses(WITHIN_L2, *index, lookup, count, taken, found);
     else if (index->count <= 8 * index->cache_entries || prefetches_queue_in_l1())
-        try_guesses(AROUND_L2, *index, lookup, count, (uint8_t *)taken, found);
+        try_guesses(AROUND_L2, *index, lookup, count, taken, found);
     else
-        try_guesses(FAR_FROM_L2, *index, lookup, count, (uint8_t *)taken, found);
+        try_guesses(FAR_FROM_L2, *index, lookup, count, taken, found);
 }
 
 static void find_by_directory(const jb_index *index, const jb_lookup *lookup, size_t count,
@@ -186,7 +193,7 @@ static void find_directly(const jb_index *index, const jb_lookup *lookup, size_t
         uint64_t equal = 0;
         prefetch_next_batch(lookup, row);
         if (is_far && row + FAR_LAG < count)
-            prefetch_words(true, values, found->positions + row + FAR_LAG);
+            prefetch_words(!prefetches_queue_in_l1(), values, found->positions + row + FAR_LAG);
         for (size_t i = 0; i < STAGE_ROWS; i++)
             found->values[row + i] = in_register(values[found->positions[row + i]]);
         for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
@@ -195,7 +202,7 @@ static void find_directly(const jb_index *index, const jb_lookup *lookup, size_t
                       vec_below(position, vec_splat(last + 1)))
                      << i;
         }
-        ((uint8_t *)found->matched)[row / 8] = (uint8_t)equal;
+        put_stage_bits(found->matched, row, equal);
     }
 }
 
