@@ -16,7 +16,7 @@ JOINBENCH = Path(os.environ.get("JOINBENCH", ROOT / "build" / "joinbench")).reso
 MPIEXEC = shlex.split(os.environ.get("JOINBENCH_MPIEXEC", "mpirun"))
 TIMEOUT = 240
 
-# For Open MPI 4 and 5: run as root and on too few cores, and skip the search for a fast network.
+# For Open MPI 4 and 5: run as root and on too few cores, and skip the search for networks and GPUs.
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -27,6 +27,7 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "HWLOC_PLUGINS_PATH": "/nonexistent",
 }
 
 
