@@ -28,7 +28,7 @@ install(TARGETS joinbench)
 # The Python tools look for their package in ../share/joinbench, so that place is fixed.
 list(TRANSFORM python_tools PREPEND scripts/ OUTPUT_VARIABLE tool_files)
 install(PROGRAMS ${tool_files} TYPE BIN)
-install(DIRECTORY scripts/joinbench_tools DESTINATION share/joinbench
+install(DIRECTORY scripts/joinbench DESTINATION share/joinbench
         PATTERN __pycache__ EXCLUDE PATTERN benchmark EXCLUDE)
 install(DIRECTORY slurm inputs DESTINATION share/joinbench USE_SOURCE_PERMISSIONS)
 

@@ -292,7 +292,7 @@ def test_parquet(tmp_path):
 
 
 def test_an_installed_launcher_finds_its_package_and_another_python(csv, tmp_path):
-    shutil.copytree(ROOT / "scripts/joinbench_tools", tmp_path / "share/joinbench/joinbench_tools")
+    shutil.copytree(ROOT / "scripts/joinbench", tmp_path / "share/joinbench/joinbench")
     (tmp_path / "bin").mkdir()
     (tmp_path / "link").symlink_to(shutil.copy(ROOT / "scripts/joinbench-import", tmp_path / "bin"))
     without_packages = [sys.executable, "-S", "-E"]

@@ -13,8 +13,8 @@ import pytest
 from harness import ROOT, execute, run, tool
 
 sys.path.insert(0, str(ROOT / "scripts"))
-from joinbench_tools.report import answer, size_figures, slider, studies, study_figures
-from joinbench_tools.report.folders import read_folders
+from joinbench.report import answer, size_figures, slider, studies, study_figures
+from joinbench.report.folders import read_folders
 
 HOSTILE = "</script><img src=x>$\\bad{$ &amp; 日本"
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -73,7 +73,7 @@ class Bench:
     def peer(self, task: str, join: Join, rows: int, **settings: object) -> Record:
         """Fails unless the peer finds `rows` rows too."""
         request = {"task": task, **vars(join), "threads": RANKS, "repeats": REPEATS, **settings}
-        words = [sys.executable, "-m", "joinbench_tools.benchmark.peers", json.dumps(request)]
+        words = [sys.executable, "-m", "joinbench.benchmark.peers", json.dumps(request)]
         answer = dict(
             json.loads(self.call(words, PYTHONPATH=str(SCRIPTS), POLARS_MAX_THREADS=str(RANKS)))
         )
