@@ -41,7 +41,9 @@ class Bench:
     shrink: int
     only: Sequence[str]
 
-    def call(self, words: Sequence[object], **variables: str) -> str:
+    def attempt(
+        self, words: Sequence[object], folder: Path | None = None, /, **variables: str
+    ) -> subprocess.CompletedProcess[str]:
         environment = {
             **os.environ,
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -50,16 +52,24 @@ class Bench:
             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
             **variables,
         }
-        command = [str(word) for word in words]
-        done = subprocess.run(
-            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        return subprocess.run(
+            [str(word) for word in words],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
         )
+
+    def call(self, words: Sequence[object], **variables: str) -> str:
+        done = self.attempt(words, **variables)
         if done.returncode != 0:
-            raise BenchmarkError(f"{' '.join(command)} failed:\n{done.stderr.strip()}")
+            raise BenchmarkError(f"{' '.join(done.args)} failed:\n{done.stderr.strip()}")
         return done.stdout
 
-    def launcher(self, ranks: int = RANKS) -> list[object]:
-        binding = "core" if ranks <= RANKS <= len(os.sched_getaffinity(0)) else "none"
+    def launcher(self, ranks: int = RANKS, may_bind: bool = True) -> list[object]:
+        has_cores = ranks <= RANKS <= len(os.sched_getaffinity(0))
+        binding = "core" if may_bind and has_cores else "none"
         return [os.environ.get("JOINBENCH_MPIEXEC", "mpirun"), "--bind-to", binding, "-n", ranks]
 
     def joinbench(self, *words: object, launcher: Sequence[object] = ()) -> Record:

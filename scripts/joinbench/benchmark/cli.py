@@ -12,15 +12,19 @@ from ..launch import require
 from .bench import RANKS, SCRIPTS, Bench, BenchmarkError
 from .limits import limits
 from .planner import network, planner
+from .release import LAST_RELEASE, PARTS, release
 from .speed import WORKLOADS, speed
 
 SUITES = {"speed": speed, "limits": limits, "planner": planner, "network": network}
-EPILOG = """\
+EPILOG = f"""\
 The suites print Markdown tables, and mark the targets that they miss:
   speed    join times beside DuckDB and Polars
   limits   scaling, memory, skew and loading
   planner  the cost planner on this host
   network  the same across two namespace hosts at 1 Gbit/s (needs root)
+  release [COMMIT]
+           builds COMMIT (default: {LAST_RELEASE}) and compares results, plans, record fields and
+           speed with the working tree's; fails on a difference, or if over 10% slower
 
 Example, with the peers:
   micromamba create -p build/peers -c conda-forge python-duckdb polars pyarrow h5py
@@ -32,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         epilog=EPILOG, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("suites", nargs="+", choices=SUITES)
+    parser.add_argument("suites", nargs="+", metavar="SUITE")
     program = os.environ.get("JOINBENCH", SCRIPTS.parent / "build" / "joinbench")
     parser.add_argument("--joinbench", type=Path, default=program, help="the program to measure")
     parser.add_argument(
@@ -43,22 +47,35 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--shrink", type=int, default=1, metavar="N", help="divide all row counts, for a trial"
     )
-    return parser.parse_args()
+    parser.add_argument("--part", choices=PARTS, help="run only this part of release")
+    arguments = parser.parse_intermixed_args()
+    suites, known = arguments.suites, [*SUITES, "release"]
+    arguments.commit = LAST_RELEASE
+    if "release" in suites[:-1] and suites[suites.index("release") + 1] not in known:
+        arguments.commit = suites.pop(suites.index("release") + 1)
+    for suite in suites:
+        if suite not in known:
+            parser.error(f"unknown suite {suite!r}; choose from {', '.join(known)}")
+    for workload in WORKLOADS:
+        if workload.tpch_join and workload.name in arguments.only and not arguments.tpch:
+            parser.error(f"the workload {workload.name} needs --tpch")
+    return arguments
 
 
 def main() -> int:
     arguments = parse_arguments()
-    if os.environ.get("JOINBENCH_PYTHON"):
+    uses_peers = arguments.suites != ["release"]
+    if uses_peers and os.environ.get("JOINBENCH_PYTHON"):
         require(["duckdb", "polars", "pyarrow"])
     peers = [
         name
         for name in ("duckdb", "polars")
-        if all(map(importlib.util.find_spec, (name, "pyarrow")))
+        if uses_peers and all(map(importlib.util.find_spec, (name, "pyarrow")))
     ]
     try:
         with tempfile.TemporaryDirectory(prefix="joinbench-benchmark-") as folder:
             bench = Bench(
-                arguments.joinbench,
+                arguments.joinbench.absolute(),
                 Path(folder),
                 peers,
                 arguments.tpch,
@@ -72,7 +89,10 @@ def main() -> int:
             mpi = machine["libraries"]["mpi"]
             print(f"{machine['cpu']}, {RANKS} ranks, {mpi}, {others}. Times are in seconds.")
             for suite in arguments.suites:
-                SUITES[suite](bench)
+                if suite == "release":
+                    release(bench, arguments.commit, [arguments.part] if arguments.part else PARTS)
+                else:
+                    SUITES[suite](bench)
     except (BenchmarkError, OSError) as error:
         print(f"benchmark: {error}", file=sys.stderr)
         return 1

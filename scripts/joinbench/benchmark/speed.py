@@ -24,6 +24,7 @@ class Workload:
     options: str = ""
     has_nulls: bool = False
     tpch_join: tuple[str, str] | None = None
+    usual_best: str = HASH  # stands for "best" where there is no time to search
 
 
 WORKLOADS = [
@@ -32,18 +33,31 @@ WORKLOADS = [
     Workload("dense", {HASH: 1.5}, 64 * MI, 655360, "--keys dense"),
     Workload("large", {MERGE: 6, SHUFFLE: 10}, 64 * MI, 16 * MI),
     Workload("equal", {MERGE: 7, SHUFFLE: 9}, 32 * MI, 32 * MI),
-    Workload("zipf", {"best": 8}, 64 * MI, 16 * MI, "--zipf 1.25"),
+    Workload("zipf", {"best": 8}, 64 * MI, 16 * MI, "--zipf 1.25", usual_best=SHUFFLE),
     Workload("few-matches", {"best": 3}, 64 * MI, 4 * MI, "--match-rate 0.1"),
-    Workload("duplicates", {"best": 3}, 16 * MI, 4 * MI, "--dim-duplicates 8"),
-    Workload("strings", {"best": 3}, 32 * MI, 2 * MI, "--keys string"),
+    Workload("duplicates", {"best": 3}, 16 * MI, 4 * MI, "--dim-duplicates 8", usual_best=SHUFFLE),
+    Workload("strings", {"best": 3}, 32 * MI, 2 * MI, "--keys string", usual_best=SHUFFLE),
     Workload("wide", {"best": 3}, 16 * MI, 2 * MI, "--fact-columns 8 --dim-columns 8"),
-    Workload("left-nulls", {"best": 3}, 32 * MI, 4 * MI, "--match-rate 0.8", has_nulls=True),
+    Workload(
+        "left-nulls",
+        {"best": 3},
+        32 * MI,
+        4 * MI,
+        "--match-rate 0.8",
+        has_nulls=True,
+        usual_best=SHUFFLE,
+    ),
     Workload("orders", {"best": 2}, tpch_join=("orders", "l_orderkey=o_orderkey")),
     Workload("part", {"best": 2}, tpch_join=("part", "l_partkey=p_partkey")),
     Workload(
         "partsupp", {"best": 2}, tpch_join=("partsupp", "l_partkey=ps_partkey,l_suppkey=ps_suppkey")
     ),
 ]
+
+
+def chosen_workloads(bench: Bench) -> list[Workload]:
+    named = [workload for workload in WORKLOADS if not bench.only or workload.name in bench.only]
+    return [workload for workload in named if bench.tpch or not workload.tpch_join]
 
 
 def add_nulls(path: str) -> None:
@@ -73,6 +87,7 @@ class Measured:
     target: float
     runs: dict[str, list[Record]]  # by --simd; each record has a first and one timed run
     peers: dict[str, Record]
+    default_runs: list[Record]  # with no --strategy
 
     def fastest(self, simd: str = "auto") -> Record:
         return min(self.runs[simd], key=best)
@@ -96,9 +111,10 @@ def measure(bench: Bench, workload: Workload, variants: list[str]) -> list[Measu
     """Our repeats take turns with the peers', so that a slow spell of the machine hits both."""
     with tables_of(bench, workload) as join:
         peers: dict[str, Record] = {}
+        default_runs: list[Record] = []
         results = {
             best_strategy(bench, join) if strategy == "best" else strategy: Measured(
-                workload.name, target, {simd: [] for simd in variants}, peers
+                workload.name, target, {simd: [] for simd in variants}, peers, default_runs
             )
             for strategy, target in workload.targets.items()
         }
@@ -107,6 +123,7 @@ def measure(bench: Bench, workload: Workload, variants: list[str]) -> list[Measu
                 bounds = ["--bounds"] if simd == "auto" else []
                 record = bench.run(join, strategy, "--repeat", 1, "--simd", simd, *bounds)
                 result.runs[simd].append(record)
+            default_runs.append(bench.joinbench("run", *join.arguments, "--repeat", 1))
             for name in bench.peers[turn : turn + 1]:
                 peers[name] = bench.peer(name, join, record["result"]["rows"])
         return list(results.values())
@@ -114,11 +131,14 @@ def measure(bench: Bench, workload: Workload, variants: list[str]) -> list[Measu
 
 def print_time(result: Measured) -> None:
     record, runs = result.fastest(), result.runs["auto"]
+    default = min(result.default_runs, key=best)
     row(
         result.name,
         " x ".join(f"{record['tables'][side]['rows']:,}" for side in ("fact", "dim")),
         record["plan"]["strategy"],
         best(record),
+        default["plan"]["strategy"],
+        best(default),
         *(min(run["seconds"]["bounds"][name] for run in runs) for name in ("read", "all_to_all")),
         *result.peer_cells("seconds"),
         *map(result.against_peers, ("auto", "avx2", "portable")),
@@ -143,16 +163,15 @@ def speed(bench: Bench) -> None:
     lesser = {"avx512": ["avx2", "portable"], "avx2": ["portable"]}
     variants = ["auto", *lesser.get(bench.joinbench("topology")["machine"]["best_simd"], [])]
     heading(
-        *("Join time", "Workload", "Fact x dim rows", "Strategy", "Time", "Read bound"),
+        *("Join time", "Workload", "Fact x dim rows", "Forced strategy", "Time"),
+        *("Default plan", "Its time", "Read bound"),
         *("Shuffle bound", "DuckDB", "Polars", "Times as fast (target)", "With AVX2", "Portable"),
     )
     results = []
-    for workload in WORKLOADS:
-        is_wanted = not bench.only or workload.name in bench.only
-        if is_wanted and (bench.tpch or not workload.tpch_join):
-            for result in measure(bench, workload, variants):
-                print_time(result)
-                results.append(result)
+    for workload in chosen_workloads(bench):
+        for result in measure(bench, workload, variants):
+            print_time(result)
+            results.append(result)
     heading(
         *("One-off joins", "Workload", "Strategy", "First run / median", "At worst"),
         *("File to result", "DuckDB", "Polars"),
