@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
-project(joinbench VERSION 1.0.0 LANGUAGES C
+
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/scripts/joinbench/__init__.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
+file(STRINGS ${version_file} version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9][0-9.]*" version "${version_line}")
+project(joinbench VERSION ${version} LANGUAGES C
         DESCRIPTION "MPI benchmark and engine for distributed joins")
 
 option(JOINBENCH_WERROR "Treat warnings as errors" OFF)

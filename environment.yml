@@ -28,3 +28,6 @@ dependencies:
   - cmocka
   - pytest
   - netcdf4
+  - pip
+  - setuptools
+  - wheel

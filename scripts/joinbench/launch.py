@@ -27,6 +27,19 @@ for name in sys.argv[1:]:
 sys.exit(sys.version_info < {OLDEST_PYTHON})
 """
 
+# Runs a command under another Python, to which pip has not given this package. The package's
+# neighbours stay out of reach, since they were built for the first Python.
+RESTART = """
+import sys
+sys.path = [folder for folder in sys.path if folder]
+import importlib.util, runpy
+spec = importlib.util.spec_from_file_location("joinbench", sys.argv[1])
+sys.modules["joinbench"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["joinbench"])
+del sys.argv[:2]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
 
 class Parser(argparse.ArgumentParser):
     """Reports wrong usage in one line, as joinbench does."""
@@ -62,7 +75,8 @@ def require(modules: Sequence[str]) -> None:
         return
     for python in (os.environ.get("JOINBENCH_PYTHON"), "python3", "/usr/bin/python3"):
         if python and _has_modules(python, modules):
-            os.execvp(python, [python, *sys.argv])
+            package = os.path.join(os.path.dirname(__file__), "__init__.py")
+            os.execvp(python, [python, "-c", RESTART, package, *sys.argv])
     sys.exit(
         f"{os.path.basename(sys.argv[0])}: this needs {', '.join(missing)}, which "
         f"{sys.executable} lacks; install what is missing with apt, conda or pip, or set "

@@ -1,0 +1,13 @@
+"""The entry points, for pip's commands and for those in scripts/ alike."""
+
+from typing import NoReturn
+
+from .launch import launch
+
+
+def import_table() -> NoReturn:
+    launch("joinbench.importer.cli", needs=["numpy", "h5py"])
+
+
+def report() -> NoReturn:
+    launch("joinbench.report.cli", needs=["numpy", "matplotlib"])
