@@ -1,8 +1,8 @@
 #include "bench/bounds.h"
 
-#include "bench/links.h"
-#include "io/json_file.h"
-#include "strategy/shuffle_sizes.h"
+#include "comm/links.h"
+#include "exec/shuffle/sizes.h"
+#include "files/json_file.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* What the hardware allows a join at best. */
 #pragma once
 
+#include "exec/engine.h"
 #include "plan/footprint.h"
-#include "strategy/engine.h"
 
 #include <jansson.h>
 

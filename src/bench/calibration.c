@@ -1,12 +1,12 @@
 #include "bench/calibration.h"
 
 #include "base/units.h"
-#include "bench/generator.h"
-#include "bench/links.h"
 #include "bench/loaded_join.h"
 #include "bench/trial.h"
 #include "comm/launch.h"
-#include "strategy/shuffle_sizes.h"
+#include "comm/links.h"
+#include "exec/shuffle/sizes.h"
+#include "source/generator.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "bench/comparison.h"
 
 #include "bench/record.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "bench/job.h"
 
-#include "io/json_file.h"
-#include "io/library_version.h"
+#include "files/json_file.h"
 #include "kernel/kernels.h"
+#include "source/hdf5/library_version.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "comm/launch.h"
-#include "io/statistics_file.h"
+#include "stats/statistics_file.h"
 
 #include <math.h>
 #include <string.h>

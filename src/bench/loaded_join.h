@@ -3,7 +3,7 @@
 
 #include "bench/job.h"
 #include "bench/settings.h"
-#include "strategy/execute.h"
+#include "exec/execute.h"
 
 typedef struct {
     jb_job *job;

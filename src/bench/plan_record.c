@@ -1,6 +1,6 @@
 #include "bench/plan_record.h"
 
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 static json_t *side_json(const jb_plan *plan) {
     return jb_has_build_side(plan->strategy) ? json_string(jb_side_names[plan->build_side])

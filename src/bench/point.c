@@ -1,7 +1,7 @@
 #include "bench/point.h"
 
 #include "base/numbers.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What defines a point of a sweep, and the identifiers by which a later job recognises it. */
 #pragma once
 
-#include "bench/generator.h"
 #include "bench/loaded_join.h"
+#include "source/generator.h"
 
 /* On rank 0. A series on generated `data`, or else on the tables of `join`: its `series_id` and
  * what tells it from others. With `scales_with_ranks`, a scaling study keeps the fact rows per

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "bench/median.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "bench/crossing.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 #include "plan/planner.h"
 
 #include <math.h>

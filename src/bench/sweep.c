@@ -7,8 +7,8 @@
 #include "bench/sizes.h"
 #include "bench/summary.h"
 #include "bench/sweep_folder.h"
-#include "io/folder.h"
-#include "io/json_file.h"
+#include "files/folder.h"
+#include "files/json_file.h"
 
 #include <math.h>
 #include <stdlib.h>

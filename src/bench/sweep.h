@@ -2,9 +2,9 @@
  * then measures more sizes around the crossings. */
 #pragma once
 
-#include "bench/generator.h"
 #include "bench/job.h"
 #include "bench/settings.h"
+#include "source/generator.h"
 
 typedef struct {
     const jb_settings *settings; /* without tables where they are generated */

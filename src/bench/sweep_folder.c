@@ -4,9 +4,9 @@
 #include "base/numbers.h"
 #include "bench/plan_record.h"
 #include "bench/summary.h"
-#include "io/folder.h"
-#include "io/json_file.h"
-#include "io/whole_file.h"
+#include "files/folder.h"
+#include "files/json_file.h"
+#include "files/whole_file.h"
 
 #include <errno.h>
 #include <stdlib.h>

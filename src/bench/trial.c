@@ -1,8 +1,8 @@
 #include "bench/trial.h"
 
 #include "base/numbers.h"
-#include "io/writer.h"
 #include "join/checksum.h"
+#include "source/hdf5/writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Timed runs of one join under one policy. */
 #pragma once
 
-#include "strategy/execute.h"
+#include "exec/execute.h"
 
 typedef struct {
     double seconds; /* the slowest rank's */

@@ -1,4 +1,4 @@
-#include "bench/analyze.h"
+#include "stats/analyze.h"
 #include "bench/plan_record.h"
 #include "cli/analyze_view.h"
 #include "cli/command.h"
@@ -6,7 +6,7 @@
 #include "cli/outputs.h"
 #include "cli/values.h"
 #include "cli/view.h"
-#include "io/table_file.h"
+#include "source/hdf5/table_file.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
 #include "bench/calibration.h"
+#include "bench/calibration_file.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
 #include "cli/join_options.h"
 #include "cli/outputs.h"
 #include "cli/values.h"
 #include "cli/view.h"
-#include "io/calibration_file.h"
-#include "io/writer.h"
+#include "source/hdf5/writer.h"
 
 static jb_status measure_and_save(jb_job *job, const json_t *options, jb_settings *settings,
                                   json_t **record) {

@@ -1,7 +1,7 @@
 /* From the options to the tables to generate. */
 #pragma once
 
-#include "bench/generator.h"
+#include "source/generator.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 #include <string.h>
 

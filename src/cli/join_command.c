@@ -2,7 +2,7 @@
 
 #include "cli/join_options.h"
 #include "cli/outputs.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 jb_status jb_with_join(jb_job *job, const json_t *options, jb_join_action *action,
                        json_t **record) {

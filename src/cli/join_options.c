@@ -1,11 +1,11 @@
 #include "cli/join_options.h"
 
 #include "base/numbers.h"
+#include "bench/calibration_file.h"
 #include "cli/options.h"
 #include "cli/values.h"
-#include "io/calibration_file.h"
-#include "io/json_file.h"
-#include "io/spill_file.h"
+#include "files/json_file.h"
+#include "files/spill_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "cli/options.h"
 #include "cli/values.h"
 #include "comm/launch.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 #include <errno.h>
 #include <signal.h>

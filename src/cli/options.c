@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "bench/plan_record.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 #include <getopt.h>
 #include <stdlib.h>

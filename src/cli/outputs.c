@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "cli/values.h"
-#include "io/whole_file.h"
+#include "files/whole_file.h"
 
 #include <string.h>
 #include <strings.h>

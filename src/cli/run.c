@@ -5,7 +5,7 @@
 #include "cli/outputs.h"
 #include "cli/values.h"
 #include "cli/view.h"
-#include "io/writer.h"
+#include "source/hdf5/writer.h"
 
 #include <string.h>
 

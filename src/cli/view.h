@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "io/json_file.h"
+#include "files/json_file.h"
 
 jb_label jb_size_field(const json_t *record, const char *path);
 jb_label jb_seconds_field(const json_t *record, const char *path);

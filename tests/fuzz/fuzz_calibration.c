@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/numbers.h"
-#include "io/calibration_file.h"
+#include "bench/calibration_file.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The pickles in which pandas keeps column names. */
 #include "fuzz.h"
 
-#include "io/pandas_names.h"
+#include "source/hdf5/pandas_names.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     jb_words names = {0};

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/numbers.h"
-#include "io/statistics_json.h"
+#include "stats/statistics_json.h"
 
 static void estimate_filters(const jb_table_statistics *statistics, char *column) {
     static char *const literals[] = {"0", "50", "-0.5", "inf", "18446744073709551615", "Oslo", ""};

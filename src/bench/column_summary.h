@@ -1,8 +1,0 @@
-/* Turns the sketch of a whole column into its statistics. */
-#pragma once
-
-#include "bench/column_sketch.h"
-#include "plan/statistics.h"
-
-/* `sketch` is rank 0's, after jb_sketch_merge; `rows` counts nulls too. */
-jb_column_statistics jb_summarize_column(const jb_column_sketch *sketch, uint64_t rows);

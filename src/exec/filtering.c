@@ -1,0 +1,55 @@
+#include "exec/filtering.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+static jb_row_bits evaluate(jb_filtering *filtering, const jb_batch *batch) {
+    jb_row_bits passing = jb_first_bits(batch->rows);
+    for (size_t i = 0; i < filtering->filter->count; i++)
+        jb_clear_nulls(filtering->predicate.kernels, filtering->filter->terms[i].columns[0], batch,
+                       &passing);
+    jb_predicate_load(&filtering->predicate, 0, filtering->schema, batch, false);
+    jb_predicate_test_row(&filtering->predicate, 1, 0, batch->rows, &passing);
+    return passing;
+}
+
+jb_status jb_filter_input(jb_engine *engine, jb_side side, jb_arena *arena,
+                          jb_filtering *filtering) {
+    jb_input *input = &engine->inputs[side];
+    const jb_filter *filter = &engine->query->filters[side];
+    *filtering =
+        (jb_filtering){.filter = filter, .schema = input->schema, .passing_rows = input->rows};
+    if (filter->count == 0)
+        return JB_OK;
+
+    size_t batch_rows = jb_batch_rows(engine->query);
+    jb_predicate_take(arena, engine->kernels, filter->terms, filter->count, batch_rows,
+                      &filtering->predicate);
+    jb_batch view = {.lanes = jb_take(arena, input->schema->lanes, sizeof(void *))};
+    if (input->rows / 8 <= jb_budget_free(engine->budget) / 32)
+        filtering->passing = jb_take(arena, jb_bitmap_words(input->rows), sizeof(uint64_t));
+    JB_TRY(arena->status);
+    jb_predicate_load(&filtering->predicate, 1, &filter->literal_schema, &filter->literals, false);
+
+    filtering->passing_rows = 0;
+    for (uint64_t first = 0; first < input->rows; first += view.rows) {
+        JB_TRY(jb_input_view(input, &engine->meter, first, batch_rows, true, &view));
+        jb_row_bits passing = evaluate(filtering, &view);
+        filtering->passing_rows += jb_count_bits(&passing);
+        if (filtering->passing)
+            memcpy(filtering->passing + first / 64, passing.words, 8 * jb_bitmap_words(view.rows));
+    }
+    return JB_OK;
+}
+
+jb_row_bits jb_passing_rows(jb_filtering *filtering, uint64_t first, const jb_batch *batch) {
+    if (!filtering->passing)
+        return filtering->filter->count ? evaluate(filtering, batch) : jb_first_bits(batch->rows);
+    jb_row_bits passing = {{0}};
+    memcpy(passing.words, (const uint8_t *)filtering->passing + first / 8,
+           jb_divide_up(batch->rows, 8));
+    if (batch->rows % 64)
+        passing.words[batch->rows / 64] &= ((uint64_t)1 << (batch->rows % 64)) - 1;
+    return passing;
+}

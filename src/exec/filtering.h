@@ -1,0 +1,21 @@
+/* Applies one side's filter. It runs before the final plan, which needs the number of rows left. */
+#pragma once
+
+#include "exec/engine.h"
+#include "join/predicate.h"
+
+typedef struct {
+    const jb_filter *filter;
+    const jb_schema *schema;
+    jb_predicate predicate;
+    uint64_t passing_rows; /* on this rank */
+    /* One bit per row of the slice. NULL without a filter, and where even that would take too much
+     * memory, in which case each batch is tested again. */
+    uint64_t *passing;
+} jb_filtering;
+
+jb_status jb_filter_input(jb_engine *engine, jb_side side, jb_arena *arena,
+                          jb_filtering *filtering);
+
+/* Which rows of `batch` pass. It starts at row `first` of the slice, a multiple of 8. */
+jb_row_bits jb_passing_rows(jb_filtering *filtering, uint64_t first, const jb_batch *batch);

@@ -1,0 +1,110 @@
+#include "exec/shuffle/sample.h"
+
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    FEWEST_SAMPLES = 1024,
+    MOST_SAMPLES = 16384,
+    MOST_CLOSER_SAMPLES = 131072,
+    ROWS_PER_SAMPLE = 256
+};
+/* A cache line's worth from memory; from a file, enough to be worth the call. */
+enum { RESIDENT_STRETCH = 8, STREAMED_STRETCH = 64, MOST_STREAMED_SAMPLES = 4096 };
+
+uint64_t jb_sample_size(const jb_engine *engine, jb_side side, bool is_closer) {
+    const jb_input *input = &engine->inputs[side];
+    uint64_t most = input->streamed ? MOST_STREAMED_SAMPLES
+                    : is_closer     ? MOST_CLOSER_SAMPLES
+                                    : MOST_SAMPLES;
+    return jb_clamp(input->rows / ROWS_PER_SAMPLE, FEWEST_SAMPLES, most);
+}
+
+jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *arena,
+                         jb_sample *sample) {
+    const jb_input *input = &run->engine->inputs[side];
+    size_t stretch = input->streamed ? STREAMED_STRETCH : RESIDENT_STRETCH;
+    uint64_t places = jb_divide_up(input->rows, stretch),
+             stretches = jb_min(places, size / stretch);
+    *sample = (jb_sample){.run = run, .side = side, .stretch = stretch};
+    sample->block = jb_block_take(arena, stretches * stretch, JB_ENTRY_WORDS, true);
+    JB_TRY(arena->status);
+
+    /* One stretch from each even share, at a place that no period in the data lines up with. */
+    for (uint64_t i = 0; i < stretches; i++) {
+        uint64_t start = jb_share_start(places, i, stretches);
+        uint64_t choices = jb_share_start(places, i + 1, stretches) - start;
+        uint64_t first = stretch * (start + jb_scramble(input->first_row + i) % choices);
+        jb_rows rows;
+        size_t seen = 0;
+        JB_TRY(jb_scan_peek(&run->scans[side], first, stretch, &rows, &seen));
+        for (size_t row = 0; row < rows.count; row++)
+            sample->block.unsorted[sample->block.count++] =
+                (jb_entry){rows.key_words[0][row], first};
+    }
+    jb_block_sort(run->engine->kernels, 0, MOST_CLOSER_SAMPLES, &sample->block);
+    return JB_OK;
+}
+
+size_t jb_sample_run(const jb_sample *sample, size_t at) {
+    const jb_entry *entries = sample->block.index.entries;
+    size_t end = at + 1;
+    while (end < sample->block.count && entries[end].code == entries[at].code)
+        end++;
+    return end - at;
+}
+
+/* The first entry whose code is not below `code`, which may be a sentinel. */
+static size_t find(const jb_sample *sample, uint64_t code) {
+    return jb_lower_bound(sample->block.index.entries, 0, sample->block.count, code);
+}
+
+size_t jb_sample_count(const jb_sample *sample, uint64_t code) {
+    size_t at = find(sample, code);
+    bool is_there = at < sample->block.count && sample->block.index.entries[at].code == code;
+    return is_there ? jb_sample_run(sample, at) : 0;
+}
+
+static void print_value(FILE *out, const jb_schema *schema, const jb_column *column,
+                        const jb_batch *batch, size_t row) {
+    const void *items = batch->lanes[column->first_lane];
+    if (column->kind == JB_FLOAT) {
+        fprintf(out, "%.15g",
+                column->width == 4 ? (double)((const float *)items)[row]
+                                   : ((const double *)items)[row]);
+    } else if (column->kind == JB_SIGNED) {
+        fprintf(out, "%" PRId64, (int64_t)jb_item_as_word(items, column->width, true, row));
+    } else if (column->kind == JB_UNSIGNED) {
+        fprintf(out, "%" PRIu64, jb_item_as_word(items, column->width, false, row));
+    } else {
+        for (size_t lane = column->first_lane; lane < jb_validity_lane(column); lane++) {
+            uint64_t word =
+                jb_item_as_word(batch->lanes[lane], schema->lane_widths[lane], false, row);
+            for (; word; word >>= 8)
+                fputc((word & 0xff) < ' ' ? '?' : (int)(word & 0xff), out);
+        }
+    }
+}
+
+jb_status jb_name_sampled_key(const jb_sample *sample, uint64_t code, char text[JB_KEY_TEXT_SIZE]) {
+    const jb_layout *layout = &sample->run->layout;
+    uint64_t first = sample->block.index.entries[find(sample, code)].value;
+    jb_rows rows;
+    size_t seen = 0, row = 0;
+    JB_TRY(jb_scan_peek(&sample->run->scans[sample->side], first, sample->stretch, &rows, &seen));
+    while (row + 1 < rows.count && rows.key_words[0][row] != code)
+        row++;
+    memset(text, 0, JB_KEY_TEXT_SIZE);
+    FILE *out = rows.count ? fmemopen(text, JB_KEY_TEXT_SIZE - 1, "w") : NULL;
+    for (size_t i = 0; out && i < layout->key_count; i++) {
+        fputs(i ? ", " : "", out);
+        print_value(out, layout->formats[sample->side].schema,
+                    layout->keys[i].columns[sample->side], rows.batch, row);
+    }
+    if (out)
+        fclose(out);
+    return JB_OK;
+}

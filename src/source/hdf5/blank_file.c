@@ -1,0 +1,184 @@
+#include "source/hdf5/blank_file.h"
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "files/staged_file.h"
+#include "source/hdf5/value_type.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    PAGE = 4096,
+    SMALLEST_ALIGNED = 1024 * 1024,
+    /* Generous guesses at HDF5's metadata. Closing the file gives back what was not needed. */
+    FILE_OVERHEAD = 64 * 1024,
+    DATASET_OVERHEAD = 1024 + PAGE,
+};
+
+char *jb_written_path(const jb_written_table *table, const jb_column *column, bool validity) {
+    return jb_format("%s/%s%s", table->group, validity ? "_valid/" : "", column->name);
+}
+
+/* Saturates at what no disk holds. */
+static uint64_t bytes_needed(const jb_blank_file *blank) {
+    double bytes = FILE_OVERHEAD;
+    for (size_t t = 0; t < blank->count; t++) {
+        const jb_written_table *table = &blank->tables[t];
+        for (size_t c = 0; c < table->schema->count; c++) {
+            const jb_column *column = &table->schema->columns[c];
+            size_t masks = jb_writes_validity(table, column);
+            size_t metadata =
+                DATASET_OVERHEAD + 4 * (strlen(column->name) + column->stored_type_size);
+            bytes += (double)blank->total_rows[t] * (double)(column->width + masks) +
+                     (double)((1 + masks) * metadata);
+        }
+    }
+    return bytes < 0x1p62 ? (uint64_t)bytes : (uint64_t)1 << 62;
+}
+
+/* Returns 0 or an errno. Not posix_fallocate, whose fallback writes to every block. */
+static int reserve(int descriptor, uint64_t bytes, bool *reserved) {
+    struct statvfs disk; /* asked first, since a failing fallocate fills the disk for a while */
+    if (fstatvfs(descriptor, &disk) == 0 && disk.f_blocks && disk.f_frsize &&
+        bytes / disk.f_frsize > disk.f_bfree)
+        return ENOSPC;
+    do
+        *reserved = fallocate(descriptor, 0, 0, (off_t)bytes) == 0;
+    while (!*reserved && errno == EINTR);
+    if (*reserved)
+        return 0;
+    if (errno != EOPNOTSUPP && errno != ENOSYS)
+        return errno;
+    return ftruncate(descriptor, (off_t)bytes) == 0 ? 0 : errno;
+}
+
+static jb_status fail_for_space(const jb_blank_file *blank, int error) {
+    char *sized = jb_format("%s (%s)", blank->name, jb_size_text(bytes_needed(blank)).text);
+    jb_status status = jb_write_failure(sized, error);
+    free(sized);
+    return status;
+}
+
+typedef struct {
+    hid_t file, link_settings, group_settings, dataset_settings;
+} builder;
+
+/* Without times, equal tables give equal files. */
+static hid_t group_settings(hid_t kind) {
+    hid_t settings = H5Pcreate(kind);
+    H5Pset_link_creation_order(settings, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
+    H5Pset_obj_track_times(settings, false);
+    return settings;
+}
+
+static hid_t create_file(const char *path) {
+    hid_t creation = group_settings(H5P_FILE_CREATE), access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_alignment(access, SMALLEST_ALIGNED, PAGE);
+    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
+    if (file < 0)
+        jb_set_message("%s", jb_hdf5_cause());
+    jb_hdf5_close(access);
+    jb_hdf5_close(creation);
+    return file;
+}
+
+static jb_status ensure_group(const builder *build, const char *path) {
+    if (H5Oexists_by_name(build->file, path, H5P_DEFAULT) > 0)
+        return JB_OK;
+    hid_t group =
+        H5Gcreate2(build->file, path, build->link_settings, build->group_settings, H5P_DEFAULT);
+    if (group < 0)
+        return jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
+    jb_hdf5_close(group);
+    return JB_OK;
+}
+
+static bool write_units(hid_t dataset, const char *units) {
+    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR);
+    H5Tset_size(type, strlen(units) + 1);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    hid_t attribute = H5Acreate2(dataset, "units", type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = attribute >= 0 && H5Awrite(attribute, type, units) >= 0;
+    jb_hdf5_close(attribute);
+    jb_hdf5_close(space);
+    jb_hdf5_close(type);
+    return written;
+}
+
+static jb_status create_dataset(const builder *build, const jb_written_table *table,
+                                const jb_column *column, bool validity, hsize_t rows) {
+    char *path = jb_written_path(table, column, validity);
+    hid_t type = validity ? H5Tcopy(H5T_STD_U8LE) : jb_written_type(column);
+    hid_t space = H5Screate_simple(1, &rows, NULL);
+    hid_t dataset = H5Dcreate2(build->file, path, type, space, build->link_settings,
+                               build->dataset_settings, H5P_DEFAULT);
+    bool made =
+        dataset >= 0 && (validity || !*column->units || write_units(dataset, column->units));
+    jb_status status = made ? JB_OK : jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
+    jb_hdf5_close(dataset);
+    jb_hdf5_close(space);
+    jb_hdf5_close(type);
+    free(path);
+    return status;
+}
+
+static jb_status create_table(const builder *build, const jb_written_table *table, uint64_t rows) {
+    const jb_schema *schema = table->schema;
+    JB_TRY(ensure_group(build, table->group));
+    for (size_t c = 0; c < schema->count; c++)
+        JB_TRY(create_dataset(build, table, &schema->columns[c], false, rows));
+    for (size_t c = 0; c < schema->count; c++) {
+        if (!jb_writes_validity(table, &schema->columns[c]))
+            continue;
+        char *masks = jb_format("%s/_valid", table->group);
+        jb_status status = ensure_group(build, masks);
+        free(masks);
+        JB_TRY(status);
+        JB_TRY(create_dataset(build, table, &schema->columns[c], true, rows));
+    }
+    return JB_OK;
+}
+
+static jb_status create_tables(hid_t file, const jb_blank_file *blank) {
+    builder build = {.file = file,
+                     .link_settings = H5Pcreate(H5P_LINK_CREATE),
+                     .group_settings = group_settings(H5P_GROUP_CREATE),
+                     .dataset_settings = H5Pcreate(H5P_DATASET_CREATE)};
+    H5Pset_create_intermediate_group(build.link_settings, true);
+    H5Pset_char_encoding(build.link_settings, H5T_CSET_UTF8);
+    H5Pset_alloc_time(build.dataset_settings, H5D_ALLOC_TIME_EARLY);
+    H5Pset_fill_time(build.dataset_settings, H5D_FILL_TIME_NEVER);
+    H5Pset_obj_track_times(build.dataset_settings, false);
+    jb_status status = JB_OK;
+    for (size_t t = 0; status == JB_OK && t < blank->count; t++)
+        status = create_table(&build, &blank->tables[t], blank->total_rows[t]);
+    jb_hdf5_close(build.dataset_settings);
+    jb_hdf5_close(build.group_settings);
+    jb_hdf5_close(build.link_settings);
+    return status;
+}
+
+/* HDF5 empties the file as it creates it, so the space is reserved only after that. A small trial
+ * beforehand shows that even a failed attempt will have the room to close the file. */
+jb_status jb_create_blank_file(const jb_blank_file *blank, bool *reserved) {
+    int error = reserve(blank->descriptor, FILE_OVERHEAD, reserved);
+    if (error)
+        return fail_for_space(blank, error);
+    hid_t file = create_file(blank->temporary);
+    jb_status status = file < 0 ? JB_FAILED : JB_OK;
+    if (status == JB_OK)
+        error = reserve(blank->descriptor, bytes_needed(blank), reserved);
+    if (status == JB_OK && !error)
+        status = create_tables(file, blank);
+    if (file >= 0 && H5Fclose(file) < 0 && status == JB_OK)
+        status = jb_fail(JB_FAILED, "%s", jb_hdf5_cause());
+    if (error)
+        return fail_for_space(blank, error);
+    return status == JB_OK ? JB_OK
+                           : jb_fail(status, "cannot create %s: %s", blank->name, jb_message());
+}

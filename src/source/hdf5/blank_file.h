@@ -1,0 +1,27 @@
+/* Makes the file that the writer fills: every dataset in place, and the disk space set aside.
+ *
+ * One process does this before MPI-IO sees the file. A disk that fills inside a collective HDF5
+ * call can hang the other ranks, and a file that HDF5 fails to close can crash it at exit. */
+#pragma once
+
+#include "source/hdf5/writer.h"
+
+/* Whether `column` gets a dataset in `_valid`. */
+static inline bool jb_writes_validity(const jb_written_table *table, const jb_column *column) {
+    return column->masked || (table->mask_floats && column->kind == JB_FLOAT);
+}
+
+/* The path of a column's values, or of its validity. The caller frees it. */
+char *jb_written_path(const jb_written_table *table, const jb_column *column, bool validity);
+
+typedef struct {
+    const char *name;      /* for messages */
+    const char *temporary; /* an empty file */
+    int descriptor;        /* of that file, open for writing */
+    const jb_written_table *tables;
+    const uint64_t *total_rows; /* by table */
+    size_t count;
+} jb_blank_file;
+
+/* `*reserved` is false where the file system cannot promise space, so that writes may yet fail. */
+jb_status jb_create_blank_file(const jb_blank_file *blank, bool *reserved);

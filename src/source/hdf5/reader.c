@@ -1,0 +1,329 @@
+/* Columns that share a dataset are read together: a piece of rows is read once, and each column is
+ * decoded from it. A dataset that is just one column of plain numbers goes straight into its lane.
+ * Masks are applied afterwards. */
+#include "source/hdf5/reader.h"
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "source/hdf5/variable_strings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CATEGORY_BYTES = 16 * 1024 * 1024, MOST_PIECE_ROWS = JB_PIECE_BYTES / 8 };
+
+typedef struct {
+    const jb_stored_column *stored;
+    const jb_column *column;
+    char *null_value; /* decoded; NULL where no value stands for null */
+    char *categories; /* decoded; NULL until they are needed */
+} column_reader;
+
+struct jb_reader {
+    const jb_schema *schema;
+    column_reader *columns; /* those of one dataset side by side */
+    const column_reader *current;
+    /* Of JB_PIECE_BYTES each, except that `rows` holds at least one row. */
+    char *rows, *values, *codes;
+    uint8_t *valid;
+};
+
+static jb_status check_categories(const jb_stored_column *stored) {
+    const jb_field *categories = &stored->categories;
+    if (stored->values.type.kind != JB_SIGNED || categories->type.encoding == JB_ON_HEAP)
+        return jb_fail(JB_FAILED, "its categories are not stored as pandas stores them");
+    if (jb_dataset_rows(categories->dataset) > MOST_CATEGORY_BYTES / categories->type.width)
+        return jb_fail(JB_FAILED, "its %s categories take more than the limit of %s",
+                       jb_count_text(jb_dataset_rows(categories->dataset)).text,
+                       jb_size_text(MOST_CATEGORY_BYTES).text);
+    return JB_OK;
+}
+
+jb_status jb_inspect_column(const jb_stored_column *stored) {
+    jb_dataset *const datasets[] = {stored->values.dataset, stored->categories.dataset,
+                                    stored->offsets.dataset, stored->mask.dataset};
+    for (size_t i = 0; i < JB_COUNT_OF(datasets); i++)
+        if (datasets[i])
+            JB_TRY(jb_inspect_dataset(datasets[i]));
+    return stored->categories.dataset ? check_categories(stored) : JB_OK;
+}
+
+void jb_add_to_schema(jb_schema *schema, const jb_stored_column *stored, size_t measured_width) {
+    jb_column column = {.name = jb_format("%s", stored->name)};
+    if (jb_is_variable_string(stored)) {
+        column.kind = JB_STRING;
+        column.width = measured_width;
+        column.variable_length = true;
+    } else {
+        jb_apply_type(stored->categories.dataset ? &stored->categories.type : &stored->values.type,
+                      &column);
+    }
+    column.masked =
+        column.kind != JB_FLOAT && (stored->mask.dataset || stored->categories.dataset ||
+                                    stored->null_text || stored->has_null_number);
+    if (column.kind != JB_STRING)
+        memcpy(column.units, stored->units, sizeof column.units);
+    jb_schema_add(schema, &column);
+    free(column.stored_type);
+    free(column.name);
+}
+
+/* These two return false where no value of the column could equal the one given. */
+static bool encode_integer(const jb_column *column, long double number, char *value) {
+    long double span = ldexpl(1, 8 * (int)column->width);
+    long double lowest = column->kind == JB_SIGNED ? -span / 2 : 0;
+    if (!(number >= lowest && number < lowest + span) || number != floorl(number))
+        return false;
+    uint64_t bits = number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number;
+    memcpy(value, &bits, column->width);
+    return true;
+}
+
+static bool encode_null_value(const jb_stored_column *stored, const jb_column *column,
+                              char *value) {
+    if (column->kind == JB_STRING) {
+        if (!stored->null_text || strlen(stored->null_text) > column->width)
+            return false;
+        memcpy(value, stored->null_text, strlen(stored->null_text));
+        return true;
+    }
+    if (!stored->has_null_number || isnan(stored->null_number))
+        return false;
+    if (column->kind != JB_FLOAT)
+        return encode_integer(column, stored->null_number, value);
+    float narrow = (float)stored->null_number;
+    double wide = (double)stored->null_number;
+    memcpy(value, column->width == sizeof narrow ? (void *)&narrow : &wide, column->width);
+    return true;
+}
+
+static int by_dataset(const void *a, const void *b) {
+    const column_reader *first = a, *second = b;
+    const jb_dataset *one = first->stored->values.dataset, *other = second->stored->values.dataset;
+    int order = strcmp(one ? one->path : "", other ? other->path : "");
+    return order ? order : (first->column > second->column) - (first->column < second->column);
+}
+
+jb_reader *jb_reader_open(const jb_stored_column *const *stored, const jb_schema *schema) {
+    jb_reader *reader = jb_new(1, sizeof *reader);
+    reader->schema = schema;
+    reader->columns = jb_new(schema->count, sizeof *reader->columns);
+    size_t row_buffer_bytes = JB_PIECE_BYTES;
+    for (size_t i = 0; i < schema->count; i++) {
+        const jb_column *column = &schema->columns[i];
+        reader->columns[i] = (column_reader){.stored = stored[i], .column = column};
+        char *null_value = jb_new(column->width, 1);
+        if (encode_null_value(stored[i], column, null_value))
+            reader->columns[i].null_value = null_value;
+        else
+            free(null_value);
+        if (stored[i]->values.dataset)
+            row_buffer_bytes =
+                jb_max(row_buffer_bytes, jb_dataset_row_bytes(stored[i]->values.dataset));
+    }
+    qsort(reader->columns, schema->count, sizeof *reader->columns, by_dataset);
+    reader->rows = jb_new(row_buffer_bytes, 1);
+    reader->values = jb_new(JB_PIECE_BYTES, 1);
+    reader->codes = jb_new(JB_PIECE_BYTES, 1);
+    reader->valid = jb_new(JB_PIECE_BYTES, 1);
+    return reader;
+}
+
+void jb_reader_close(jb_reader *reader) {
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->schema->count; i++) {
+        free(reader->columns[i].null_value);
+        free(reader->columns[i].categories);
+    }
+    free(reader->valid);
+    free(reader->codes);
+    free(reader->values);
+    free(reader->rows);
+    free(reader->columns);
+    free(reader);
+}
+
+/* Rows of the table, and the row of the batch at which they go. */
+typedef struct {
+    uint64_t first;
+    size_t count, at;
+    jb_batch *batch;
+} piece;
+
+static char *lane_at(const jb_column *column, const piece *rows) {
+    return (char *)rows->batch->lanes[column->first_lane] + rows->at * column->width;
+}
+
+/* Makes null each row that has 0 in `valid`. */
+static void mark_nulls(const jb_column *column, const uint8_t *valid, const piece *rows) {
+    size_t count = rows->count;
+    if (column->masked) {
+        uint8_t *lane = (uint8_t *)rows->batch->lanes[jb_validity_lane(column)] + rows->at;
+        for (size_t i = 0; i < count; i++)
+            lane[i] = valid[i] ? lane[i] : 0;
+    } else if (column->width == sizeof(float)) {
+        float *lane = (void *)lane_at(column, rows);
+        for (size_t i = 0; i < count; i++)
+            lane[i] = valid[i] ? lane[i] : NAN;
+    } else {
+        double *lane = (void *)lane_at(column, rows);
+        for (size_t i = 0; i < count; i++)
+            lane[i] = valid[i] ? lane[i] : (double)NAN;
+    }
+}
+
+static void find_null_values(const column_reader *source, const void *values, size_t count,
+                             uint8_t *valid) {
+    const void *null_value = source->null_value;
+    size_t width = source->column->width;
+    jb_kind kind = source->column->kind;
+    for (size_t i = 0; i < count; i++) {
+        if (kind == JB_STRING)
+            valid[i] = memcmp((const char *)values + i * width, null_value, width) != 0;
+        else if (kind != JB_FLOAT)
+            valid[i] = jb_item_as_word(values, width, false, i) !=
+                       jb_item_as_word(null_value, width, false, 0);
+        else if (width == sizeof(float))
+            valid[i] = ((const float *)values)[i] != *(const float *)null_value;
+        else
+            valid[i] = ((const double *)values)[i] != *(const double *)null_value;
+    }
+}
+
+static jb_status look_up_categories(column_reader *source, const char *codes, size_t count,
+                                    char *values, uint8_t *valid) {
+    const jb_field *field = &source->stored->categories;
+    size_t known = jb_dataset_rows(field->dataset), width = field->type.width;
+    if (!source->categories) {
+        source->categories = jb_new(known, width);
+        JB_TRY(jb_read_field(field, 0, known, source->categories));
+        jb_close_dataset(field->dataset);
+    }
+    for (size_t i = 0; i < count; i++) {
+        int64_t code = (int64_t)jb_item_as_word(codes, source->stored->values.type.width, true, i);
+        if (code >= (int64_t)known)
+            return jb_fail(JB_FAILED, "it has a code beyond its %zu categories", known);
+        valid[i] = code >= 0;
+        memcpy(values + i * width, source->categories + (valid[i] ? (size_t)code * width : 0),
+               width);
+    }
+    return JB_OK;
+}
+
+static bool needs_stored_rows(const column_reader *source) {
+    const jb_stored_column *stored = source->stored;
+    return !jb_is_variable_string(stored) &&
+           (stored->categories.dataset || !jb_field_is_plain(&stored->values));
+}
+
+/* Where the column needs the stored rows, they are in `reader->rows`. */
+static jb_status read_piece(jb_reader *reader, column_reader *source, const piece *rows) {
+    const jb_stored_column *stored = source->stored;
+    const jb_field *field = &stored->values;
+    const jb_column *column = source->column;
+    bool coded = stored->categories.dataset != NULL;
+    char *values = column->kind == JB_STRING ? reader->values : lane_at(column, rows);
+    reader->current = source;
+
+    if (jb_is_variable_string(stored))
+        JB_TRY(jb_read_variable_strings(stored, rows->first, rows->count, column->width, values));
+    else if (needs_stored_rows(source))
+        jb_decode_values(&field->type, reader->rows + field->offset,
+                         jb_dataset_row_bytes(field->dataset), rows->count,
+                         coded ? reader->codes : values);
+    else
+        JB_TRY(jb_read_rows(field->dataset, rows->first, rows->count, values));
+
+    if (coded)
+        JB_TRY(look_up_categories(source, reader->codes, rows->count, values, reader->valid));
+    else if (source->null_value)
+        find_null_values(source, values, rows->count, reader->valid);
+    if (column->kind == JB_STRING)
+        jb_batch_put_values(reader->schema, column, values, rows->at, rows->count, rows->batch);
+    if (column->masked)
+        memset((char *)rows->batch->lanes[jb_validity_lane(column)] + rows->at, 1, rows->count);
+    if (coded || source->null_value)
+        mark_nulls(column, reader->valid, rows);
+    return JB_OK;
+}
+
+/* Reads `count` columns that share a dataset. */
+static jb_status read_dataset(jb_reader *reader, column_reader *sources, size_t count,
+                              uint64_t first, jb_batch *batch) {
+    jb_dataset *dataset = sources->stored->values.dataset;
+    bool buffered = false;
+    size_t piece_rows = batch->rows;
+    for (size_t i = 0; i < count; i++) {
+        const jb_column *column = sources[i].column;
+        buffered |= needs_stored_rows(&sources[i]);
+        if (buffered || column->kind == JB_STRING || sources[i].null_value)
+            piece_rows =
+                jb_min(piece_rows, jb_min(MOST_PIECE_ROWS, JB_PIECE_BYTES / column->width));
+    }
+    if (buffered)
+        piece_rows = jb_min(piece_rows, jb_dataset_piece_rows(dataset));
+    for (size_t at = 0; at < batch->rows; at += piece_rows) {
+        piece rows = {first + at, jb_min(piece_rows, batch->rows - at), at, batch};
+        reader->current = sources;
+        if (buffered)
+            JB_TRY(jb_read_rows(dataset, rows.first, rows.count, reader->rows));
+        for (size_t i = 0; i < count; i++)
+            JB_TRY(read_piece(reader, &sources[i], &rows));
+    }
+    return JB_OK;
+}
+
+static jb_status read_mask(jb_reader *reader, const jb_stored_column *stored, const piece *rows) {
+    uint8_t *valid = reader->valid;
+    size_t count = rows->count;
+    if (stored->mask_kind == JB_ZERO_BIT_IS_NULL) {
+        size_t skipped = rows->first % 8;
+        const uint8_t *bits = (const uint8_t *)reader->codes;
+        JB_TRY(jb_read_field(&stored->mask, rows->first / 8, jb_divide_up(skipped + count, 8),
+                             reader->codes));
+        for (size_t i = 0; i < count; i++)
+            valid[i] = (bits[(skipped + i) / 8] >> ((skipped + i) % 8)) & 1;
+        return JB_OK;
+    }
+    JB_TRY(jb_read_field(&stored->mask, rows->first, count, valid));
+    if (stored->mask_kind == JB_NONZERO_IS_NULL)
+        for (size_t i = 0; i < count; i++)
+            valid[i] = !valid[i];
+    return JB_OK;
+}
+
+static jb_status apply_mask(jb_reader *reader, const column_reader *source, uint64_t first,
+                            jb_batch *batch) {
+    reader->current = source;
+    for (size_t at = 0; at < batch->rows; at += JB_PIECE_BYTES) {
+        piece rows = {first + at, jb_min(JB_PIECE_BYTES, batch->rows - at), at, batch};
+        JB_TRY(read_mask(reader, source->stored, &rows));
+        mark_nulls(source->column, reader->valid, &rows);
+    }
+    return JB_OK;
+}
+
+static jb_status read_columns(jb_reader *reader, uint64_t first, jb_batch *batch) {
+    column_reader *columns = reader->columns;
+    size_t count = reader->schema->count;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        const jb_dataset *dataset = columns[start].stored->values.dataset;
+        while (end < count && columns[end].stored->values.dataset == dataset)
+            end++;
+        JB_TRY(read_dataset(reader, &columns[start], end - start, first, batch));
+    }
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].stored->mask.dataset)
+            JB_TRY(apply_mask(reader, &columns[i], first, batch));
+    return JB_OK;
+}
+
+jb_status jb_reader_read(jb_reader *reader, uint64_t first, jb_batch *batch,
+                         const jb_stored_column **failed) {
+    jb_status status = batch->rows ? read_columns(reader, first, batch) : JB_OK;
+    if (status != JB_OK)
+        *failed = reader->current->stored;
+    return status;
+}

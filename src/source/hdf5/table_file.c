@@ -1,0 +1,321 @@
+#include "source/hdf5/table_file.h"
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "source/hdf5/file_layout.h"
+#include "source/hdf5/reader.h"
+#include "source/hdf5/storage.h"
+#include "source/hdf5/table_name.h"
+#include "source/hdf5/variable_strings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Gzip packs at best 1,032 bytes into one. A large table that claims far more is hollow. */
+enum { SMALLEST_CHECKED_CLAIM = 256 * 1024 * 1024, BEST_COMPRESSION = 16 * 1024 };
+
+struct jb_table_file {
+    char *file_name, *path;
+    char *name;   /* for messages */
+    char *option; /* that selects this table's columns; or NULL */
+    const jb_file_layout *layout;
+    jb_listing listing;
+    uint64_t rows;
+    const jb_stored_column **chosen; /* by column of the schema */
+    jb_schema schema;
+    jb_reader *reader; /* NULL until the first read */
+};
+
+static char *list_words(const jb_words *words) {
+    return jb_list_words((const char *const *)words->items, words->count);
+}
+
+/* Adds to the message what the user could have named instead. */
+static jb_status fail_listing_tables(const jb_table_file *file) {
+    char *cause = jb_format("%s", jb_message());
+    jb_words tables = {0};
+    jb_find_tables(file->listing.file.handle, &tables);
+    char *list = list_words(&tables);
+    const char *nearest =
+        jb_nearest_word(file->path, (const char *const *)tables.items, tables.count);
+    if (tables.count)
+        jb_set_message("%s; name one of its tables, as in %s:%s. They are %s", cause,
+                       file->file_name, nearest ? nearest : tables.items[0], list);
+    else
+        jb_set_message("%s, and the file holds no table: no group of 1-D datasets, compound "
+                       "dataset, pandas frame or Vaex table",
+                       cause);
+    free(list);
+    jb_words_free(&tables);
+    free(cause);
+    return JB_FAILED;
+}
+
+static jb_status list_columns(jb_table_file *file) {
+    jb_listing *listing = &file->listing;
+    jb_object_kind kind = jb_kind_of(listing, file->path);
+    if (kind == JB_UNOPENABLE)
+        return jb_fail(JB_FAILED, "cannot read %s: %s", file->name, jb_message());
+    file->layout = jb_find_layout(listing, file->path, kind);
+    if (file->layout && file->layout->list_columns(listing, file->path) != JB_OK)
+        return jb_fail(JB_FAILED, "cannot read %s: %s", file->name, jb_message());
+    if (jb_has_columns(listing))
+        return JB_OK;
+    if (file->layout)
+        jb_set_message("%s has no columns in %s", file->file_name,
+                       strcmp(file->path, "/") ? file->path : "its root");
+    else
+        jb_set_message("%s has no table %s%s", file->file_name, file->path,
+                       kind == JB_DATASET ? ", which is a single dataset" : "");
+    return fail_listing_tables(file);
+}
+
+static jb_status count_rows(jb_table_file *file) {
+    const jb_stored_column *first = NULL;
+    for (size_t i = 0; i < file->listing.count; i++) {
+        const jb_stored_column *column = &file->listing.columns[i];
+        if (column->standing != JB_READABLE)
+            continue;
+        first = first ? first : column;
+        if (column->rows != first->rows)
+            return jb_fail(JB_FAILED,
+                           "the columns of %s differ in length: '%s' has %s rows and '%s' has %s; "
+                           "put columns of one length in a group of their own",
+                           file->name, first->name, jb_count_text(first->rows).text, column->name,
+                           jb_count_text(column->rows).text);
+    }
+    file->rows = first ? first->rows : 0;
+    if (file->rows > JB_MAX_ROWS)
+        return jb_fail(JB_FAILED, "%s claims %s rows, and the limit is %s", file->name,
+                       jb_count_text(file->rows).text, jb_count_text(JB_MAX_ROWS).text);
+    return JB_OK;
+}
+
+jb_status jb_table_open(const char *table, const char *side, jb_table_file **file) {
+    jb_table_file *self = jb_new(1, sizeof *self);
+    jb_split_table_name(table, &self->file_name, &self->path);
+    self->name = jb_format("%s", table);
+    self->option = side ? jb_format("--%s-select", side) : NULL;
+    jb_words_add(&self->listing.file.files, self->file_name, strlen(self->file_name));
+    jb_status status = jb_open_input(self->file_name, &self->listing.file.handle);
+    if (status == JB_OK)
+        status = list_columns(self);
+    if (status == JB_OK)
+        status = count_rows(self);
+    if (status != JB_OK)
+        jb_table_close(self);
+    *file = status == JB_OK ? self : NULL;
+    return status;
+}
+
+void jb_table_close(jb_table_file *file) {
+    if (!file)
+        return;
+    jb_reader_close(file->reader);
+    jb_schema_free(&file->schema);
+    jb_listing_free(&file->listing);
+    jb_hdf5_close(file->listing.file.handle);
+    free(file->chosen);
+    free(file->option);
+    free(file->name);
+    free(file->path);
+    free(file->file_name);
+    free(file);
+}
+
+uint64_t jb_table_rows(const jb_table_file *file) {
+    return file->rows;
+}
+
+const char *jb_table_file_name(const jb_table_file *file) {
+    return file->file_name;
+}
+
+const char *jb_table_path(const jb_table_file *file) {
+    return file->path;
+}
+
+const jb_words *jb_table_files(const jb_table_file *file) {
+    return &file->listing.file.files;
+}
+
+const jb_schema *jb_table_schema(const jb_table_file *file) {
+    return &file->schema;
+}
+
+static jb_status refuse_column(const jb_table_file *file, const jb_stored_column *column,
+                               const char *reason) {
+    const char *option = file->option;
+    const char *import = !file->layout->importable ? ""
+                         : option                  ? ", or convert the table with joinbench-import"
+                                                   : "; convert the table with joinbench-import";
+    return jb_fail(JB_FAILED, "cannot read column '%s' of %s: %s%s%s%s", column->name, file->name,
+                   reason, option ? "; if it is not needed, list the others in " : "",
+                   option ? option : "", import);
+}
+
+static jb_status fail_listing_columns(const jb_table_file *file, const char *name) {
+    const char **names = jb_new(file->listing.count, sizeof *names);
+    size_t count = 0;
+    for (size_t i = 0; i < file->listing.count; i++)
+        if (file->listing.columns[i].standing != JB_NOT_A_COLUMN)
+            names[count++] = file->listing.columns[i].name;
+    char *list = jb_list_words(names, count);
+    const char *nearest = jb_nearest_word(name, names, count);
+    if (nearest)
+        jb_set_message("%s has no column '%s'; did you mean '%s'? Its columns are %s", file->name,
+                       name, nearest, list);
+    else
+        jb_set_message("%s has no column '%s'; its columns are %s", file->name, name, list);
+    free(list);
+    free(names);
+    return JB_FAILED;
+}
+
+static const jb_stored_column *find_column(const jb_table_file *file, const char *name) {
+    for (size_t i = 0; i < file->listing.count; i++)
+        if (strcmp(file->listing.columns[i].name, name) == 0)
+            return &file->listing.columns[i];
+    return NULL;
+}
+
+bool jb_table_has_column(const jb_table_file *file, const char *name) {
+    return find_column(file, name) != NULL;
+}
+
+static jb_status check_exists(const jb_table_file *file, const char *name) {
+    const jb_stored_column *column = find_column(file, name);
+    if (!column)
+        return fail_listing_columns(file, name);
+    if (column->standing != JB_NOT_A_COLUMN)
+        return JB_OK;
+    return jb_fail(JB_FAILED, "'%s' in %s is %s, not a column with one value in each row", name,
+                   file->name, column->reason);
+}
+
+static jb_status refuse_as_too_wide(const jb_table_file *file, const char *limit) {
+    return jb_fail(JB_FAILED, "the columns used from %s pass the limit of %s%s%s", file->name,
+                   limit, file->option ? "; name fewer with " : "",
+                   file->option ? file->option : "");
+}
+
+static jb_status check_row_bytes(const jb_table_file *file) {
+    _Static_assert(JB_MAX_ROW_BYTES == JB_MIB, "the message names the limit");
+    return jb_schema_row_bytes(&file->schema) > JB_MAX_ROW_BYTES
+               ? refuse_as_too_wide(file, "1 MiB a row")
+               : JB_OK;
+}
+
+/* Counts the datasets' storage only until there is enough, since that takes a walk of each. */
+static jb_status check_not_hollow(const jb_table_file *file) {
+    uint64_t claimed = file->rows * jb_schema_row_bytes(&file->schema), stored = 0;
+    if (claimed < SMALLEST_CHECKED_CLAIM)
+        return JB_OK;
+    for (jb_dataset *dataset = file->listing.file.datasets; dataset; dataset = dataset->next) {
+        if (dataset->inspected)
+            stored += jb_dataset_stored_bytes(dataset);
+        if (stored >= claimed / BEST_COMPRESSION)
+            return JB_OK;
+    }
+    return jb_fail(JB_FAILED,
+                   "%s claims %s rows (%s) but stores only %s of them; it is damaged, or its rows "
+                   "were never written",
+                   file->name, jb_count_text(file->rows).text, jb_size_text(claimed).text,
+                   jb_size_text(stored).text);
+}
+
+static jb_status check_readable(const jb_table_file *file, const jb_stored_column *column) {
+    if (column->standing != JB_READABLE)
+        return jb_fail(JB_FAILED, "%s", column->reason);
+    if (jb_schema_find(&file->schema, column->name))
+        return jb_fail(JB_FAILED, "another column has the same name");
+    return jb_inspect_column(column);
+}
+
+static jb_status choose_column(jb_table_file *file, const jb_stored_column *column, bool required,
+                               jb_words *skipped) {
+    if (check_readable(file, column) != JB_OK) {
+        if (required)
+            return refuse_column(file, column, jb_message());
+        char *entry = jb_format("'%s' (%s)", column->name, jb_message());
+        jb_words_add(skipped, entry, strlen(entry));
+        free(entry);
+        return JB_OK;
+    }
+    _Static_assert(JB_MAX_COLUMNS == 4096, "the message names the limit");
+    if (file->schema.count == JB_MAX_COLUMNS)
+        return refuse_as_too_wide(file, "4,096 columns");
+    file->chosen[file->schema.count] = column;
+    jb_add_to_schema(&file->schema, column, JB_ASSUMED_STRING_BYTES);
+    return JB_OK;
+}
+
+jb_status jb_table_choose(jb_table_file *file, const jb_words *names, jb_column_choice choice) {
+    for (size_t i = 0; names && i < names->count; i++)
+        JB_TRY(check_exists(file, names->items[i]));
+    file->chosen = jb_new(file->listing.count, sizeof(const jb_stored_column *));
+    jb_words skipped = {0};
+    jb_status status = JB_OK;
+    for (size_t i = 0; status == JB_OK && i < file->listing.count; i++) {
+        const jb_stored_column *column = &file->listing.columns[i];
+        bool named = names && jb_words_contain(names, column->name);
+        bool required = named || (choice == JB_ALL_COLUMNS && column->standing != JB_NOT_A_COLUMN);
+        if (named || choice != JB_NAMED_COLUMNS)
+            status = choose_column(file, column, required, &skipped);
+    }
+    if (status == JB_OK)
+        status = check_row_bytes(file);
+    if (status == JB_OK)
+        status = check_not_hollow(file);
+    if (status == JB_OK && skipped.count) {
+        char *list = list_words(&skipped);
+        jb_notice("skipping in %s: %s", file->name, list);
+        free(list);
+    }
+    jb_words_free(&skipped);
+    return status;
+}
+
+bool jb_table_is_slow_to_read(const jb_table_file *file) {
+    bool is_slow = false;
+    for (jb_dataset *dataset = file->listing.file.datasets; dataset; dataset = dataset->next)
+        is_slow |= dataset->cache_bytes > 0;
+    for (size_t i = 0; i < file->schema.count; i++)
+        is_slow |= jb_is_variable_string(file->chosen[i]);
+    return is_slow;
+}
+
+jb_status jb_table_measure_strings(const jb_comm *comm, jb_table_file *file, uint64_t rows) {
+    rows = jb_min(rows, file->rows);
+    uint64_t first = jb_share_start(rows, (uint64_t)comm->rank, (uint64_t)comm->size);
+    uint64_t end = jb_share_start(rows, (uint64_t)comm->rank + 1, (uint64_t)comm->size);
+    size_t count = file->schema.count;
+    int *widths = jb_new(count, sizeof *widths);
+    jb_status status = JB_OK;
+    for (size_t i = 0; status == JB_OK && i < count; i++) {
+        size_t longest = 0;
+        if (jb_is_variable_string(file->chosen[i]) &&
+            jb_measure_variable_strings(file->chosen[i], first, end - first, &longest) != JB_OK)
+            status = refuse_column(file, file->chosen[i], jb_message());
+        widths[i] = (int)jb_clamp(longest, 1, JB_MAX_STRING_BYTES);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, widths, (int)count, MPI_INT, MPI_MAX, comm->all);
+
+    jb_reader_close(file->reader);
+    file->reader = NULL;
+    jb_schema_free(&file->schema);
+    for (size_t i = 0; i < count; i++)
+        jb_add_to_schema(&file->schema, file->chosen[i], (size_t)widths[i]);
+    free(widths);
+    return jb_agree(comm, status == JB_OK ? check_row_bytes(file) : status);
+}
+
+jb_status jb_table_read(jb_table_file *file, uint64_t first, jb_batch *batch) {
+    if (!file->reader)
+        file->reader = jb_reader_open(file->chosen, &file->schema);
+    const jb_stored_column *failed = NULL;
+    if (jb_reader_read(file->reader, first, batch, &failed) != JB_OK)
+        return jb_fail(JB_FAILED, "cannot read column '%s' of %s: %s", failed->name, file->name,
+                       jb_message());
+    return JB_OK;
+}

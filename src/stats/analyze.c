@@ -1,0 +1,146 @@
+/* Nulls, ranges, lengths and distinct counts see every row. Histograms and heavy hitters come from
+ * a sample: one random row from each of many equal parts of the table, so that sorted data is
+ * covered evenly and the result does not depend on the rank count. */
+#include "stats/analyze.h"
+
+#include "source/random.h"
+#include "stats/column_summary.h"
+#include "stats/statistics_file.h"
+
+#include <stdlib.h>
+
+enum { MOST_SAMPLED_ROWS = 128 * 1024, SAMPLE_BYTES = 128 << 20, BATCH_BYTES = 4 << 20 };
+
+/* This rank's part of the work. */
+typedef struct {
+    jb_table_file *table;
+    const jb_schema *schema;
+    uint64_t first_row, end_row;
+    uint64_t *sampled_rows; /* owned; ascending */
+    size_t sampled_count;
+    jb_column_sketch *sketches; /* owned; one per column */
+} scan;
+
+static void choose_sampled_rows(scan *work) {
+    size_t row_bytes = 1;
+    for (size_t i = 0; i < work->schema->count; i++)
+        row_bytes += jb_code_bytes(&work->schema->columns[i]);
+    uint64_t rows = jb_table_rows(work->table);
+    uint64_t parts = jb_min(rows, jb_min(MOST_SAMPLED_ROWS, SAMPLE_BYTES / row_bytes));
+    work->sampled_rows = jb_new(parts, sizeof(uint64_t));
+    for (uint64_t part = 0; part < parts; part++) {
+        /* jb_share_start would put all the longer parts first, and so favour the table's end. */
+        uint64_t start = rows * part / parts, end = rows * (part + 1) / parts;
+        uint64_t row = start + jb_random_below(jb_random(0, part), end - start);
+        if (row >= work->first_row && row < work->end_row)
+            work->sampled_rows[work->sampled_count++] = row;
+    }
+}
+
+static scan start_scan(const jb_comm *comm, jb_table_file *table) {
+    uint64_t rows = jb_table_rows(table), rank = (uint64_t)comm->rank, ranks = (uint64_t)comm->size;
+    scan work = {.table = table,
+                 .schema = jb_table_schema(table),
+                 .first_row = jb_share_start(rows, rank, ranks),
+                 .end_row = jb_share_start(rows, rank + 1, ranks)};
+    choose_sampled_rows(&work);
+    work.sketches = jb_new(work.schema->count, sizeof *work.sketches);
+    for (size_t i = 0; i < work.schema->count; i++)
+        jb_sketch_start(&work.sketches[i], &work.schema->columns[i], work.sampled_count);
+    return work;
+}
+
+static void end_scan(scan *work) {
+    for (size_t i = 0; i < work->schema->count; i++)
+        jb_sketch_free(&work->sketches[i]);
+    free(work->sketches);
+    free(work->sampled_rows);
+}
+
+static jb_status sketch_slice(scan *work) {
+    const jb_schema *schema = work->schema;
+    size_t row_bytes = jb_max(1, jb_schema_row_bytes(schema));
+    size_t capacity = jb_max(1, BATCH_BYTES / row_bytes);
+    jb_budget budget = {.limit = UINT64_MAX};
+    jb_arena arena = {.budget = &budget};
+    jb_batch batch = jb_batch_take(&arena, schema, capacity);
+    unsigned char *values = jb_take(&arena, capacity, row_bytes);
+    uint8_t *valid = jb_take(&arena, capacity, 1);
+
+    jb_status status = arena.status;
+    size_t next_sampled = 0;
+    for (uint64_t row = work->first_row; status == JB_OK && row < work->end_row; row += capacity) {
+        batch.rows = jb_min(capacity, work->end_row - row);
+        status = jb_table_read(work->table, row, &batch);
+        size_t first_sampled = next_sampled;
+        while (next_sampled < work->sampled_count &&
+               work->sampled_rows[next_sampled] < row + batch.rows)
+            next_sampled++;
+        for (size_t i = 0; status == JB_OK && i < schema->count; i++) {
+            const jb_column *column = &schema->columns[i];
+            jb_batch_get_values(schema, column, &batch, 0, batch.rows, values);
+            jb_batch_get_validity(column, &batch, 0, batch.rows, valid);
+            jb_sketch_add(&work->sketches[i], values, valid, batch.rows);
+            for (size_t sampled = first_sampled; sampled < next_sampled; sampled++) {
+                size_t at = work->sampled_rows[sampled] - row;
+                if (valid[at])
+                    jb_sketch_sample(&work->sketches[i], values + at * column->width);
+            }
+        }
+    }
+    jb_arena_release(&arena);
+    jb_budget_trim(&budget);
+    return status;
+}
+
+/* Collective. Only rank 0 gets the statistics. */
+static jb_status compute_statistics(const jb_comm *comm, jb_table_file *table,
+                                    jb_table_statistics **statistics) {
+    uint64_t rows = jb_table_rows(table);
+    JB_TRY(jb_agree(comm, jb_table_measure_strings(comm, table, rows)));
+    scan work = start_scan(comm, table);
+    jb_status status = jb_agree(comm, sketch_slice(&work));
+    if (status == JB_OK && comm->rank == 0)
+        *statistics = jb_table_statistics_new(rows, work.schema->count);
+    for (size_t i = 0; status == JB_OK && i < work.schema->count; i++) {
+        jb_sketch_merge(comm, &work.sketches[i]);
+        if (comm->rank == 0)
+            (*statistics)->columns[i] = jb_summarize_column(&work.sketches[i], rows);
+        jb_sketch_free(&work.sketches[i]);
+    }
+    end_scan(&work);
+    return status;
+}
+
+jb_status jb_analyze(const jb_comm *comm, const char *table, const char *path, json_t **entry,
+                     char **saved_as) {
+    *entry = NULL;
+    *saved_as = NULL;
+    jb_table_file *file = NULL;
+    jb_statistics_entry analyzed = {0};
+    jb_status status = jb_table_open(table, NULL, &file);
+    if (status == JB_OK)
+        status = jb_table_choose(file, &(jb_words){0}, JB_READABLE_COLUMNS);
+    if (status == JB_OK && comm->rank == 0) {
+        *saved_as = jb_statistics_path(file, path);
+        status = jb_check_statistics_path(file, *saved_as);
+        analyzed = jb_stamp_table(file, *saved_as);
+    }
+    status = jb_agree(comm, status);
+    if (status == JB_OK)
+        status = compute_statistics(comm, file, &analyzed.statistics);
+    if (status == JB_OK && comm->rank == 0) {
+        *entry = jb_statistics_entry_json(&analyzed);
+        status = jb_save_statistics(file, *saved_as, *entry);
+    }
+    status = jb_agree(comm, status);
+    if (status != JB_OK) {
+        json_decref(*entry);
+        free(*saved_as);
+        *entry = NULL;
+        *saved_as = NULL;
+    }
+    jb_statistics_entry_free(&analyzed);
+    jb_table_close(file);
+    return status;
+}

@@ -1,0 +1,33 @@
+/* What one rank keeps of a column while its rows go by, in memory that does not grow with them.
+ *
+ * Values are kept as codes: `code_bytes` bytes that sort by memcmp as the values do. */
+#pragma once
+
+#include "comm/comm.h"
+#include "stats/datum.h"
+#include "stats/distinct_counter.h"
+
+typedef struct {
+    const jb_column *column;
+    size_t code_bytes;
+    uint64_t values, text_bytes; /* nulls left out */
+    unsigned char min[JB_DATUM_TEXT_BYTES], max[JB_DATUM_TEXT_BYTES];
+    jb_distinct_counter distinct;
+    unsigned char *sample; /* owned */
+    size_t sampled;
+} jb_column_sketch;
+
+size_t jb_code_bytes(const jb_column *column);
+jb_datum jb_decode(const jb_column_sketch *sketch, const unsigned char *code);
+
+void jb_sketch_start(jb_column_sketch *sketch, const jb_column *column, size_t most_sampled);
+void jb_sketch_free(jb_column_sketch *sketch);
+
+/* `values` and `valid` are as jb_batch_get_values and jb_batch_get_validity give them. */
+void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const uint8_t *valid,
+                   size_t count);
+/* Keeps in the sample one value, which is not null and has been added. */
+void jb_sketch_sample(jb_column_sketch *sketch, const unsigned char *value);
+
+/* Collective. Leaves rank 0's sketch describing the whole column, with its sample sorted. */
+void jb_sketch_merge(const jb_comm *comm, jb_column_sketch *sketch);
