@@ -37,6 +37,16 @@ function(add_preloaded_libraries)
   endforeach()
 endfunction()
 
+# Each drivers/*.c is an MPI program on the engine alone, which tests launch.
+function(add_drivers)
+  file(GLOB sources CONFIGURE_DEPENDS drivers/*.c)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE jb_exec)
+  endforeach()
+endfunction()
+
 # The python3 on PATH is often a private build that cannot see the system's packages.
 function(find_python_with modules result)
   foreach(python IN ITEMS $ENV{JOINBENCH_PYTHON} python3 /usr/bin/python3)
@@ -84,5 +94,6 @@ if(JOINBENCH_FUZZ)
 else()
   add_unit_tests()
   add_preloaded_libraries()
+  add_drivers()
   add_python_tests()
 endif()

@@ -18,12 +18,13 @@ typedef struct jb_allocation jb_allocation;
  * dear, and are given back to the system before `used + idle` could pass `limit`. */
 typedef struct {
     uint64_t limit, used, peak, idle;
+    uint64_t reserved; /* promised to an owner that takes it later; not counted as used */
     jb_allocation *idle_blocks;
     jb_spare_pages spare;
 } jb_budget;
 
 static inline uint64_t jb_budget_free(const jb_budget *budget) {
-    return budget->limit - budget->used;
+    return budget->limit - budget->used - budget->reserved;
 }
 
 /* Counts memory that was obtained elsewhere, such as a share of an MPI window. */

@@ -6,10 +6,20 @@ const char *const jb_phase_names[JB_PHASES] = {"filter", "broadcast", "partition
                                                "build",  "probe",     "sort",      "merge",
                                                "spill",  "read",      "wait"};
 
-double jb_now(void) {
+static double monotonic_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static jb_clock *read_clock = monotonic_seconds;
+
+double jb_now(void) {
+    return read_clock();
+}
+
+void jb_set_clock(jb_clock *clock) {
+    read_clock = clock;
 }
 
 jb_phase jb_meter_enter(jb_meter *meter, jb_phase phase) {

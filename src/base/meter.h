@@ -32,8 +32,11 @@ typedef struct {
     uint64_t rows_probed;
 } jb_meter;
 
-/* Seconds on a monotonic clock. */
+typedef double jb_clock(void);
+
+/* Seconds on the process's clock, which is the system's monotonic one unless another is set. */
 double jb_now(void);
+void jb_set_clock(jb_clock *clock);
 
 /* Books the time so far to the running phase, starts `phase`, and returns the one it ended. */
 jb_phase jb_meter_enter(jb_meter *meter, jb_phase phase);

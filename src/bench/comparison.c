@@ -5,24 +5,24 @@
 
 #include <stdlib.h>
 
-static bool is_compared(const jb_loaded_join *join, jb_strategy strategy) {
-    const jb_situation *situation = &join->policy.estimated;
+static bool is_compared(const jb_subject *subject, jb_strategy strategy) {
+    const jb_situation *situation = &subject->step.policy.estimated;
     bool any_named = false;
     for (jb_strategy other = 0; other < JB_STRATEGIES; other++)
-        any_named |= join->settings->strategies[other];
+        any_named |= subject->settings->strategies[other];
     if (any_named)
-        return join->settings->strategies[strategy];
-    return strategy == join->order.initial.strategy ||
+        return subject->settings->strategies[strategy];
+    return strategy == subject->step.initial.plan.strategy ||
            (jb_needs_equality(strategy) == situation->has_equality &&
             jb_check_strategy(situation, strategy) == JB_OK);
 }
 
-static json_t *marked_record(const jb_loaded_join *join, const jb_trial *trial,
+static json_t *marked_record(const jb_subject *subject, const jb_trial *trial,
                              const jb_plan *pick) {
-    json_t *record = jb_run_record(join, trial);
+    json_t *record = jb_run_record(subject, trial);
     if (!record)
         return NULL;
-    const jb_plan *plan = &trial->order.initial;
+    const jb_plan *plan = &trial->step.initial.plan;
     const char *name = jb_strategy_names[plan->strategy];
     /* So that the record, as a config, repeats this very run. */
     json_object_set_new(jb_field(record, "config"), "strategy",
@@ -38,26 +38,25 @@ static json_t *marked_record(const jb_loaded_join *join, const jb_trial *trial,
     return record;
 }
 
-jb_status jb_compare_strategies(jb_loaded_join *join, bool broadcasts_dim, json_t **records) {
-    jb_outcome planned;
-    JB_TRY(jb_plan_on_data(&join->engine, &join->order, &planned));
-    const jb_plan *pick = &planned.plan;
+jb_status jb_compare_strategies(jb_subject *subject, bool broadcasts_dim, json_t **records) {
+    JB_TRY(jb_step_measure(&subject->step));
+    const jb_plan *pick = &subject->step.final.plan;
     jb_trial *trials = jb_new(JB_STRATEGIES, sizeof *trials);
     size_t count = 0;
     for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
-        if (!is_compared(join, strategy))
+        if (!is_compared(subject, strategy))
             continue;
-        jb_side side =
-            strategy == pick->strategy ? pick->build_side : jb_smaller_side(&planned.measured);
-        jb_trial_open(&join->order, &trials[count]);
-        jb_trial_force(&trials[count++], strategy,
-                       broadcasts_dim && jb_broadcasts(strategy) ? JB_DIM : side);
+        jb_side side = strategy == pick->strategy ? pick->build_side
+                                                  : jb_smaller_side(&subject->step.measured);
+        jb_trial_open(&subject->step, &trials[count]);
+        jb_step_force(&trials[count++].step, strategy,
+                      broadcasts_dim && jb_broadcasts(strategy) ? JB_DIM : side);
     }
-    jb_status status = jb_run_side_by_side(&join->engine, trials, count, join->settings->repeat);
-    *records = status == JB_OK && join->job->comm.rank == 0 ? json_array() : NULL;
+    jb_status status = jb_run_side_by_side(trials, count, subject->settings->repeat);
+    *records = status == JB_OK && subject->session->comm->rank == 0 ? json_array() : NULL;
     for (size_t i = 0; i < count; i++) {
         if (status == JB_OK)
-            json_array_append_new(*records, marked_record(join, &trials[i], pick));
+            json_array_append_new(*records, marked_record(subject, &trials[i], pick));
         jb_trial_close(&trials[i]);
     }
     free(trials);

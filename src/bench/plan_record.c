@@ -34,47 +34,47 @@ static json_t *ignored_hints_json(const jb_situation *situation, const jb_plan *
     return hints;
 }
 
-static json_t *plan_json(const jb_loaded_join *join, const jb_order *order,
-                         const jb_outcome *outcome) {
-    const jb_situation *estimated = &order->policy->estimated;
-    const jb_plan *initial = &order->initial, *final = outcome ? &outcome->plan : initial;
+static json_t *plan_json(const jb_subject *subject, const jb_step *step, bool is_measured) {
+    const jb_situation *estimated = &step->policy.estimated;
+    const jb_plan *initial = &step->initial.plan,
+                  *final = is_measured ? &step->final.plan : initial;
     return json_pack(
         "{s:s, s:o, s:s, s:s, s:o, s:s, s:I, s:o, s:o?, s:{s:s, s:s}, s:o, s:o}", "strategy",
         jb_strategy_names[final->strategy], "build_side", side_json(final), "reason", final->reason,
         "initial_strategy", jb_strategy_names[initial->strategy], "initial_build_side",
         side_json(initial), "initial_reason", initial->reason, "threshold",
         (json_int_t)estimated->threshold, "estimated_bytes", by_side(estimated->bytes),
-        "measured_bytes", outcome ? by_side(outcome->measured.bytes) : NULL, "statistics", "fact",
-        join->statistics[JB_FACT], "dim", join->statistics[JB_DIM], "passed_over",
-        passed_over_json(final), "ignored_hints",
-        ignored_hints_json(outcome ? &outcome->measured : estimated, final));
+        "measured_bytes", is_measured ? by_side(step->measured.bytes) : NULL, "statistics", "fact",
+        subject->estimates[JB_FACT].statistics, "dim", subject->estimates[JB_DIM].statistics,
+        "passed_over", passed_over_json(final), "ignored_hints",
+        ignored_hints_json(is_measured ? &step->measured : estimated, final));
 }
 
-static json_t *table_json(const jb_loaded_join *join, jb_side side) {
-    const jb_schema *schema = join->query.schemas[side];
+static json_t *table_json(const jb_subject *subject, jb_side side) {
+    const jb_schema *schema = subject->join.schemas[side];
     json_t *columns = json_array();
     for (size_t i = 0; i < schema->count; i++)
         json_array_append_new(columns, jb_json_text(schema->columns[i].name));
     return json_pack("{s:o, s:I, s:I, s:o, s:b}", "name",
-                     jb_json_text(join->settings->tables[side]), "rows",
-                     (json_int_t)join->rows[side], "bytes", (json_int_t)join->table_bytes[side],
-                     "columns", columns, "streamed", join->holdings[side] == JB_STREAMED);
+                     jb_json_text(subject->sources[side]->name), "rows",
+                     (json_int_t)subject->tables[side].total_rows, "bytes",
+                     (json_int_t)subject->estimates[side].whole_bytes, "columns", columns,
+                     "streamed", subject->tables[side].holding == JB_STREAMED);
 }
 
-json_t *jb_plan_record(const jb_loaded_join *join, const jb_order *order,
-                       const jb_outcome *outcome) {
-    const jb_workload *workload = &order->workload;
+json_t *jb_plan_record(const jb_subject *subject, const jb_step *step, bool is_measured) {
+    const jb_workload *workload = &step->initial.workload;
     return json_pack("{s:i, s:o, s:I, s:I, s:I, s:{s:o, s:o}, s:o}", "format", JB_RECORD_FORMAT,
-                     "config", json_deep_copy(join->settings->config), "ranks",
+                     "config", json_deep_copy(subject->settings->config), "ranks",
                      (json_int_t)workload->ranks, "nodes", (json_int_t)workload->nodes,
                      "memory_limit", (json_int_t)workload->memory_limit, "tables", "fact",
-                     table_json(join, JB_FACT), "dim", table_json(join, JB_DIM), "plan",
-                     plan_json(join, order, outcome));
+                     table_json(subject, JB_FACT), "dim", table_json(subject, JB_DIM), "plan",
+                     plan_json(subject, step, is_measured));
 }
 
-static json_t *prediction_json(const jb_loaded_join *join, const jb_plan *plan) {
-    const jb_workload *workload = &join->order.workload;
-    const jb_calibration *calibration = &join->settings->calibration;
+static json_t *prediction_json(const jb_subject *subject, const jb_plan *plan) {
+    const jb_workload *workload = &subject->step.initial.workload;
+    const jb_calibration *calibration = &subject->settings->calibration;
     jb_footprint footprint = jb_predict_footprint(workload, plan->strategy, plan->build_side);
     json_t *seconds = calibration->ranks && jb_needs_equality(plan->strategy)
                           ? jb_json_real(jb_predict_seconds(calibration, workload, plan->strategy,
@@ -88,28 +88,29 @@ static json_t *prediction_json(const jb_loaded_join *join, const jb_plan *plan) 
                      "peak_memory", (json_int_t)footprint.memory);
 }
 
-void jb_add_predictions(const jb_loaded_join *join, json_t *record) {
-    const jb_order *order = &join->order;
-    const jb_situation *estimated = &join->policy.estimated;
+void jb_add_predictions(const jb_subject *subject, json_t *record) {
+    const jb_step *step = &subject->step;
+    const jb_situation *estimated = &step->policy.estimated;
     json_t *plan = jb_field(record, "plan"), *predictions = json_object();
     for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
         jb_plan candidate = {.strategy = strategy, .build_side = jb_smaller_side(estimated)};
         if (jb_check_strategy(estimated, strategy) == JB_OK)
             json_object_set_new(predictions, jb_strategy_names[strategy],
-                                prediction_json(join, strategy == order->initial.strategy
-                                                          ? &order->initial
-                                                          : &candidate));
+                                prediction_json(subject, strategy == step->initial.plan.strategy
+                                                             ? &step->initial.plan
+                                                             : &candidate));
     }
     json_object_set_new(plan, "predictions", predictions);
 
-    const jb_calibration *calibration = &join->settings->calibration;
+    const jb_calibration *calibration = &subject->settings->calibration;
     json_object_set_new(plan, "calibrated_ranks",
                         calibration->ranks ? jb_json_count(calibration->ranks) : json_null());
     jb_situation expected =
-        jb_measured_situation(&join->policy, &order->workload, estimated->bytes);
-    jb_plan final = jb_final_plan(&join->policy, &order->initial, &order->workload, &expected);
+        jb_measured_situation(&step->policy, &step->initial.workload, estimated->bytes);
+    jb_plan final =
+        jb_final_plan(&step->policy, &step->initial.plan, &step->initial.workload, &expected);
     json_object_set_new(plan, "expected_change",
-                        final.strategy == order->initial.strategy
+                        final.strategy == step->initial.plan.strategy
                             ? json_null()
                             : json_pack("{s:s, s:s}", "strategy", jb_strategy_names[final.strategy],
                                         "reason", final.reason));

@@ -25,9 +25,9 @@ static json_t *data_json(const jb_data_spec *data) {
 }
 
 /* A table that has changed is another table, and one that has only moved is not. */
-static json_t *file_identity(const jb_table_file *file) {
-    json_t *identity = json_pack("[o]", jb_json_text(jb_table_path(file)));
-    const jb_words *files = jb_table_files(file);
+static json_t *file_identity(const jb_source *table) {
+    json_t *identity = json_pack("[o]", jb_json_text(table->path));
+    const jb_words *files = table->files;
     for (size_t i = 0; i < files->count; i++) {
         struct stat about = {0};
         stat(files->items[i], &about);
@@ -40,7 +40,7 @@ static json_t *file_identity(const jb_table_file *file) {
 
 /* The options that can change a result, a time or the planner's pick. Those at their defaults are
  * left out, so that an option added later does not change the identifiers of stored points. */
-static json_t *options_json(const jb_settings *settings) {
+static json_t *options_json(const jb_session *session, const jb_settings *settings) {
     static const struct {
         const char *name, *usual;
     } texts[] = {{"on", "key"},       {"fact-select", ""},  {"dim-select", ""},
@@ -52,13 +52,14 @@ static json_t *options_json(const jb_settings *settings) {
     const struct {
         const char *name;
         int64_t value, usual;
-    } numbers[] = {{"threshold", policy->estimated.threshold, 10 << 20},
-                   {"adaptive-threshold", policy->adaptive_threshold, policy->estimated.threshold},
-                   {"fact-estimate", settings->estimates[JB_FACT], -1},
-                   {"dim-estimate", settings->estimates[JB_DIM], -1},
-                   {"memory-limit", (int64_t)settings->memory_limit, 0},
-                   {"round-size", (int64_t)settings->round_bytes, 0},
-                   {"repeat", (int64_t)settings->repeat, 7}};
+    } numbers[] = {
+        {"threshold", policy->estimated.threshold, 10 << 20},
+        {"adaptive-threshold", policy->adaptive_threshold, policy->estimated.threshold},
+        {"fact-estimate", settings->estimates[JB_FACT], -1},
+        {"dim-estimate", settings->estimates[JB_DIM], -1},
+        {"memory-limit", session->has_given_limit ? (int64_t)session->budget.limit : 0, 0},
+        {"round-size", (int64_t)session->tuning.round_bytes, 0},
+        {"repeat", (int64_t)settings->repeat, 7}};
     json_t *options = json_object(), *hints = json_object_get(settings->config, "hint");
     for (size_t i = 0; i < JB_COUNT_OF(texts); i++) {
         json_t *value = json_object_get(settings->config, texts[i].name);
@@ -74,20 +75,22 @@ static json_t *options_json(const jb_settings *settings) {
     return options;
 }
 
-json_t *jb_describe_series(const jb_job *job, const jb_settings *settings, const jb_data_spec *data,
-                           const jb_loaded_join *join, bool scales_with_ranks) {
-    uint64_t fact_rows = data ? data->rows[JB_FACT] : join->rows[JB_FACT];
-    json_t *series = data ? data_json(data)
-                          : json_pack("{s:[o, o]}", "files", file_identity(join->files[JB_FACT]),
-                                      file_identity(join->files[JB_DIM]));
+json_t *jb_describe_series(const jb_session *session, const jb_settings *settings,
+                           const jb_data_spec *data, const jb_subject *subject,
+                           bool scales_with_ranks) {
+    uint64_t fact_rows = data ? data->rows[JB_FACT] : subject->tables[JB_FACT].total_rows;
+    json_t *series =
+        data ? data_json(data)
+             : json_pack("{s:[o, o]}", "files", file_identity(subject->sources[JB_FACT]),
+                         file_identity(subject->sources[JB_DIM]));
     json_object_set_new(series, "how", json_string(jb_join_type_names[settings->request.how]));
-    json_object_set_new(series, "options", options_json(settings));
-    json_object_set_new(series, "cpu", jb_json_text(job->topology.ranks[0].cpu));
+    json_object_set_new(series, "options", options_json(session, settings));
+    json_object_set_new(series, "cpu", jb_json_text(session->topology.ranks[0].cpu));
     json_object_set_new(
         series, scales_with_ranks ? "fact_rows_per_rank" : "fact_rows",
-        jb_json_count(fact_rows / (scales_with_ranks ? (uint64_t)job->comm.size : 1)));
+        jb_json_count(fact_rows / (scales_with_ranks ? (uint64_t)session->comm->size : 1)));
     json_object_set_new(series, "study_id", json_string(id_of(series).text));
-    json_t *on_this_job = json_pack("[O, i, i]", series, job->comm.size, job->comm.nodes);
+    json_t *on_this_job = json_pack("[O, i, i]", series, session->comm->size, session->comm->nodes);
     json_object_set_new(series, "series_id", json_string(id_of(on_this_job).text));
     json_decref(on_this_job);
     json_object_del(series, "files");
@@ -116,13 +119,15 @@ static void narrow_config(const json_t *point, json_t *config) {
     json_object_set(config, "dim-sizes", jb_field(point, "dim_bytes"));
 }
 
-void jb_label_records(const json_t *series, const jb_loaded_join *join, bool refined,
+void jb_label_records(const json_t *series, const jb_subject *subject, bool refined,
                       json_t *records) {
     json_t *point = json_deep_copy(series);
-    json_object_set_new(point, "id", json_string(jb_point_id(series, join->rows[JB_DIM]).text));
-    json_object_set_new(point, "fact_bytes", jb_json_count(join->table_bytes[JB_FACT]));
-    json_object_set_new(point, "dim_rows", jb_json_count(join->rows[JB_DIM]));
-    json_object_set_new(point, "dim_bytes", jb_json_count(join->table_bytes[JB_DIM]));
+    json_object_set_new(point, "id",
+                        json_string(jb_point_id(series, subject->tables[JB_DIM].total_rows).text));
+    json_object_set_new(point, "fact_bytes",
+                        jb_json_count(subject->estimates[JB_FACT].whole_bytes));
+    json_object_set_new(point, "dim_rows", jb_json_count(subject->tables[JB_DIM].total_rows));
+    json_object_set_new(point, "dim_bytes", jb_json_count(subject->estimates[JB_DIM].whole_bytes));
     json_object_set_new(point, "refined", json_boolean(refined));
     for (size_t i = 0; i < json_array_size(records); i++) {
         json_t *record = json_array_get(records, i);

@@ -1,14 +1,15 @@
 /* What defines a point of a sweep, and the identifiers by which a later job recognises it. */
 #pragma once
 
-#include "bench/loaded_join.h"
-#include "source/generator.h"
+#include "bench/subject.h"
+#include "source/generated.h"
 
 /* On rank 0. A series on generated `data`, or else on the tables of `join`: its `series_id` and
  * what tells it from others. With `scales_with_ranks`, a scaling study keeps the fact rows per
  * rank. */
-json_t *jb_describe_series(const jb_job *job, const jb_settings *settings, const jb_data_spec *data,
-                           const jb_loaded_join *join, bool scales_with_ranks);
+json_t *jb_describe_series(const jb_session *session, const jb_settings *settings,
+                           const jb_data_spec *data, const jb_subject *subject,
+                           bool scales_with_ranks);
 
 typedef struct {
     char text[17];
@@ -17,5 +18,5 @@ typedef struct {
 jb_id jb_point_id(const json_t *series, uint64_t dim_rows);
 
 /* Adds `point` to the records of one point, and makes their `config` name that point alone. */
-void jb_label_records(const json_t *series, const jb_loaded_join *join, bool refined,
+void jb_label_records(const json_t *series, const jb_subject *subject, bool refined,
                       json_t *records);

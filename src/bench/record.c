@@ -1,6 +1,7 @@
 #include "bench/record.h"
 
 #include "base/numbers.h"
+#include "bench/machine.h"
 #include "bench/median.h"
 #include "files/json_file.h"
 
@@ -25,14 +26,10 @@ static gathered gather(const jb_comm *comm, const jb_trial *trial) {
     rank_report own = {.rows_out = trial->local_rows, .peak_memory = trial->peak_memory};
     own.meter = jb_typical_run(trial)->meter;
     gathered all = {.ranks = (size_t)comm->size};
-    size_t received = comm->rank == 0 ? all.ranks : 0;
-    all.reports = jb_new(received, sizeof own);
-    MPI_Gather(&own, sizeof own, MPI_BYTE, all.reports, sizeof own, MPI_BYTE, 0, comm->all);
-    if (all.ranks <= MOST_RANKS_WITH_TRAFFIC) {
-        all.traffic = jb_new(received * all.ranks, sizeof(uint64_t));
-        MPI_Gather(trial->sent_to, comm->size, MPI_UINT64_T, all.traffic, comm->size, MPI_UINT64_T,
-                   0, comm->all);
-    }
+
+    all.reports = jb_comm_gather(comm, &own, sizeof own);
+    if (all.ranks <= MOST_RANKS_WITH_TRAFFIC)
+        all.traffic = jb_comm_gather(comm, trial->sent_to, all.ranks * sizeof *trial->sent_to);
     return all;
 }
 
@@ -88,7 +85,7 @@ static json_t *bytes_json(const gathered *all) {
                      "spill", (json_int_t)total.spilled, "peak_memory", (json_int_t)peak);
 }
 
-static json_t *rank_json(const jb_job *job, const gathered *all, size_t rank) {
+static json_t *rank_json(const jb_session *session, const gathered *all, size_t rank) {
     const rank_report *report = &all->reports[rank];
     json_t *seconds = json_object(), *bytes_to = all->traffic ? json_array() : json_null();
     for (jb_phase phase = 0; phase < JB_PHASES; phase++)
@@ -96,7 +93,7 @@ static json_t *rank_json(const jb_job *job, const gathered *all, size_t rank) {
                             json_real(report->meter.seconds[phase]));
     for (size_t to = 0; all->traffic && to < all->ranks; to++)
         json_array_append_new(bytes_to, jb_json_count(all->traffic[rank * all->ranks + to]));
-    json_t *item = jb_place_json(job, (int)rank);
+    json_t *item = jb_place_json(session, (int)rank);
     json_object_set_new(item, "rows_probed", jb_json_count(report->meter.rows_probed));
     json_object_set_new(item, "rows_out", jb_json_count(report->rows_out));
     json_object_set_new(item, "peak_memory", jb_json_count(report->peak_memory));
@@ -121,31 +118,32 @@ static json_t *skew_json(const gathered *all, const jb_hot_keys *hot) {
                      (json_int_t)hot->count, "hot_keys", keys);
 }
 
-static void add_measurements(const jb_loaded_join *join, const jb_trial *trial, const gathered *all,
+static void add_measurements(const jb_subject *subject, const jb_trial *trial, const gathered *all,
                              json_t *record) {
-    bool streams = join->holdings[JB_FACT] == JB_STREAMED || join->holdings[JB_DIM] == JB_STREAMED;
+    bool streams = subject->tables[JB_FACT].holding == JB_STREAMED ||
+                   subject->tables[JB_DIM].holding == JB_STREAMED;
     json_object_set_new(record, "result",
                         json_pack("{s:I, s:o}", "rows", (json_int_t)trial->rows, "checksum",
                                   json_sprintf("%016llx", (unsigned long long)trial->checksum)));
     json_object_set_new(record, "seconds",
-                        json_pack("{s:f, s:f, s:f, s:b, s:o, s:o}", "load", join->load_seconds,
+                        json_pack("{s:f, s:f, s:f, s:b, s:o, s:o}", "load", subject->load_seconds,
                                   "reload", trial->reload_seconds, "write", trial->write_seconds,
                                   "join_includes_io", streams, "join", join_seconds_json(trial),
                                   "phases", phases_json(all)));
     json_object_set_new(record, "bytes", bytes_json(all));
-    json_object_set_new(record, "skew", skew_json(all, &trial->outcome.hot_keys));
+    json_object_set_new(record, "skew", skew_json(all, &trial->step.hot_keys));
     json_t *ranks = json_array();
     for (size_t rank = 0; rank < all->ranks; rank++)
-        json_array_append_new(ranks, rank_json(join->job, all, rank));
+        json_array_append_new(ranks, rank_json(subject->session, all, rank));
     json_object_set_new(record, "per_rank", ranks);
 }
 
-static json_t *start_record(const jb_loaded_join *join, const jb_trial *trial) {
-    json_t *record = jb_plan_record(join, &trial->order, &trial->outcome);
+static json_t *start_record(const jb_subject *subject, const jb_trial *trial) {
+    json_t *record = jb_plan_record(subject, &trial->step, true);
     json_object_set_new(record, "status", json_string(trial->out_of_memory ? "no_memory" : "ok"));
-    json_object_set_new(record, "machine", jb_machine_json(join->job));
+    json_object_set_new(record, "machine", jb_machine_json(subject->session));
     json_object_set_new(jb_field(record, "machine"), "simd",
-                        json_string(join->engine.kernels->name));
+                        json_string(subject->session->tuning.kernels->name));
     if (!trial->out_of_memory)
         return record;
     json_object_set_new(record, "message", jb_json_text(trial->failure));
@@ -156,14 +154,14 @@ static json_t *start_record(const jb_loaded_join *join, const jb_trial *trial) {
     return record;
 }
 
-json_t *jb_run_record(const jb_loaded_join *join, const jb_trial *trial) {
-    const jb_comm *comm = &join->job->comm;
-    json_t *record = comm->rank == 0 ? start_record(join, trial) : NULL;
+json_t *jb_run_record(const jb_subject *subject, const jb_trial *trial) {
+    const jb_comm *comm = subject->session->comm;
+    json_t *record = comm->rank == 0 ? start_record(subject, trial) : NULL;
     if (trial->out_of_memory)
         return record;
     gathered all = gather(comm, trial);
     if (record)
-        add_measurements(join, trial, &all, record);
+        add_measurements(subject, trial, &all, record);
     free(all.reports);
     free(all.traffic);
     return record;

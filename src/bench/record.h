@@ -5,4 +5,4 @@
 #include "bench/trial.h"
 
 /* Collective. NULL on the other ranks. */
-json_t *jb_run_record(const jb_loaded_join *join, const jb_trial *trial);
+json_t *jb_run_record(const jb_subject *subject, const jb_trial *trial);

@@ -1,38 +1,31 @@
-/* A join over tables in files: opened and estimated from metadata, then loaded. */
+/* What trials measure: a step over two tables, opened and planned from metadata, then loaded. */
 #pragma once
 
-#include "bench/job.h"
 #include "bench/settings.h"
-#include "exec/execute.h"
+#include "exec/estimate.h"
 
+/* Must stay where it is. */
 typedef struct {
-    jb_job *job;
+    jb_session *session;
     const jb_settings *settings;
-    jb_table_file *files[JB_SIDES];
-    uint64_t rows[JB_SIDES], table_bytes[JB_SIDES]; /* before filters, of the columns used */
-    const char *statistics[JB_SIDES];               /* whether they were used, or why not */
-    jb_query query;
-    jb_policy policy;
-    jb_order order;
-    jb_holding holdings[JB_SIDES];
-    jb_engine engine;
+    jb_source *sources[JB_SIDES]; /* owned */
+    jb_relation tables[JB_SIDES];
+    jb_estimate estimates[JB_SIDES];
+    jb_join join;
+    jb_step step;
     double load_seconds;
-} jb_loaded_join;
+} jb_subject;
 
 /* Collective. Reads no rows. Uses at most `most_dim_rows` rows of dim. Close it even on failure. */
-jb_status jb_join_open(jb_job *job, const jb_settings *settings, uint64_t most_dim_rows,
-                       jb_loaded_join *join);
+jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint64_t most_dim_rows,
+                          jb_subject *subject);
 
 /* Plans for a job of another size. */
-void jb_join_plan_for(jb_loaded_join *join, uint64_t ranks, uint64_t nodes);
+void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes);
 
 /* Collective, both. Loads each table that fits, and prepares to stream any other. */
-jb_status jb_join_load(jb_loaded_join *join);
-void jb_join_close(jb_loaded_join *join);
+jb_status jb_subject_load(jb_subject *subject);
+void jb_subject_close(jb_subject *subject);
 
 /* The files that the join reads. The caller frees the list. */
-jb_words jb_join_input_files(const jb_loaded_join *join);
-
-/* An engine on the ranks of `comm`, which are some or all of the job's, with no inputs yet. */
-jb_engine jb_make_engine(jb_job *job, const jb_comm *comm, const jb_settings *settings,
-                         const jb_query *query);
+jb_words jb_subject_files(const jb_subject *subject);

@@ -4,25 +4,24 @@
 #include "base/units.h"
 #include "bench/comparison.h"
 #include "bench/point.h"
+#include "bench/scratch_tables.h"
 #include "bench/sizes.h"
 #include "bench/summary.h"
 #include "bench/sweep_folder.h"
-#include "files/folder.h"
 #include "files/json_file.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Closer than this, timing noise decides the winner. */
 static const double narrowest_bracket = 1.2;
 enum { MOST_REFINED_SIZES = 6 };
 
 typedef struct {
-    jb_job *job;
+    jb_session *session;
     const jb_sweep *sweep;
-    char *scratch_file;
+    jb_scratch_tables scratch;
     json_t *records; /* on rank 0, as is `series` */
     const jb_data_spec *data;
     json_t *series;
@@ -30,13 +29,13 @@ typedef struct {
 } sweeper;
 
 static bool is_root(const sweeper *s) {
-    return s->job->comm.rank == 0;
+    return s->session->comm->rank == 0;
 }
 
 static jb_status save(sweeper *s, const json_t *new_records) {
     json_decref(s->records);
     s->records = NULL;
-    return jb_agree(&s->job->comm,
+    return jb_agree(s->session->comm,
                     is_root(s) ? jb_update_sweep_folder(s->sweep->folder, new_records, &s->records)
                                : JB_OK);
 }
@@ -66,16 +65,16 @@ static void report_progress(const sweeper *s, bool refined, const json_t *record
 
 static jb_status compare_at(sweeper *s, const jb_settings *settings, uint64_t dim_rows,
                             bool refined) {
-    jb_loaded_join join;
+    jb_subject subject;
     json_t *records = NULL;
-    jb_status status = jb_join_open(s->job, settings, dim_rows, &join);
+    jb_status status = jb_subject_open(s->session, settings, dim_rows, &subject);
     if (status == JB_OK)
-        status = jb_join_load(&join);
+        status = jb_subject_load(&subject);
     if (status == JB_OK)
-        status = jb_compare_strategies(&join, true, &records);
+        status = jb_compare_strategies(&subject, true, &records);
     if (records)
-        jb_label_records(s->series, &join, refined, records);
-    jb_join_close(&join);
+        jb_label_records(s->series, &subject, refined, records);
+    jb_subject_close(&subject);
     if (status == JB_OK)
         status = save(s, records);
     if (status == JB_OK)
@@ -85,7 +84,7 @@ static jb_status compare_at(sweeper *s, const jb_settings *settings, uint64_t di
 }
 
 static jb_status measure_point(sweeper *s, uint64_t dim_rows, bool refined) {
-    const jb_comm *comm = &s->job->comm;
+    const jb_comm *comm = s->session->comm;
     s->done += !refined;
     if (jb_comm_max(comm, is_root(s) &&
                               jb_has_point(s->records, jb_point_id(s->series, dim_rows).text))) {
@@ -96,20 +95,12 @@ static jb_status measure_point(sweeper *s, uint64_t dim_rows, bool refined) {
     if (!s->data)
         return compare_at(s, s->sweep->settings, dim_rows, refined);
 
-    jb_data_spec data = *s->data;
-    data.rows[JB_DIM] = dim_rows;
-    JB_TRY(jb_generate_file(comm, &data, s->scratch_file, false));
-    char *fact = jb_format("%s:/fact", s->scratch_file),
-         *dim = jb_format("%s:/dim", s->scratch_file);
     jb_settings settings = *s->sweep->settings;
-    settings.tables[JB_FACT] = fact;
-    settings.tables[JB_DIM] = dim;
-    jb_status status = compare_at(s, &settings, dim_rows, refined);
-    if (is_root(s))
-        unlink(s->scratch_file);
-    free(fact);
-    free(dim);
-    return status;
+    settings.data = *s->data;
+    settings.data.rows[JB_DIM] = dim_rows;
+    if (s->session->format)
+        JB_TRY(jb_scratch_tables_store(&s->scratch, &settings));
+    return compare_at(s, &settings, dim_rows, refined);
 }
 
 /* The size halfway across a crossing that is still wide, or 0. It depends on the records alone, so
@@ -141,7 +132,7 @@ static jb_status measure_series(sweeper *s, const jb_sizes *sizes) {
     for (size_t i = 0; i < sizes->count; i++)
         JB_TRY(measure_point(s, sizes->rows[i], false));
     while (s->sweep->refines) {
-        uint64_t rows = jb_comm_max(&s->job->comm, is_root(s) ? size_to_refine(s) : 0);
+        uint64_t rows = jb_comm_max(s->session->comm, is_root(s) ? size_to_refine(s) : 0);
         if (rows == 0)
             break;
         JB_TRY(measure_point(s, rows, true));
@@ -154,27 +145,29 @@ static jb_status parse_sizes(const sweeper *s, double row_bytes, jb_sizes *sizes
                           s->sweep->settings->policy.estimated.threshold, sizes);
 }
 
-static void start_series(sweeper *s, const jb_loaded_join *join) {
+static void start_series(sweeper *s, const jb_subject *subject) {
     json_decref(s->series);
-    s->series = is_root(s) ? jb_describe_series(s->job, s->sweep->settings, s->data, join,
+    s->series = is_root(s) ? jb_describe_series(s->session, s->sweep->settings, s->data, subject,
                                                 s->sweep->scales_with_ranks)
                            : NULL;
 }
 
 static jb_status sweep_prefixes(sweeper *s) {
-    jb_loaded_join join;
+    jb_subject subject;
     jb_sizes sizes = {0};
-    jb_status status = jb_join_open(s->job, s->sweep->settings, UINT64_MAX, &join);
+    jb_status status = jb_subject_open(s->session, s->sweep->settings, UINT64_MAX, &subject);
     if (status == JB_OK) {
-        start_series(s, &join);
-        status = parse_sizes(
-            s, (double)join.table_bytes[JB_DIM] / fmax(1, (double)join.rows[JB_DIM]), &sizes);
+        start_series(s, &subject);
+        status = parse_sizes(s,
+                             (double)subject.estimates[JB_DIM].whole_bytes /
+                                 fmax(1, (double)subject.tables[JB_DIM].total_rows),
+                             &sizes);
     }
-    if (status == JB_OK && sizes.rows[sizes.count - 1] > join.rows[JB_DIM])
+    if (status == JB_OK && sizes.rows[sizes.count - 1] > subject.tables[JB_DIM].total_rows)
         jb_notice("note: the dimension table is only %s, so the sweep ends there",
-                  jb_size_text(join.table_bytes[JB_DIM]).text);
-    jb_cap_sizes(&sizes, join.rows[JB_DIM]);
-    jb_join_close(&join);
+                  jb_size_text(subject.estimates[JB_DIM].whole_bytes).text);
+    jb_cap_sizes(&sizes, subject.tables[JB_DIM].total_rows);
+    jb_subject_close(&subject);
     JB_TRY(status);
     s->planned = sizes.count;
     JB_TRY(save(s, NULL));
@@ -183,13 +176,12 @@ static jb_status sweep_prefixes(sweeper *s) {
 
 /* Sizes count the columns that the join carries, as the threshold does. */
 static double carried_dim_bytes(const jb_request *request, const jb_data_spec *data) {
-    jb_schema schema;
-    jb_generated_schema(data, JB_DIM, &schema);
+    jb_source *dim = jb_generated_columns(data, JB_DIM, true, true);
     size_t bytes = 0;
-    for (size_t i = 0; i < schema.count; i++)
-        if (jb_carries_column(request, JB_DIM, schema.columns[i].name))
-            bytes += schema.columns[i].width;
-    jb_schema_free(&schema);
+    for (size_t i = 0; i < dim->schema.count; i++)
+        if (jb_carries_column(request, JB_DIM, dim->schema.columns[i].name))
+            bytes += dim->schema.columns[i].width;
+    jb_source_close(dim);
     return (double)bytes;
 }
 
@@ -212,26 +204,24 @@ static jb_status measure_generated(sweeper *s) {
 }
 
 static jb_status sweep_generated(sweeper *s) {
-    const jb_comm *comm = &s->job->comm;
     for (size_t i = 0; i < s->sweep->data_count; i++) {
         jb_sizes sizes;
         JB_TRY(sizes_of_series(s, i, &sizes));
         s->planned += sizes.count;
     }
     JB_TRY(save(s, NULL));
-    jb_scratch scratch = {0};
-    JB_TRY(
-        jb_agree(comm, is_root(s) ? jb_scratch_open(s->sweep->scratch_parent, &scratch) : JB_OK));
-    s->scratch_file = is_root(s) ? jb_format("%s/tables.h5", scratch.path) : NULL;
-    jb_comm_share_text(comm, &s->scratch_file);
-    jb_status status = measure_generated(s);
-    free(s->scratch_file);
-    jb_scratch_close(&scratch);
+    jb_status status =
+        s->session->format
+            ? jb_scratch_tables_open(s->session, s->sweep->scratch_parent, &s->scratch)
+            : JB_OK;
+    if (status == JB_OK)
+        status = measure_generated(s);
+    jb_scratch_tables_close(&s->scratch);
     return status;
 }
 
-jb_status jb_run_sweep(jb_job *job, const jb_sweep *sweep, json_t **records) {
-    sweeper s = {.job = job, .sweep = sweep};
+jb_status jb_run_sweep(jb_session *session, const jb_sweep *sweep, json_t **records) {
+    sweeper s = {.session = session, .sweep = sweep};
     jb_status status = sweep->data_count ? sweep_generated(&s) : sweep_prefixes(&s);
     json_decref(s.series);
     *records = s.records;

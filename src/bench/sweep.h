@@ -2,9 +2,9 @@
  * then measures more sizes around the crossings. */
 #pragma once
 
-#include "bench/job.h"
+#include "bench/machine.h"
 #include "bench/settings.h"
-#include "source/generator.h"
+#include "source/generated.h"
 
 typedef struct {
     const jb_settings *settings; /* without tables where they are generated */
@@ -17,4 +17,4 @@ typedef struct {
 } jb_sweep;
 
 /* Collective. On rank 0, `*records` gets all that the folder then holds. */
-jb_status jb_run_sweep(jb_job *job, const jb_sweep *sweep, json_t **records);
+jb_status jb_run_sweep(jb_session *session, const jb_sweep *sweep, json_t **records);

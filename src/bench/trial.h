@@ -1,7 +1,7 @@
 /* Timed runs of one join under one policy. */
 #pragma once
 
-#include "exec/execute.h"
+#include "exec/step.h"
 
 typedef struct {
     double seconds; /* the slowest rank's */
@@ -9,11 +9,9 @@ typedef struct {
 } jb_timed_run;
 
 typedef struct {
-    jb_policy policy;
-    jb_order order;
+    jb_step step;
     bool out_of_memory; /* only jb_run_side_by_side sets this, and `failure` then says why */
     char failure[JB_MESSAGE_SIZE];
-    jb_outcome outcome;
     uint64_t rows, checksum, local_rows, peak_memory;
     jb_timed_run *runs; /* the first, then the repeats; owned */
     size_t run_count;
@@ -21,20 +19,19 @@ typedef struct {
     uint64_t *sent_to;                    /* by rank, in the latest run; owned */
 } jb_trial;
 
-/* The trial must stay where it is afterwards. */
-void jb_trial_open(const jb_order *order, jb_trial *trial);
-void jb_trial_force(jb_trial *trial, jb_strategy strategy, jb_side build_side);
+/* Copies the step. */
+void jb_trial_open(const jb_step *step, jb_trial *trial);
 void jb_trial_close(jb_trial *trial);
 
 /* Collective. Adds one run, and fails if its result is not that of the runs before. */
-jb_status jb_trial_run(jb_engine *engine, jb_trial *trial);
+jb_status jb_trial_run(jb_trial *trial);
 
 /* Collective. Runs each trial 1 + `repeat` times, taking turns so that drift in the machine falls
  * on all alike, and fails if two of them disagree on the result. */
-jb_status jb_run_side_by_side(jb_engine *engine, jb_trial *trials, size_t count, uint64_t repeat);
+jb_status jb_run_side_by_side(jb_trial *trials, size_t count, uint64_t repeat);
 
 /* Collective. Runs the join once more, into the group /result of a new file. */
-jb_status jb_trial_write(jb_engine *engine, jb_trial *trial, const char *path, bool force);
+jb_status jb_trial_write(jb_trial *trial, const char *path, bool force);
 
 /* The repeat whose time is the median, or the lower of two; the first run if there is no other. */
 const jb_timed_run *jb_typical_run(const jb_trial *trial);

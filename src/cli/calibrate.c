@@ -4,35 +4,27 @@
 #include "cli/join_command.h"
 #include "cli/join_options.h"
 #include "cli/outputs.h"
-#include "cli/values.h"
 #include "cli/view.h"
-#include "source/hdf5/writer.h"
+#include "files/whole_file.h"
 
-static jb_status measure_and_save(jb_job *job, const json_t *options, jb_settings *settings,
-                                  json_t **record) {
-    const jb_comm *comm = &job->comm;
-    const char *path = NULL;
-    JB_TRY(jb_read_engine_settings(job, options, settings));
-    JB_TRY(jb_required_option(options, "output", "--output, the file to write,", &path));
+static jb_status calibrate(jb_session *session, const jb_options *options, json_t **record) {
+    const jb_comm *comm = session->comm;
+    const char *path = options->output;
+    jb_calibration calibration;
+    JB_TRY(jb_tune_session(options, session));
+    JB_TRY(jb_require(path, "--output, the file to write,"));
     JB_TRY(jb_check_outputs(comm, options, NULL));
-    JB_TRY(jb_writer_check(comm, path, jb_is_given(options, "force"), NULL));
+    JB_TRY(jb_check_new_file(comm, path, options->force));
     double start = jb_now();
-    JB_TRY(jb_calibrate(job, settings, &settings->calibration));
-    jb_warn_of_timings(job);
+    JB_TRY(jb_calibrate(session, &calibration));
+    jb_warn_of_timings(session);
     if (comm->rank != 0)
         return jb_agree(comm, JB_OK);
-    *record = jb_calibration_json(&settings->calibration);
+    *record = jb_calibration_json(&calibration);
     json_object_set_new(*record, "seconds", json_real(jb_now() - start));
-    json_object_set_new(*record, "machine", jb_machine_json(job));
-    json_object_set(*record, "config", settings->config);
+    json_object_set_new(*record, "machine", jb_machine_json(session));
+    json_object_set(*record, "config", options->config);
     return jb_agree(comm, jb_write_json(path, *record));
-}
-
-static jb_status calibrate(jb_job *job, const json_t *options, json_t **record) {
-    jb_settings settings;
-    jb_status status = measure_and_save(job, options, &settings, record);
-    jb_settings_free(&settings);
-    return status;
 }
 
 static void print_link(const char *name, const json_t *link) {

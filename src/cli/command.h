@@ -1,8 +1,9 @@
 /* The commands. Each is collective, and every rank returns the same status. */
 #pragma once
 
-#include "bench/job.h"
+#include "bench/machine.h"
 #include "cli/option_table.h"
+#include "cli/options.h"
 
 enum { JB_MOST_OPERANDS = 2 };
 
@@ -11,9 +12,8 @@ typedef struct {
     unsigned bit;                           /* its JB_FOR_ constant */
     const char *operands[JB_MOST_OPERANDS]; /* their names in a config; NULL after the last */
     const char *usage, *purpose, *example;
-    /* `options` has a value, or null, for each operand and each option that the command takes. On
-     * rank 0, `*record` gets what `--json` writes and `show` prints. */
-    jb_status (*run)(jb_job *job, const json_t *options, json_t **record);
+    /* On rank 0, `*record` gets what `--json` writes and `show` prints. */
+    jb_status (*run)(jb_session *session, const jb_options *options, json_t **record);
     void (*show)(const json_t *record);
 } jb_command;
 

@@ -5,23 +5,24 @@
 #include "cli/join_options.h"
 #include "cli/view.h"
 
-static jb_status load_and_compare(jb_loaded_join *join, const json_t *options, json_t **record) {
+static jb_status load_and_compare(jb_subject *subject, const jb_options *options, json_t **record) {
     (void)options;
     json_t *runs = NULL;
-    JB_TRY(jb_require_repeats(join->settings));
-    JB_TRY(jb_join_load(join));
-    JB_TRY(jb_compare_strategies(join, false, &runs));
+    JB_TRY(jb_require_repeats(subject->settings));
+    JB_TRY(jb_subject_load(subject));
+    JB_TRY(jb_compare_strategies(subject, false, &runs));
     *record = json_pack("{s:i, s:O, s:o?}", "format", JB_RECORD_FORMAT, "config",
-                        join->settings->config, "runs", runs);
-    json_t *planned = jb_plan_record(join, &join->order, NULL);
+                        subject->settings->config, "runs", runs);
+    json_t *planned = jb_plan_record(subject, &subject->step, false);
     jb_warn_of_ignored_hints(planned);
     json_decref(planned);
-    jb_warn_of_timings(join->job);
+    jb_warn_of_timings(subject->session);
     return JB_OK;
 }
 
-static jb_status compare(jb_job *job, const json_t *options, json_t **record) {
-    return jb_with_join(job, options, load_and_compare, record);
+static jb_status compare(jb_session *session, const jb_options *options, json_t **record) {
+    JB_TRY(jb_check_spill_option(session->comm, options));
+    return jb_with_join(session, options, load_and_compare, record);
 }
 
 static void print_row(const json_t *run) {
@@ -82,7 +83,7 @@ const jb_command jb_compare_command = {
     .name = "compare",
     .bit = JB_FOR_COMPARE,
     .operands = {"fact", "dim"},
-    .usage = "FACT DIM --on COND [options]",
+    .usage = "[FACT DIM --on COND] [options]",
     .purpose = "Run the strategies side by side, and say what the planner's pick cost",
     .example = "mpirun -n 2 joinbench compare data.h5:/fact data.h5:/dim --on key",
     .run = compare,

@@ -1,73 +1,68 @@
 #include "cli/data_options.h"
 
 #include "base/numbers.h"
-#include "cli/values.h"
 
 enum { USUAL_FACT_ROWS = 8 << 20, USUAL_DIM_ROWS = 64 << 10, MOST_COMBINATIONS = 1000 };
 
-static jb_status at_most_one(const json_t *options, const char *a, const char *b) {
-    return jb_is_given(options, a) && jb_is_given(options, b)
-               ? jb_fail(JB_USAGE, "give --%s or --%s, not both", a, b)
-               : JB_OK;
+static jb_status check_rows(const jb_options *options, int ranks) {
+    if (options->fact_rows != JB_UNSET && options->fact_rows_per_rank != JB_UNSET)
+        return jb_fail(JB_USAGE, "give --fact-rows or --fact-rows-per-rank, not both");
+    if (options->dim_rows != JB_UNSET && options->dim_size != JB_UNSET)
+        return jb_fail(JB_USAGE, "give --dim-rows or --dim-size, not both");
+    return jb_check_range("fact-rows-per-rank", options->fact_rows_per_rank, 0,
+                          JB_MAX_ROWS / (uint64_t)ranks);
 }
 
-static jb_status read_rows(const json_t *options, int ranks, jb_data_spec *spec) {
-    JB_TRY(at_most_one(options, "fact-rows", "fact-rows-per-rank"));
-    JB_TRY(at_most_one(options, "dim-rows", "dim-size"));
-    JB_TRY(jb_count_option(options, "fact-rows", 0, JB_MAX_ROWS, &spec->rows[JB_FACT]));
-    JB_TRY(jb_count_option(options, "fact-rows-per-rank", 0, JB_MAX_ROWS / (uint64_t)ranks,
-                           &spec->rows[JB_FACT]));
-    spec->rows[JB_FACT] *= jb_is_given(options, "fact-rows-per-rank") ? (uint64_t)ranks : 1;
-    JB_TRY(jb_count_option(options, "dim-rows", 0, JB_MAX_ROWS, &spec->rows[JB_DIM]));
-    int64_t dim_bytes = -1;
-    JB_TRY(jb_size_option(options, "dim-size", &dim_bytes));
-    if (dim_bytes >= 0)
-        spec->rows[JB_DIM] = (uint64_t)dim_bytes / jb_generated_row_bytes(spec, JB_DIM);
-    return JB_OK;
+/* The next digit of a combination's number, which picks one of `count` values. */
+static size_t pick(size_t *rest, size_t count) {
+    size_t digit = *rest % count;
+    *rest /= count;
+    return digit;
 }
 
-jb_status jb_read_data_spec(const json_t *options, int ranks, jb_data_spec *spec) {
-    *spec = (jb_data_spec){.rows = {USUAL_FACT_ROWS, USUAL_DIM_ROWS}};
-    int keys = JB_SPARSE_KEYS;
-    JB_TRY(jb_choice_option(options, "keys", jb_key_style_names, JB_KEY_STYLES, &keys));
-    spec->keys = (jb_key_style)keys;
-    JB_TRY(jb_count_option(options, "fact-columns", 0, JB_MAX_COLUMNS - 1,
-                           &spec->payload_columns[JB_FACT]));
-    JB_TRY(jb_count_option(options, "dim-columns", 0, JB_MAX_COLUMNS - 1,
-                           &spec->payload_columns[JB_DIM]));
-    JB_TRY(jb_real_option(options, "zipf", &spec->zipf));
-    JB_TRY(jb_real_option(options, "match-rate", &spec->match_rate));
-    JB_TRY(jb_count_option(options, "dim-duplicates", 1, JB_MAX_ROWS, &spec->dim_duplicates));
-    JB_TRY(jb_count_option(options, "seed", 0, INT64_MAX, &spec->seed));
-    JB_TRY(read_rows(options, ranks, spec));
+static uint64_t pick_count(size_t *rest, const jb_counts *counts) {
+    return (uint64_t)counts->items[pick(rest, counts->count)];
+}
+
+static jb_status read_combination(const jb_options *options, int ranks, size_t number,
+                                  jb_data_spec *spec) {
+    JB_TRY(check_rows(options, ranks));
+    *spec = (jb_data_spec){.keys = (jb_key_style)options->keys};
+    spec->seed = pick_count(&number, &options->seed);
+    spec->zipf = options->zipf.items[pick(&number, options->zipf.count)];
+    spec->match_rate = options->match_rate.items[pick(&number, options->match_rate.count)];
+    spec->dim_duplicates = pick_count(&number, &options->dim_duplicates);
+    spec->payload_columns[JB_DIM] = pick_count(&number, &options->payload_columns[JB_DIM]);
+    spec->payload_columns[JB_FACT] = pick_count(&number, &options->payload_columns[JB_FACT]);
+    spec->rows[JB_FACT] = options->fact_rows_per_rank == JB_UNSET
+                              ? jb_given_or(options->fact_rows, USUAL_FACT_ROWS)
+                              : (uint64_t)(options->fact_rows_per_rank * ranks);
+    spec->rows[JB_DIM] = options->dim_size == JB_UNSET
+                             ? jb_given_or(options->dim_rows, USUAL_DIM_ROWS)
+                             : (uint64_t)options->dim_size / jb_generated_row_bytes(spec, JB_DIM);
     return jb_check_data_spec(spec);
 }
 
-jb_status jb_read_data_specs(const json_t *options, int ranks, jb_data_spec **specs,
+jb_status jb_read_data_spec(const jb_options *options, int ranks, jb_data_spec *spec) {
+    return read_combination(options, ranks, 0, spec);
+}
+
+jb_status jb_read_data_specs(const jb_options *options, int ranks, jb_data_spec **specs,
                              size_t *count) {
-    static const char *const listed[] = {"seed",           "zipf",        "match-rate",
-                                         "dim-duplicates", "dim-columns", "fact-columns"};
-    jb_words lists[JB_COUNT_OF(listed)];
+    const size_t lengths[] = {options->seed.count,
+                              options->zipf.count,
+                              options->match_rate.count,
+                              options->dim_duplicates.count,
+                              options->payload_columns[JB_DIM].count,
+                              options->payload_columns[JB_FACT].count};
     *count = 1;
-    for (size_t i = 0; i < JB_COUNT_OF(listed); i++) {
-        lists[i] = jb_list_option(options, listed[i]);
-        *count = jb_min(*count * lists[i].count, MOST_COMBINATIONS + 1);
-    }
+    for (size_t i = 0; i < JB_COUNT_OF(lengths); i++)
+        *count = jb_min(*count * lengths[i], MOST_COMBINATIONS + 1);
     *specs = jb_new(*count, sizeof **specs);
-    jb_status status =
-        *count > MOST_COMBINATIONS
-            ? jb_fail(JB_USAGE, "the lists of data options make more than %d combinations",
-                      MOST_COMBINATIONS)
-            : JB_OK;
-    json_t *single = json_copy((json_t *)options);
-    for (size_t number = 0; status == JB_OK && number < *count; number++) {
-        for (size_t i = 0, rest = number; i < JB_COUNT_OF(listed); rest /= lists[i++].count)
-            json_object_set_new(single, listed[i],
-                                json_string_nocheck(lists[i].items[rest % lists[i].count]));
-        status = jb_read_data_spec(single, ranks, &(*specs)[number]);
-    }
-    json_decref(single);
-    for (size_t i = 0; i < JB_COUNT_OF(listed); i++)
-        jb_words_free(&lists[i]);
-    return status;
+    if (*count > MOST_COMBINATIONS)
+        return jb_fail(JB_USAGE, "the lists of data options make more than %d combinations",
+                       MOST_COMBINATIONS);
+    for (size_t number = 0; number < *count; number++)
+        JB_TRY(read_combination(options, ranks, number, &(*specs)[number]));
+    return JB_OK;
 }

@@ -1,11 +1,11 @@
 /* From the options to the tables to generate. */
 #pragma once
 
-#include "source/generator.h"
+#include "cli/options.h"
+#include "source/generated.h"
 
-#include <jansson.h>
-
-jb_status jb_read_data_spec(const json_t *options, int ranks, jb_data_spec *spec);
+jb_status jb_read_data_spec(const jb_options *options, int ranks, jb_data_spec *spec);
 
 /* The same where options hold comma lists: one spec for each combination. The caller frees them. */
-jb_status jb_read_data_specs(const json_t *options, int ranks, jb_data_spec **specs, size_t *count);
+jb_status jb_read_data_specs(const jb_options *options, int ranks, jb_data_spec **specs,
+                             size_t *count);

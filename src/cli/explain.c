@@ -2,29 +2,28 @@
 #include "bench/plan_record.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
-#include "cli/values.h"
 #include "cli/view.h"
 
-enum { MOST_RANKS = 1 << 24 };
-
-static jb_status plan(jb_loaded_join *join, const json_t *options, json_t **record) {
-    const jb_job *job = join->job;
-    uint64_t ranks = (uint64_t)job->comm.size, nodes = (uint64_t)job->comm.nodes;
+static jb_status plan(jb_subject *subject, const jb_options *options, json_t **record) {
+    const jb_session *session = subject->session;
+    uint64_t ranks = (uint64_t)session->comm->size, nodes = (uint64_t)session->comm->nodes;
     uint64_t cores = jb_comm_max(
-        &job->comm, job->comm.rank == 0 ? jb_max(1, (uint64_t)job->topology.ranks[0].cores) : 0);
-    JB_TRY(jb_count_option(options, "ranks", 1, MOST_RANKS, &ranks));
-    nodes = ranks == (uint64_t)job->comm.size ? nodes : jb_divide_up(ranks, cores);
-    JB_TRY(jb_count_option(options, "nodes", 1, ranks, &nodes));
-    jb_join_plan_for(join, ranks, nodes);
+        session->comm,
+        session->comm->rank == 0 ? jb_max(1, (uint64_t)session->topology.ranks[0].cores) : 0);
+    ranks = jb_given_or(options->ranks, ranks);
+    nodes = ranks == (uint64_t)session->comm->size ? nodes : jb_divide_up(ranks, cores);
+    JB_TRY(jb_check_range("nodes", options->nodes, 1, ranks));
+    nodes = jb_given_or(options->nodes, nodes);
+    jb_subject_plan_for(subject, ranks, nodes);
 
-    *record = jb_plan_record(join, &join->order, NULL);
-    jb_add_predictions(join, *record);
+    *record = jb_plan_record(subject, &subject->step, false);
+    jb_add_predictions(subject, *record);
     jb_warn_of_ignored_hints(*record);
     return JB_OK;
 }
 
-static jb_status explain(jb_job *job, const json_t *options, json_t **record) {
-    return jb_with_join(job, options, plan, record);
+static jb_status explain(jb_session *session, const jb_options *options, json_t **record) {
+    return jb_with_join(session, options, plan, record);
 }
 
 static void print_predictions(const json_t *record) {
@@ -73,7 +72,7 @@ const jb_command jb_explain_command = {
     .name = "explain",
     .bit = JB_FOR_EXPLAIN,
     .operands = {"fact", "dim"},
-    .usage = "FACT DIM --on COND [options]",
+    .usage = "[FACT DIM --on COND] [options]",
     .purpose = "Show the plan, why it was chosen and what the others would cost, reading no rows",
     .example = "joinbench explain data.h5:/fact data.h5:/dim --on key --ranks 4096",
     .run = explain,

@@ -1,9 +1,7 @@
 #include "bench/plan_record.h"
 #include "cli/command.h"
 #include "cli/data_options.h"
-#include "cli/options.h"
 #include "cli/outputs.h"
-#include "cli/values.h"
 #include "cli/view.h"
 
 static json_t *table_json(const jb_data_spec *spec, jb_side side) {
@@ -12,19 +10,31 @@ static json_t *table_json(const jb_data_spec *spec, jb_side side) {
                      (json_int_t)bytes);
 }
 
-static jb_status generate(jb_job *job, const json_t *options, json_t **record) {
-    const char *path = NULL;
+static jb_status write_tables(const jb_session *session, const jb_data_spec *spec, const char *path,
+                              bool force) {
+    jb_source *sources[JB_SIDES] = {jb_generated_columns(spec, JB_FACT, true, true),
+                                    jb_generated_columns(spec, JB_DIM, true, true)};
+    jb_written_table tables[JB_SIDES] = {{.group = "/fact"}, {.group = "/dim"}};
+    jb_status status =
+        jb_write_sources(session->comm, session->format, path, force, sources, tables, JB_SIDES);
+    jb_source_close(sources[JB_FACT]);
+    jb_source_close(sources[JB_DIM]);
+    return status;
+}
+
+static jb_status generate(jb_session *session, const jb_options *options, json_t **record) {
+    const char *path = options->file;
     jb_data_spec spec;
-    JB_TRY(jb_required_option(options, "file", "the FILE to write", &path));
-    JB_TRY(jb_read_data_spec(options, job->comm.size, &spec));
-    JB_TRY(jb_check_hdf5_name(&job->comm, path, "/fact and /dim"));
-    JB_TRY(jb_check_outputs(&job->comm, options, NULL));
+    JB_TRY(jb_require(path, "the FILE to write"));
+    JB_TRY(jb_read_data_spec(options, session->comm->size, &spec));
+    JB_TRY(jb_check_hdf5_name(session->comm, path, "/fact and /dim"));
+    JB_TRY(jb_check_outputs(session->comm, options, NULL));
     double start = jb_now();
-    JB_TRY(jb_generate_file(&job->comm, &spec, path, jb_is_given(options, "force")));
+    JB_TRY(write_tables(session, &spec, path, options->force));
     *record = json_pack("{s:i, s:o, s:i, s:{s:o, s:o}, s:{s:f}}", "format", JB_RECORD_FORMAT,
-                        "config", jb_options_for_record(options), "ranks", job->comm.size, "tables",
-                        "fact", table_json(&spec, JB_FACT), "dim", table_json(&spec, JB_DIM),
-                        "seconds", "write", jb_now() - start);
+                        "config", json_incref(options->config), "ranks", session->comm->size,
+                        "tables", "fact", table_json(&spec, JB_FACT), "dim",
+                        table_json(&spec, JB_DIM), "seconds", "write", jb_now() - start);
     return JB_OK;
 }
 

@@ -21,7 +21,8 @@ void jb_print_overview(const jb_command *const *commands, size_t count) {
 void jb_print_command_help(const jb_command *command) {
     printf("Usage: joinbench %s %s\n\n%s.\n\nOptions, with their defaults in brackets:\n",
            command->name, command->usage, command->purpose);
-    for (const jb_option *option = jb_options; option < jb_options + jb_option_count; option++) {
+    for (const jb_option *option = jb_option_table; option < jb_option_table + jb_option_count;
+         option++) {
         if (!(option->commands & command->bit))
             continue;
         int length = printf("  --%s %s", option->name, option->argument ? option->argument : "");
@@ -36,6 +37,10 @@ void jb_print_command_help(const jb_command *command) {
         puts("The strategies are broadcast_hash, sort_merge, shuffle_hash, broadcast_nested_loop "
              "and\n"
              "cartesian. A SIDE is fact or dim [dim].");
+    if (command->bit & JB_FOR_SINGLE_JOINS)
+        puts("In place of FACT and DIM, --fact-rows to --seed describe the tables that generate "
+             "would\n"
+             "write. They are made in memory, and joined on key.");
     if (command->bit & JB_FOR_SWEEP)
         puts("Given FACT and DIM, a sweep takes prefixes of DIM; otherwise it generates the "
              "tables, and\n"
@@ -46,8 +51,8 @@ void jb_print_command_help(const jb_command *command) {
     printf("  %s\n", command->example);
 }
 
-void jb_print_version(void) {
-    json_t *versions = jb_libraries_json();
+void jb_print_version(const jb_table_format *format) {
+    json_t *versions = jb_libraries_json(format);
     printf("joinbench %s (commit %s)\nMPI: %s\nHDF5 %s, hwloc %s, jansson %s\n", jb_version,
            jb_commit, jb_text_field(versions, "mpi"), jb_text_field(versions, "hdf5"),
            jb_text_field(versions, "hwloc"), jb_text_field(versions, "jansson"));

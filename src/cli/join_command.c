@@ -1,31 +1,36 @@
 #include "cli/join_command.h"
 
+#include "cli/data_options.h"
 #include "cli/join_options.h"
 #include "cli/outputs.h"
 #include "files/json_file.h"
 
-jb_status jb_with_join(jb_job *job, const json_t *options, jb_join_action *action,
+jb_status jb_with_join(jb_session *session, const jb_options *options, jb_join_action *action,
                        json_t **record) {
     jb_settings settings;
-    jb_loaded_join join = {0};
-    jb_status status = jb_read_join_settings(job, options, true, &settings);
+    jb_subject subject = {0};
+    jb_status status = jb_read_join_settings(session, options, &settings);
+    if (status == JB_OK && options->generates)
+        status = jb_read_data_spec(options,
+                                   (int)jb_given_or(options->ranks, (uint64_t)session->comm->size),
+                                   &settings.data);
     if (status == JB_OK)
-        status = jb_join_open(job, &settings, UINT64_MAX, &join);
+        status = jb_subject_open(session, &settings, UINT64_MAX, &subject);
     if (status == JB_OK) {
-        jb_words inputs = jb_join_input_files(&join);
-        status = jb_check_outputs(&job->comm, options, &inputs);
+        jb_words inputs = jb_subject_files(&subject);
+        status = jb_check_outputs(session->comm, options, &inputs);
         jb_words_free(&inputs);
     }
     if (status == JB_OK)
-        status = action(&join, options, record);
-    jb_join_close(&join);
+        status = action(&subject, options, record);
+    jb_subject_close(&subject);
     jb_settings_free(&settings);
     return status;
 }
 
-void jb_warn_of_timings(const jb_job *job) {
-    if (jb_timing_doubt(job))
-        jb_notice("warning: %s", jb_timing_doubt(job));
+void jb_warn_of_timings(const jb_session *session) {
+    if (jb_timing_doubt(session))
+        jb_notice("warning: %s", jb_timing_doubt(session));
 }
 
 void jb_warn_of_ignored_hints(const json_t *record) {

@@ -2,13 +2,16 @@
  */
 #pragma once
 
-#include "bench/loaded_join.h"
+#include "bench/machine.h"
+#include "bench/subject.h"
+#include "cli/options.h"
 
-typedef jb_status jb_join_action(jb_loaded_join *join, const json_t *options, json_t **record);
+typedef jb_status jb_join_action(jb_subject *subject, const jb_options *options, json_t **record);
 
 /* Collective. */
-jb_status jb_with_join(jb_job *job, const json_t *options, jb_join_action *action, json_t **record);
+jb_status jb_with_join(jb_session *session, const jb_options *options, jb_join_action *action,
+                       json_t **record);
 
-void jb_warn_of_timings(const jb_job *job);
+void jb_warn_of_timings(const jb_session *session);
 /* On standard error, where they are seen even if the record alone is printed. */
 void jb_warn_of_ignored_hints(const json_t *record);

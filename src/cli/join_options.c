@@ -2,34 +2,22 @@
 
 #include "base/numbers.h"
 #include "bench/calibration_file.h"
-#include "cli/options.h"
-#include "cli/values.h"
 #include "files/json_file.h"
 #include "files/spill_file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_REPEATS = 10000 };
-
-static jb_status read_request(const json_t *options, bool needs_tables, jb_settings *settings) {
-    static const char *const selects[] = {"fact-select", "dim-select"}, *const filters[] = {
-                                                                            "fact-filter",
-                                                                            "dim-filter"};
-    jb_request *request = &settings->request;
-    const char *on = jb_text_option(options, "on");
-    if (needs_tables) {
-        JB_TRY(jb_required_option(options, "fact", "the table FACT", &settings->tables[JB_FACT]));
-        JB_TRY(jb_required_option(options, "dim", "the table DIM", &settings->tables[JB_DIM]));
-        JB_TRY(jb_required_option(options, "on", "--on, the join condition,", &on));
+static jb_status read_request(const jb_options *options, jb_request *request) {
+    if (!options->generates) {
+        JB_TRY(jb_require(options->tables[JB_FACT], "the table FACT"));
+        JB_TRY(jb_require(options->tables[JB_DIM], "the table DIM"));
+        JB_TRY(jb_require(options->on, "--on, the join condition,"));
     }
-    JB_TRY(jb_parse_join_condition(on ? on : "key", &request->on));
-    int how = JB_INNER;
-    JB_TRY(jb_choice_option(options, "how", jb_join_type_names, JB_JOIN_TYPES, &how));
-    request->how = (jb_join_type)how;
+    JB_TRY(jb_parse_join_condition(options->on ? options->on : "key", &request->on));
+    request->how = (jb_join_type)options->how;
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
-        const char *select = jb_text_option(options, selects[side]),
-                   *filter = jb_text_option(options, filters[side]);
+        const char *select = options->selects[side], *filter = options->filters[side];
         request->select_all[side] = !select;
         if (select)
             JB_TRY(jb_parse_column_list(select, &request->selected[side]));
@@ -53,16 +41,15 @@ static jb_status read_sided(const char *what, const char *text, const char *cons
     return status;
 }
 
-static jb_status read_overrides(const json_t *options, jb_policy *policy) {
-    const json_t *hints = json_object_get(options, "hint");
+static jb_status read_overrides(const jb_options *options, jb_policy *policy) {
     int choice = 0;
-    for (size_t i = 0; i < json_array_size(hints); i++) {
+    for (size_t i = 0; i < options->hints.count; i++) {
         jb_side side = JB_DIM;
-        JB_TRY(read_sided("hint", json_string_value(json_array_get(hints, i)), jb_hint_names,
-                          JB_HINTS, &choice, &side));
+        JB_TRY(
+            read_sided("hint", options->hints.items[i], jb_hint_names, JB_HINTS, &choice, &side));
         policy->estimated.hints[choice][side] = true;
     }
-    const char *strategy = jb_text_option(options, "strategy");
+    const char *strategy = options->strategy;
     policy->forced = strategy != NULL;
     if (!strategy)
         return JB_OK;
@@ -72,45 +59,35 @@ static jb_status read_overrides(const json_t *options, jb_policy *policy) {
     return jb_check_strategy(&policy->estimated, policy->forced_strategy);
 }
 
-static jb_status read_compared(const json_t *options, jb_settings *settings) {
-    jb_words names = jb_list_option(options, "strategies");
-    jb_status status = JB_OK;
-    for (size_t i = 0; status == JB_OK && i < names.count; i++) {
+static jb_status read_compared(const jb_options *options, jb_settings *settings) {
+    for (size_t i = 0; i < options->strategies.count; i++) {
         int strategy = 0;
-        status =
-            jb_choose_word("strategy", names.items[i], jb_strategy_names, JB_STRATEGIES, &strategy);
-        if (status == JB_OK)
-            status = jb_check_strategy(&settings->policy.estimated, (jb_strategy)strategy);
+        JB_TRY(jb_choose_word("strategy", options->strategies.items[i], jb_strategy_names,
+                              JB_STRATEGIES, &strategy));
+        JB_TRY(jb_check_strategy(&settings->policy.estimated, (jb_strategy)strategy));
         settings->strategies[strategy] = true;
     }
-    jb_words_free(&names);
-    return status;
+    return JB_OK;
 }
 
-static jb_status read_policy(const json_t *options, jb_settings *settings) {
+static jb_status read_policy(const jb_options *options, jb_settings *settings) {
     jb_policy *policy = &settings->policy;
     jb_situation *situation = &policy->estimated;
     situation->how = settings->request.how;
     situation->has_equality = jb_has_equality(&settings->request.on);
-    JB_TRY(jb_threshold_option(options, "threshold", &situation->threshold));
-    policy->adaptive_threshold = situation->threshold;
-    JB_TRY(jb_threshold_option(options, "adaptive-threshold", &policy->adaptive_threshold));
-    JB_TRY(jb_switch_option(options, "adaptive", "off", "on", &policy->adaptive));
-    JB_TRY(
-        jb_switch_option(options, "prefer-sort-merge", "off", "on", &situation->prefer_sort_merge));
-    settings->estimates[JB_FACT] = settings->estimates[JB_DIM] = -1;
-    JB_TRY(jb_size_option(options, "fact-estimate", &settings->estimates[JB_FACT]));
-    JB_TRY(jb_size_option(options, "dim-estimate", &settings->estimates[JB_DIM]));
-    settings->statistics = jb_text_option(options, "statistics");
+    situation->threshold = options->threshold;
+    situation->prefer_sort_merge = options->prefer_sort_merge;
+    policy->adaptive = options->adaptive;
+    policy->adaptive_threshold =
+        options->adaptive_threshold == JB_UNSET ? options->threshold : options->adaptive_threshold;
     JB_TRY(read_overrides(options, policy));
     return read_compared(options, settings);
 }
 
-static jb_status read_calibration(const jb_comm *comm, const json_t *options,
+static jb_status read_calibration(const jb_comm *comm, const jb_options *options,
                                   jb_settings *settings) {
-    const char *path = jb_text_option(options, "calibration");
-    bool by_cost = false;
-    JB_TRY(jb_switch_option(options, "planner", "spark", "cost", &by_cost));
+    const char *path = options->calibration;
+    bool by_cost = options->plans_by_cost;
     if (!path)
         return by_cost ? jb_fail(JB_USAGE, "--planner cost needs --calibration FILE; joinbench "
                                            "calibrate --output FILE makes one")
@@ -126,54 +103,60 @@ static jb_status read_calibration(const jb_comm *comm, const json_t *options,
     return JB_OK;
 }
 
-static jb_status choose_kernels(const json_t *options, jb_settings *settings) {
-    int simd = JB_SIMD_AUTO;
-    JB_TRY(jb_choice_option(options, "simd", jb_simd_names, JB_SIMD_CHOICES, &simd));
-    settings->kernels = jb_kernels_for((jb_simd)simd);
-    return settings->kernels
-               ? JB_OK
-               : jb_fail(JB_FAILED, "this CPU cannot run the %s kernels; use --simd auto",
-                         jb_simd_names[simd]);
+jb_status jb_tune_session(const jb_options *options, jb_session *session) {
+    session->has_given_limit = options->memory_limit >= 0;
+    if (session->has_given_limit)
+        session->budget.limit = jb_max((uint64_t)options->memory_limit, 1);
+    session->tuning.round_bytes =
+        options->round_size < 0 ? 0 : jb_max((uint64_t)options->round_size, 1);
+    session->tuning.kernels = jb_kernels_for((jb_simd)options->simd);
+    return jb_agree(session->comm,
+                    session->tuning.kernels
+                        ? JB_OK
+                        : jb_fail(JB_FAILED, "this CPU cannot run the %s kernels; use --simd auto",
+                                  jb_simd_names[options->simd]));
 }
 
-static jb_status read_reuse(const json_t *options, jb_settings *settings) {
-    static const char *const names[] = {
-        [JB_REUSE_NONE] = "off", [JB_REUSE_ALL] = "on", [JB_REUSE_QUICKLY_READ] = "auto"};
-    int reuse = JB_REUSE_NONE;
-    JB_TRY(jb_choice_option(options, "reuse-inputs", names, JB_COUNT_OF(names), &reuse));
-    bool never_reloads = settings->repeat == 0 && !jb_text_option(options, "output");
-    settings->reuse =
-        reuse == JB_REUSE_QUICKLY_READ && never_reloads ? JB_REUSE_ALL : (jb_reuse)reuse;
+static jb_status tune_for_joins(const jb_options *options, jb_session *session) {
+    jb_tuning *tuning = &session->tuning;
+    JB_TRY(jb_tune_session(options, session));
+    tuning->handles_skew = options->skew;
+    tuning->broadcasts_per_node = options->broadcasts_per_node;
+    tuning->spill_folder = options->spill_dir ? options->spill_dir : tuning->spill_folder;
     return JB_OK;
 }
 
-jb_status jb_read_engine_settings(const jb_job *job, const json_t *options, jb_settings *settings) {
-    *settings = (jb_settings){.config = jb_options_for_record(options), .handles_skew = true};
-    const char *given = jb_text_option(options, "spill-dir"), *temporary = getenv("TMPDIR");
-    settings->spill_folder = given ? given : temporary && *temporary ? temporary : "/tmp";
-    JB_TRY(jb_auto_size_option(options, "memory-limit", &settings->memory_limit));
-    JB_TRY(jb_auto_size_option(options, "round-size", &settings->round_bytes));
-    JB_TRY(jb_switch_option(options, "skew", "off", "on", &settings->handles_skew));
-    JB_TRY(jb_switch_option(options, "broadcast-scope", "rank", "node",
-                            &settings->broadcasts_per_node));
-    JB_TRY(jb_count_option(options, "repeat", 0, MOST_REPEATS, &settings->repeat));
-    JB_TRY(read_reuse(options, settings));
-    JB_TRY(jb_agree(&job->comm, choose_kernels(options, settings)));
-    bool only_plans = json_object_get(options, "ranks") != NULL;
-    return jb_agree(&job->comm, given && !only_plans ? jb_spill_check(given) : JB_OK);
+static int64_t estimate_of(const jb_options *options, jb_side side) {
+    return options->estimates[side] == JB_UNSET ? -1 : options->estimates[side];
 }
 
-jb_status jb_read_join_settings(const jb_job *job, const json_t *options, bool needs_tables,
+static jb_reuse reuse_of(const jb_options *options) {
+    bool never_reloads = options->repeat == 0 && !options->output;
+    return options->reuse_inputs == JB_REUSE_QUICKLY_READ && never_reloads
+               ? JB_REUSE_ALL
+               : (jb_reuse)options->reuse_inputs;
+}
+
+jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
                                 jb_settings *settings) {
-    JB_TRY(jb_read_engine_settings(job, options, settings));
-    /* Agreed, since a launcher can give each rank its own arguments. */
-    jb_status status = read_request(options, needs_tables, settings);
-    JB_TRY(jb_agree(&job->comm, status == JB_OK ? read_policy(options, settings) : status));
-    return read_calibration(&job->comm, options, settings);
+    *settings =
+        (jb_settings){.config = options->config,
+                      .tables = {options->tables[JB_FACT], options->tables[JB_DIM]},
+                      .estimates = {estimate_of(options, JB_FACT), estimate_of(options, JB_DIM)},
+                      .statistics = options->statistics,
+                      .repeat = (uint64_t)options->repeat,
+                      .reuse = reuse_of(options)};
+    JB_TRY(tune_for_joins(options, session));
+    jb_status status = read_request(options, &settings->request);
+    JB_TRY(jb_agree(session->comm, status == JB_OK ? read_policy(options, settings) : status));
+    return read_calibration(session->comm, options, settings);
+}
+
+jb_status jb_check_spill_option(const jb_comm *comm, const jb_options *options) {
+    return jb_agree(comm, options->spill_dir ? jb_spill_check(options->spill_dir) : JB_OK);
 }
 
 void jb_settings_free(jb_settings *settings) {
-    json_decref(settings->config);
     jb_request_free(&settings->request);
 }
 

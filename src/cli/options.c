@@ -1,250 +1,188 @@
 #include "cli/options.h"
 
-#include "base/numbers.h"
-#include "base/words.h"
-#include "bench/plan_record.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "cli/option_table.h"
 #include "files/json_file.h"
 
-#include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_OPTION_CODE = 256 };
-
-static json_t *value_of(const jb_option *option, const char *text) {
-    json_t *value =
-        option->kind == JB_NUMBER_OPTION ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
-    if (json_is_number(value))
-        return value;
-    json_decref(value);
-    return json_string_nocheck(text);
+jb_status jb_require(const char *text, const char *shown_as) {
+    return text && *text ? JB_OK
+                         : jb_fail(JB_USAGE, "%s is missing; --help shows an example", shown_as);
 }
 
-static void set_option(json_t *options, const jb_option *option, const char *text) {
-    if (option->kind != JB_REPEATED_OPTION) {
-        json_object_set_new(options, option->name,
-                            option->kind == JB_FLAG_OPTION ? json_true() : value_of(option, text));
-        return;
-    }
-    if (!json_is_array(json_object_get(options, option->name)))
-        json_object_set_new(options, option->name, json_array());
-    json_array_append_new(json_object_get(options, option->name), value_of(option, text));
+static jb_status refuse_range(const char *option, const char *text, uint64_t least, uint64_t most) {
+    return jb_fail(JB_USAGE, "--%s must be from %s to the limit of %s, not %s", option,
+                   jb_count_text(least).text, jb_count_text(most).text, text);
 }
 
-/* Where the user means what another command calls by this name. */
-static const char *way_out(const jb_command *command, const char *name) {
-    if (strcmp(name, "ranks") == 0 || strcmp(name, "nodes") == 0)
-        return "start its ranks with mpirun -n N or srun, or ";
-    if (strcmp(name, "output") == 0 && command->bit == JB_FOR_SWEEP)
-        return "name its folder with --results, or ";
-    if (strcmp(name, "output") == 0 && command->bit & JB_FOR_JOINS)
-        return "only run writes the joined rows; ";
-    return "";
+jb_status jb_check_range(const char *option, int64_t value, uint64_t least, uint64_t most) {
+    if (value == JB_UNSET || ((uint64_t)value >= least && (uint64_t)value <= most))
+        return JB_OK;
+    jb_label digits;
+    snprintf(digits.text, sizeof digits.text, "%lld", (long long)value);
+    return refuse_range(option, digits.text, least, most);
 }
 
-static jb_status unknown_option(const jb_command *command, const char *given) {
-    const char **names = jb_new(jb_option_count, sizeof *names);
-    size_t count = 0;
-    for (size_t i = 0; i < jb_option_count; i++)
-        if (jb_options[i].commands & command->bit)
-            names[count++] = jb_options[i].name;
-    const char *start = given + strspn(given, "-");
-    char *name = jb_format("%.*s", (int)strcspn(start, "="), start);
-    const char *nearest = jb_nearest_word(name, names, count), *advice = way_out(command, name);
-    bool is_of_others = jb_find_option(name, JB_FOR_ALL) && !jb_find_option(name, command->bit);
-    free(name);
-    free(names);
-    if (nearest && !is_of_others)
-        return jb_fail(JB_USAGE, "unknown option '%s'; did you mean --%s?", given, nearest);
-    return jb_fail(JB_USAGE, "%s takes no option '%s'; %ssee joinbench %s --help", command->name,
-                   given, advice, command->name);
-}
-
-static jb_status add_operand(const jb_command *command, const char *text, size_t *count,
-                             json_t *given) {
-    if (*count == JB_MOST_OPERANDS || !command->operands[*count])
-        return jb_fail(JB_USAGE,
-                       "unexpected argument '%s'; put a value that has spaces in quotes. The usage "
-                       "is joinbench %s %s",
-                       text, command->name, command->usage);
-    json_object_set_new(given, command->operands[(*count)++], json_string_nocheck(text));
+static jb_status read_count(const jb_option *option, const char *text, int64_t *value) {
+    uint64_t count = 0;
+    if (!jb_parse_count(text, &count))
+        return jb_fail(JB_USAGE, "--%s takes a whole number such as 1000, 1e8 or 64Mi, not '%s'",
+                       option->name, text);
+    if (count < option->least || count > option->most)
+        return refuse_range(option->name, text, option->least, option->most);
+    *value = (int64_t)count;
     return JB_OK;
 }
 
-/* getopt takes the next word for a value even if that is an option, as in `--output --force`. */
-static bool took_an_option(char **argv) {
-    return optarg == argv[optind - 1] && strncmp(optarg, "--", 2) == 0;
+static jb_status read_real(const jb_option *option, const char *text, double *value) {
+    return jb_parse_real(text, value)
+               ? JB_OK
+               : jb_fail(JB_USAGE, "--%s takes a number, not '%s'", option->name, text);
 }
 
-static void note_replacement(const json_t *given, const jb_option *option, jb_words *warnings) {
-    const char *earlier = json_string_value(json_object_get(given, option->name));
-    if (option->kind != JB_LIST_OPTION || !earlier || strcmp(earlier, optarg) == 0)
-        return;
-    char *text =
-        jb_format("--%s '%s' replaces '%s'; to use both, give it once, with a comma between",
-                  option->name, optarg, earlier);
-    jb_words_add(warnings, text, strlen(text));
-    free(text);
-}
-
-static jb_status read_arguments(const jb_command *command, int argc, char **argv,
-                                const struct option *known, json_t *given, jb_words *warnings) {
-    size_t operands = 0;
-    optind = 0;
-    for (int code = 0, at = 1; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1;
-         at = optind) {
-        const jb_option *option =
-            code >= FIRST_OPTION_CODE ? &jb_options[code - FIRST_OPTION_CODE] : NULL;
-        option = option ? jb_find_option(option->name, command->bit) : NULL;
-        if (option)
-            note_replacement(given, option, warnings);
-        if (code == 1)
-            JB_TRY(add_operand(command, optarg, &operands, given));
-        else if (code == 'h')
-            json_object_set_new(given, "help", json_true());
-        else if (code == ':' || (option && took_an_option(argv)))
-            return jb_fail(JB_USAGE, "%s needs a value", argv[at]);
-        else if (option)
-            set_option(given, option, optarg);
-        else
-            return unknown_option(command, argv[at]);
-    }
-    for (; optind < argc; optind++)
-        JB_TRY(add_operand(command, argv[optind], &operands, given));
+static jb_status read_size(const jb_option *option, const char *text, int64_t *value) {
+    const char *word = option->word;
+    uint64_t bytes = 0;
+    if (word && strcmp(text, word) == 0)
+        *value = -1;
+    else if (jb_parse_size(text, &bytes))
+        *value = (int64_t)bytes;
+    else
+        return jb_fail(JB_USAGE, "--%s takes a size such as 4096, 64KiB or 10MiB%s%s, not '%s'",
+                       option->name, word ? ", or " : "", word ? word : "", text);
     return JB_OK;
 }
 
-jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given,
-                                jb_words *warnings) {
-    /* Other commands' options too, or getopt would take `--dim-size` as short for `--dim-sizes`. */
-    struct option *known = jb_new(jb_option_count + 1, sizeof *known), *next = known;
-    for (size_t i = 0; i < jb_option_count; i++)
-        if (jb_find_option(jb_options[i].name, JB_FOR_ALL) == &jb_options[i])
-            *next++ = (struct option){jb_options[i].name, jb_options[i].argument != NULL, NULL,
-                                      FIRST_OPTION_CODE + (int)i};
-    *given = json_object();
-    jb_status status = read_arguments(command, argc, argv, known, *given, warnings);
-    free(known);
+static jb_status read_choice(const jb_option *option, const char *text, void *field) {
+    char what[64];
+    snprintf(what, sizeof what, "--%s", option->name);
+    jb_choice choice = 0;
+    JB_TRY(jb_choose_word(what, text, option->choices, option->choice_count, &choice));
+    if (option->type == JB_SWITCH_VALUE)
+        *(bool *)field = choice;
+    else
+        *(jb_choice *)field = choice;
+    return JB_OK;
+}
+
+static void add_items(const char *text, jb_words *items) {
+    while (text) {
+        text += strspn(text, " ");
+        size_t length = strcspn(text, ",");
+        jb_words_add(items, text, length);
+        text = text[length] ? text + length + 1 : NULL;
+    }
+}
+
+static jb_status read_numbers(const jb_option *option, const char *text, bool is_list,
+                              void *field) {
+    jb_words items = {0};
+    if (is_list)
+        add_items(text, &items);
+    else
+        jb_words_add(&items, text, strlen(text));
+    jb_counts *counts = option->type == JB_COUNTS_VALUE ? field : NULL;
+    jb_reals *reals = field;
+    if (counts)
+        *counts = (jb_counts){jb_new(items.count, sizeof(int64_t)), items.count};
+    else
+        *reals = (jb_reals){jb_new(items.count, sizeof(double)), items.count};
+    jb_status status = JB_OK;
+    for (size_t i = 0; status == JB_OK && i < items.count; i++)
+        status = counts ? read_count(option, items.items[i], &counts->items[i])
+                        : read_real(option, items.items[i], &reals->items[i]);
+    jb_words_free(&items);
     return status;
 }
 
-/* A scalar as the command line would have it, or NULL. */
-static char *scalar_text(const json_t *value) {
-    if (json_is_string(value))
-        return jb_format("%s", json_string_value(value));
-    if (json_is_boolean(value))
-        return jb_format("%s", json_is_true(value) ? "on" : "off");
-    return json_is_number(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
-}
-
-/* An array repeats the option, or makes a comma list. */
-static jb_status set_from_config(json_t *options, const jb_option *option, const json_t *value) {
-    if (option->kind == JB_FLAG_OPTION) {
-        if (!json_is_boolean(value))
-            return jb_fail(JB_USAGE, "'%s' must be true or false", option->name);
-        json_object_set_new(options, option->name, json_boolean(json_is_true(value)));
+static jb_status read_text(const jb_option *option, const char *text, unsigned command,
+                           void *field) {
+    switch (option->type) {
+    case JB_COUNT_VALUE:
+        return read_count(option, text, field);
+    case JB_SIZE_VALUE:
+        return read_size(option, text, field);
+    case JB_COUNTS_VALUE:
+    case JB_REALS_VALUE:
+        return read_numbers(option, text, command == JB_FOR_SWEEP, field);
+    case JB_CHOICE_VALUE:
+    case JB_SWITCH_VALUE:
+        return read_choice(option, text, field);
+    case JB_WORDS_VALUE:
+        add_items(text, field);
+        return JB_OK;
+    default:
+        *(const char **)field = text;
         return JB_OK;
     }
-    char *list = jb_format("%s", "");
-    size_t count = json_is_array(value) ? json_array_size(value) : 1, done = 0;
-    for (char *item;
-         done < count &&
-         (item = scalar_text(json_is_array(value) ? json_array_get(value, done) : value));
-         done++) {
-        char *longer = jb_format("%s%s%s", list, done ? "," : "", item);
-        if (option->kind == JB_REPEATED_OPTION)
-            set_option(options, option, item);
-        free(item);
-        free(list);
-        list = longer;
+}
+
+static jb_status read_value(const jb_option *option, const json_t *value, unsigned command,
+                            void *field) {
+    if (option->type == JB_FLAG_VALUE)
+        *(bool *)field = json_is_true(value);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        const json_t *item = json_array_get(value, i);
+        jb_words_add(field, json_string_value(item), json_string_length(item));
     }
-    if (option->kind != JB_REPEATED_OPTION)
-        set_option(options, option, list);
-    free(list);
-    return done == count
-               ? JB_OK
-               : jb_fail(JB_USAGE, "'%s' must be text, a number or a list of them", option->name);
+    if (json_is_string(value))
+        return read_text(option, json_string_value(value), command, field);
+    if (!json_is_number(value))
+        return JB_OK;
+    jb_label digits = {{0}};
+    json_dumpb(value, digits.text, sizeof digits.text - 1, JSON_ENCODE_ANY);
+    return read_text(option, digits.text, command, field);
 }
 
-static bool is_listed(const char *name, const char *const *names, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (names[i] && strcmp(name, names[i]) == 0)
-            return true;
-    return false;
-}
-
-static jb_status apply_entry(const jb_command *command, const char *name, const json_t *value,
-                             json_t *options) {
-    static const char *const others[] = {"file", "table", "fact", "dim", "description"};
-    const jb_option *option = jb_find_option(name, command->bit);
-    if (option)
-        return set_from_config(options, option, value);
-    if (is_listed(name, command->operands, JB_MOST_OPERANDS)) {
-        json_object_set_new(options, name, json_deep_copy(value));
-        return json_is_string(value) ? JB_OK : jb_fail(JB_USAGE, "'%s' must be text", name);
-    }
-    /* One file may serve several commands. */
-    bool is_known =
-        jb_find_option(name, JB_FOR_ALL) || is_listed(name, others, JB_COUNT_OF(others));
-    return is_known ? JB_OK : unknown_option(command, name);
-}
-
-static jb_status apply_config(const jb_command *command, const json_t *config, json_t *options) {
-    /* Repeating a run must not replace what it wrote. */
-    static const char *const never[] = {"config", "help", "force", "output", "json"};
-    bool is_record = json_is_object(json_object_get(config, "config"));
-    if (is_record && jb_count_field(config, "format") > JB_RECORD_FORMAT)
-        return jb_fail(JB_USAGE, "a newer joinbench wrote this record");
-    if (!json_is_object(config))
-        return jb_fail(JB_USAGE, "it must be a JSON object of option names");
-    const char *name = NULL;
-    json_t *value = NULL,
-           *entries = is_record ? json_object_get(config, "config") : (json_t *)config;
-    json_object_foreach(entries, name, value) {
-        if (!json_is_null(value) && !is_listed(name, never, is_record ? JB_COUNT_OF(never) : 2))
-            JB_TRY(apply_entry(command, name, value, options));
-    }
-    return JB_OK;
-}
-
-static json_t *defaults(const jb_command *command) {
-    json_t *options = json_object();
-    for (size_t i = 0; i < JB_MOST_OPERANDS && command->operands[i]; i++)
-        json_object_set_new(options, command->operands[i], json_null());
-    for (const jb_option *option = jb_options; option < jb_options + jb_option_count; option++)
-        if (option->commands & command->bit)
-            json_object_set_new(options, option->name,
-                                option->usual ? value_of(option, option->usual)
-                                : option->kind == JB_REPEATED_OPTION ? json_array()
-                                : option->kind == JB_FLAG_OPTION     ? json_false()
-                                                                     : json_null());
-    return options;
-}
-
-jb_status jb_merge_options(const jb_command *command, const json_t *config, const json_t *given,
-                           json_t **options) {
-    static const char *const alternatives[][2] = {{"dim-rows", "dim-size"},
-                                                  {"fact-rows", "fact-rows-per-rank"}};
-    *options = defaults(command);
-    if (config && apply_config(command, config, *options) != JB_OK)
-        return jb_fail(JB_USAGE, "in the config %s: %s", jb_text_field(given, "config"),
-                       jb_message());
-    for (size_t i = 0; i < JB_COUNT_OF(alternatives); i++)
-        for (size_t one = 0; one < 2; one++)
-            if (json_object_get(given, alternatives[i][one]))
-                json_object_set_new(*options, alternatives[i][1 - one], json_null());
-    json_object_update(*options, (json_t *)given);
-    json_object_del(*options, "help");
-    return JB_OK;
-}
-
-json_t *jb_options_for_record(const json_t *options) {
+/* A copy that can be written as JSON, whatever bytes the command line held. */
+static json_t *for_record(const json_t *merged) {
     json_t *copy = json_object(), *value = NULL;
     const char *name = NULL;
-    json_object_foreach((json_t *)options, name, value) {
+    json_object_foreach((json_t *)merged, name, value) {
         json_object_set_new(copy, name,
                             json_is_string(value) ? jb_json_text(json_string_value(value))
                                                   : json_deep_copy(value));
     }
     return copy;
+}
+
+static const char *operand(const json_t *merged, const char *name) {
+    return json_string_value(json_object_get(merged, name));
+}
+
+jb_status jb_read_options(unsigned command, const json_t *merged, jb_options *options) {
+    *options = (jb_options){.config = for_record(merged),
+                            .file = operand(merged, "file"),
+                            .table = operand(merged, "table"),
+                            .tables = {operand(merged, "fact"), operand(merged, "dim")}};
+    options->generates =
+        json_object_get(merged, "keys") && !options->tables[JB_FACT] && !options->tables[JB_DIM];
+    const jb_option *end = jb_option_table + jb_option_count;
+    for (const jb_option *option = jb_option_table; option < end; option++)
+        if (option->type == JB_COUNT_VALUE || option->type == JB_SIZE_VALUE)
+            *(int64_t *)((char *)options + option->field) = JB_UNSET;
+    for (const jb_option *option = jb_option_table; option < end; option++)
+        if (option->commands & command)
+            JB_TRY(read_value(option, json_object_get(merged, option->name), command,
+                              (char *)options + option->field));
+    return JB_OK;
+}
+
+void jb_options_free(jb_options *options) {
+    for (const jb_option *option = jb_option_table; option < jb_option_table + jb_option_count;
+         option++) {
+        void *field = (char *)options + option->field;
+        if (option->type == JB_WORDS_VALUE)
+            jb_words_free(field);
+        else if (option->type == JB_COUNTS_VALUE)
+            free(((jb_counts *)field)->items);
+        else if (option->type == JB_REALS_VALUE)
+            free(((jb_reals *)field)->items);
+    }
+    json_decref(options->config);
+    *options = (jb_options){0};
 }

@@ -1,17 +1,71 @@
-/* Gathers a command's options into one JSON object: defaults, then a config, then the command line.
- */
+/* A command's options, each in its type. option_table.c says which option fills which field. */
 #pragma once
 
 #include "base/words.h"
-#include "cli/command.h"
+#include "table/schema.h"
 
-/* `argv[0]` is the command's name. Free `*given` and `warnings` even on failure. */
-jb_status jb_parse_command_line(const jb_command *command, int argc, char **argv, json_t **given,
-                                jb_words *warnings);
+#include <jansson.h>
 
-/* `config` is an object of options, a record or NULL. Free `*options` even on failure. */
-jb_status jb_merge_options(const jb_command *command, const json_t *config, const json_t *given,
-                           json_t **options);
+/* An option without a default that is not given, or one that the command does not take, is this as
+ * a number, and otherwise NULL, false or empty. */
+#define JB_UNSET INT64_MIN
 
-/* A copy that can be written as JSON, whatever bytes the command line held. */
-json_t *jb_options_for_record(const json_t *options);
+/* One value, or in a sweep those of a comma list. */
+typedef struct {
+    int64_t *items;
+    size_t count;
+} jb_counts;
+
+typedef struct {
+    double *items;
+    size_t count;
+} jb_reals;
+
+/* An index into the option's choices. */
+typedef int jb_choice;
+
+typedef struct {
+    json_t *config; /* all of them as a record holds them; owned, as the lists are */
+    const char *file, *table, *tables[JB_SIDES]; /* the operands */
+
+    jb_words dim_sizes;
+    const char *results, *scratch_dir, *label;
+    bool refine;
+
+    bool generates; /* the tables are those that the next options describe */
+    int64_t fact_rows, fact_rows_per_rank, dim_rows, dim_size;
+    jb_choice keys;
+    jb_counts payload_columns[JB_SIDES], dim_duplicates, seed;
+    jb_reals zipf, match_rate;
+
+    const char *on, *selects[JB_SIDES], *filters[JB_SIDES];
+    jb_choice how;
+
+    int64_t threshold, adaptive_threshold, estimates[JB_SIDES];
+    jb_words hints, strategies;
+    const char *strategy, *calibration, *statistics;
+    bool prefer_sort_merge, plans_by_cost, adaptive;
+
+    bool skew, broadcasts_per_node;
+    int64_t memory_limit, round_size; /* -1 for auto */
+    const char *spill_dir;
+    jb_choice reuse_inputs, simd;
+
+    int64_t repeat, ranks, nodes;
+    const char *output, *json, *config_file;
+    bool bounds, force, help;
+} jb_options;
+
+/* `merged` is what jb_merge_arguments gave for the command with this JB_FOR_ bit, and must outlive
+ * the options. Fails with JB_USAGE, naming the option. Free them even then. */
+jb_status jb_read_options(unsigned command, const json_t *merged, jb_options *options);
+void jb_options_free(jb_options *options);
+
+/* Fails where `text` is NULL or empty. */
+jb_status jb_require(const char *text, const char *shown_as);
+/* For a limit that depends on other options, or on the job. Passes JB_UNSET. */
+jb_status jb_check_range(const char *option, int64_t value, uint64_t least, uint64_t most);
+
+static inline uint64_t jb_given_or(int64_t value, uint64_t otherwise) {
+    return value == JB_UNSET ? otherwise : (uint64_t)value;
+}

@@ -1,7 +1,6 @@
 #include "cli/outputs.h"
 
 #include "base/numbers.h"
-#include "cli/values.h"
 #include "files/whole_file.h"
 
 #include <string.h>
@@ -25,9 +24,15 @@ static bool holds_data(const char *path) {
     return !is_record;
 }
 
-static jb_status check_output(const json_t *options, const char *name, const jb_words *tables) {
-    static const char *const others[] = {"config", "calibration", "statistics", "file", "output"};
-    const char *path = jb_text_option(options, name);
+static jb_status check_output(const jb_options *options, const char *name, const char *path,
+                              const jb_words *tables) {
+    const struct {
+        const char *name, *path;
+    } others[] = {{"config", options->config_file},
+                  {"calibration", options->calibration},
+                  {"statistics", options->statistics},
+                  {"file", options->file},
+                  {"output", options->output}};
     bool is_record = strcmp(name, "json") == 0;
     if (!path || (is_record && strcmp(path, "-") == 0))
         return JB_OK;
@@ -36,19 +41,20 @@ static jb_status check_output(const json_t *options, const char *name, const jb_
             return jb_fail(JB_FAILED, "--%s %s would replace an input; choose another name", name,
                            path);
     for (size_t i = 0; i < JB_COUNT_OF(others); i++)
-        if (strcmp(name, others[i]) != 0 && collide(path, jb_text_option(options, others[i])))
+        if (strcmp(name, others[i].name) != 0 && collide(path, others[i].path))
             return jb_fail(JB_FAILED, "--%s %s is also the command's %s; choose another name", name,
-                           path, others[i]);
-    if (is_record && !jb_is_given(options, "force") && holds_data(path))
+                           path, others[i].name);
+    if (is_record && !options->force && holds_data(path))
         return jb_fail(JB_FAILED, "%s exists and is not a record; pass --force to replace it",
                        path);
     return jb_check_writable(path);
 }
 
-jb_status jb_check_outputs(const jb_comm *comm, const json_t *options, const jb_words *tables) {
-    jb_status status = comm->rank == 0 ? check_output(options, "json", tables) : JB_OK;
+jb_status jb_check_outputs(const jb_comm *comm, const jb_options *options, const jb_words *tables) {
+    jb_status status =
+        comm->rank == 0 ? check_output(options, "json", options->json, tables) : JB_OK;
     if (comm->rank == 0 && status == JB_OK)
-        status = check_output(options, "output", tables);
+        status = check_output(options, "output", options->output, tables);
     return jb_agree(comm, status);
 }
 

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "base/words.h"
+#include "cli/options.h"
 #include "comm/comm.h"
-
-#include <jansson.h>
 
 /* Collective. Checks `--json` and `--output` against each other, against the files that other
  * options name, and against `tables`, which may be NULL. */
-jb_status jb_check_outputs(const jb_comm *comm, const json_t *options, const jb_words *tables);
+jb_status jb_check_outputs(const jb_comm *comm, const jb_options *options, const jb_words *tables);
 
 /* Collective. Refuses a name that promises something else than an HDF5 file of `tables`. */
 jb_status jb_check_hdf5_name(const jb_comm *comm, const char *path, const char *tables);

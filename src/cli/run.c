@@ -2,43 +2,44 @@
 #include "bench/record.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
+#include "cli/join_options.h"
 #include "cli/outputs.h"
-#include "cli/values.h"
 #include "cli/view.h"
-#include "source/hdf5/writer.h"
+#include "files/whole_file.h"
 
 #include <string.h>
 
-static jb_status measure(jb_loaded_join *join, jb_trial *trial, const json_t *options,
+static jb_status measure(jb_subject *subject, jb_trial *trial, const jb_options *options,
                          json_t **record) {
-    for (uint64_t i = 0; i <= join->settings->repeat; i++)
-        JB_TRY(jb_trial_run(&join->engine, trial));
-    const char *output = jb_text_option(options, "output");
+    for (uint64_t i = 0; i <= subject->settings->repeat; i++)
+        JB_TRY(jb_trial_run(trial));
+    const char *output = options->output;
     if (output)
-        JB_TRY(jb_trial_write(&join->engine, trial, output, jb_is_given(options, "force")));
-    *record = jb_run_record(join, trial);
+        JB_TRY(jb_trial_write(trial, output, options->force));
+    *record = jb_run_record(subject, trial);
     jb_warn_of_ignored_hints(*record);
-    jb_warn_of_timings(join->job);
-    return jb_is_given(options, "bounds")
-               ? jb_add_bounds(&join->engine, &trial->outcome.workload, *record)
-               : JB_OK;
+    jb_warn_of_timings(subject->session);
+    return options->bounds ? jb_add_bounds(&trial->step, *record) : JB_OK;
 }
 
-static jb_status load_and_measure(jb_loaded_join *join, const json_t *options, json_t **record) {
-    const char *output = jb_text_option(options, "output");
-    if (output)
-        JB_TRY(jb_writer_check(&join->job->comm, output, jb_is_given(options, "force"), NULL));
-    JB_TRY(jb_join_load(join));
+static jb_status load_and_measure(jb_subject *subject, const jb_options *options, json_t **record) {
+    const char *output = options->output;
+    if (output) {
+        JB_TRY(jb_require_format(subject->session->format, output));
+        JB_TRY(jb_check_new_file(subject->session->comm, output, options->force));
+    }
+    JB_TRY(jb_subject_load(subject));
     jb_trial trial;
-    jb_trial_open(&join->order, &trial);
-    jb_status status = measure(join, &trial, options, record);
+    jb_trial_open(&subject->step, &trial);
+    jb_status status = measure(subject, &trial, options, record);
     jb_trial_close(&trial);
     return status;
 }
 
-static jb_status run(jb_job *job, const json_t *options, json_t **record) {
-    JB_TRY(jb_check_hdf5_name(&job->comm, jb_text_option(options, "output"), "/result"));
-    return jb_with_join(job, options, load_and_measure, record);
+static jb_status run(jb_session *session, const jb_options *options, json_t **record) {
+    JB_TRY(jb_check_hdf5_name(session->comm, options->output, "/result"));
+    JB_TRY(jb_check_spill_option(session->comm, options));
+    return jb_with_join(session, options, load_and_measure, record);
 }
 
 static void print_times(const json_t *record) {
@@ -116,7 +117,7 @@ const jb_command jb_run_command = {
     .name = "run",
     .bit = JB_FOR_RUN,
     .operands = {"fact", "dim"},
-    .usage = "FACT DIM --on COND [options]",
+    .usage = "[FACT DIM --on COND] [options]",
     .purpose = "Plan a join, run it, and report its result, times, bytes and memory",
     .example = "mpirun -n 2 joinbench run data.h5:/fact data.h5:/dim --on key --output result.h5",
     .run = run,

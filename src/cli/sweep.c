@@ -5,76 +5,56 @@
 #include "cli/join_command.h"
 #include "cli/join_options.h"
 #include "cli/outputs.h"
-#include "cli/values.h"
 #include "cli/view.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Data options would be ignored beside the user's own tables, so they are refused. */
-static jb_status refuse_data_options(const json_t *options) {
-    for (const jb_option *option = jb_options; option < jb_options + jb_option_count; option++) {
-        if (option->commands != JB_FOR_DATA)
-            continue;
-        jb_words given = jb_list_option(options, option->name);
-        bool is_usual = given.count == 0 || (given.count == 1 && option->usual &&
-                                             strcmp(given.items[0], option->usual) == 0);
-        jb_words_free(&given);
-        if (!is_usual)
-            return jb_fail(JB_USAGE,
-                           "--%s is for generated tables; leave it out, or leave out FACT and DIM",
-                           option->name);
-    }
-    return JB_OK;
-}
-
-static jb_status check_outputs(jb_job *job, const jb_settings *settings, const json_t *options) {
-    if (!settings->tables[JB_FACT] || !jb_is_given(options, "json"))
-        return jb_check_outputs(&job->comm, options, NULL);
-    jb_loaded_join join;
-    jb_status status = jb_join_open(job, settings, 0, &join);
-    jb_words inputs = status == JB_OK ? jb_join_input_files(&join) : (jb_words){0};
-    jb_join_close(&join);
+static jb_status check_outputs(jb_session *session, const jb_settings *settings,
+                               const jb_options *options) {
+    if (!settings->tables[JB_FACT] || !options->json)
+        return jb_check_outputs(session->comm, options, NULL);
+    jb_subject subject;
+    jb_status status = jb_subject_open(session, settings, 0, &subject);
+    jb_words inputs = status == JB_OK ? jb_subject_files(&subject) : (jb_words){0};
+    jb_subject_close(&subject);
     if (status == JB_OK)
-        status = jb_check_outputs(&job->comm, options, &inputs);
+        status = jb_check_outputs(session->comm, options, &inputs);
     jb_words_free(&inputs);
     return status;
 }
 
-static jb_status read_and_sweep(jb_job *job, const json_t *options, jb_settings *settings,
-                                jb_data_spec **data, json_t **records) {
-    bool has_tables = jb_is_given(options, "fact") || jb_is_given(options, "dim");
+static jb_status read_and_sweep(jb_session *session, const jb_options *options,
+                                jb_settings *settings, jb_data_spec **data, json_t **records) {
     jb_sweep sweep = {.settings = settings,
-                      .scales_with_ranks = jb_is_given(options, "fact-rows-per-rank")};
-    JB_TRY(jb_read_join_settings(job, options, has_tables, settings));
+                      .scales_with_ranks = options->fact_rows_per_rank != JB_UNSET,
+                      .sizes = options->dim_sizes,
+                      .folder = options->results,
+                      .scratch_parent =
+                          options->scratch_dir ? options->scratch_dir : options->results,
+                      .refines = options->refine};
+    JB_TRY(jb_read_join_settings(session, options, settings));
+    JB_TRY(jb_check_spill_option(session->comm, options));
     JB_TRY(jb_require_repeats(settings));
-    JB_TRY(jb_required_option(options, "results", "--results, the folder to write to,",
-                              &sweep.folder));
-    if (!jb_is_given(options, "dim-sizes"))
+    JB_TRY(jb_require(sweep.folder, "--results, the folder to write to,"));
+    if (sweep.sizes.count == 0)
         return jb_fail(JB_USAGE, "--dim-sizes is missing; --help shows an example");
-    JB_TRY(jb_switch_option(options, "refine", "off", "on", &sweep.refines));
-    JB_TRY(has_tables ? refuse_data_options(options)
-                      : jb_read_data_specs(options, job->comm.size, data, &sweep.data_count));
+    if (options->generates)
+        JB_TRY(jb_read_data_specs(options, session->comm->size, data, &sweep.data_count));
     sweep.data = *data;
-    sweep.scratch_parent =
-        jb_is_given(options, "scratch-dir") ? jb_text_option(options, "scratch-dir") : sweep.folder;
-    JB_TRY(check_outputs(job, settings, options));
-
-    sweep.sizes = jb_list_option(options, "dim-sizes");
-    jb_status status = jb_run_sweep(job, &sweep, records);
-    jb_words_free(&sweep.sizes);
-    return status;
+    JB_TRY(check_outputs(session, settings, options));
+    return jb_run_sweep(session, &sweep, records);
 }
 
-static jb_status sweep(jb_job *job, const json_t *options, json_t **record) {
+static jb_status sweep(jb_session *session, const jb_options *options, json_t **record) {
     jb_settings settings;
     jb_data_spec *data = NULL;
     json_t *records = NULL;
-    jb_status status = read_and_sweep(job, options, &settings, &data, &records);
+    jb_status status = read_and_sweep(session, options, &settings, &data, &records);
     if (status == JB_OK) {
         *record = jb_summarise(records);
         json_object_set(*record, "config", settings.config);
-        jb_warn_of_timings(job);
+        jb_warn_of_timings(session);
     }
     json_decref(records);
     free(data);

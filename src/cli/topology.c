@@ -3,16 +3,16 @@
 #include "cli/outputs.h"
 #include "cli/view.h"
 
-static jb_status topology(jb_job *job, const json_t *options, json_t **record) {
-    JB_TRY(jb_check_outputs(&job->comm, options, NULL));
-    if (job->comm.rank != 0)
+static jb_status topology(jb_session *session, const jb_options *options, json_t **record) {
+    JB_TRY(jb_check_outputs(session->comm, options, NULL));
+    if (session->comm->rank != 0)
         return JB_OK;
     json_t *ranks = json_array();
-    for (int rank = 0; rank < job->comm.size; rank++)
-        json_array_append_new(ranks, jb_place_json(job, rank));
-    *record =
-        json_pack("{s:i, s:i, s:i, s:o, s:o}", "format", JB_RECORD_FORMAT, "ranks", job->comm.size,
-                  "nodes", job->comm.nodes, "machine", jb_machine_json(job), "per_rank", ranks);
+    for (int rank = 0; rank < session->comm->size; rank++)
+        json_array_append_new(ranks, jb_place_json(session, rank));
+    *record = json_pack("{s:i, s:i, s:i, s:o, s:o}", "format", JB_RECORD_FORMAT, "ranks",
+                        session->comm->size, "nodes", session->comm->nodes, "machine",
+                        jb_machine_json(session), "per_rank", ranks);
     return JB_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "comm/broadcast.h"
 
 #include "base/numbers.h"
+#include "comm/communicators.h"
 
 /* Well inside MPI's int counts. */
 static const size_t most_words_per_call = (size_t)1 << 26;
@@ -24,7 +25,7 @@ void jb_broadcast_slices(const jb_comm *comm, jb_meter *meter, jb_traffic traffi
         int root = per_node ? comm->node_of[rank] : rank;
         for (size_t done = 0; done < words[rank]; done += most_words_per_call)
             MPI_Bcast(table + done, (int)jb_min(most_words_per_call, words[rank] - done),
-                      MPI_UINT64_T, root, per_node ? comm->leaders : comm->all);
+                      MPI_UINT64_T, root, per_node ? comm->mpi->leaders : comm->mpi->all);
         if (root == (per_node ? comm->node_of[comm->rank] : comm->rank))
             count_slice(comm, meter, traffic, per_node, 8 * words[rank]);
         else
@@ -36,7 +37,7 @@ void jb_merge_bitmaps(const jb_comm *comm, uint64_t *bitmap, size_t words) {
     const size_t piece = (size_t)1 << 17; /* MPI's own buffers are outside the budget */
     for (size_t done = 0; done < words; done += piece)
         MPI_Allreduce(MPI_IN_PLACE, bitmap + done, (int)jb_min(piece, words - done), MPI_UINT64_T,
-                      MPI_BOR, comm->all);
+                      MPI_BOR, comm->mpi->all);
 }
 
 size_t jb_pass_along(const jb_comm *comm, jb_meter *meter, jb_traffic traffic,
@@ -44,7 +45,7 @@ size_t jb_pass_along(const jb_comm *comm, jb_meter *meter, jb_traffic traffic,
     int next = (comm->rank + 1) % comm->size, before = (comm->rank + comm->size - 1) % comm->size;
     MPI_Status status;
     MPI_Sendrecv(outgoing, (int)words, MPI_UINT64_T, next, 0, incoming, (int)room, MPI_UINT64_T,
-                 before, 0, comm->all, &status);
+                 before, 0, comm->mpi->all, &status);
     int arrived = 0;
     MPI_Get_count(&status, MPI_UINT64_T, &arrived);
     jb_comm_count_sent(comm, meter, traffic, next, 8 * words);

@@ -6,22 +6,26 @@
 #include "base/meter.h"
 #include "base/status.h"
 
-#include <mpi.h>
 #include <stddef.h>
 
 typedef struct {
-    MPI_Comm all;
+    struct jb_communicators *mpi; /* see comm/communicators.h; owned */
     int rank, size;
-    MPI_Comm node; /* the ranks that share memory with this one */
-    int node_rank, node_size;
-    MPI_Comm leaders; /* the first rank of each node; MPI_COMM_NULL on the others */
+    int node_rank, node_size; /* among the ranks that share memory with this one */
     int nodes;
-    int *node_of; /* by rank, a node's rank in `leaders`; owned */
+    int *node_of; /* by rank; nodes are numbered in the order of their first ranks. Owned. */
 } jb_comm;
 
-/* Collective over `ranks`, which must outlive `comm`. */
-void jb_comm_open(MPI_Comm ranks, jb_comm *comm);
+/* Collective. The first starts MPI and gives all ranks of the job; the second ends it. */
+void jb_comm_start(jb_comm *world);
+void jb_comm_stop(jb_comm *world);
+
+/* Collective, both. The ranks of this node, as a job of their own. */
+void jb_comm_open_node(const jb_comm *whole, jb_comm *node);
 void jb_comm_close(jb_comm *comm);
+
+/* The MPI library's name and version. Works before jb_comm_start. The caller frees it. */
+char *jb_mpi_version(void);
 
 /* Collective. Returns the gravest status of any rank, and gives all ranks that rank's message. */
 jb_status jb_gravest_status(const jb_comm *comm, jb_status local);
@@ -31,14 +35,6 @@ static inline jb_status jb_agree(const jb_comm *comm, jb_status local) {
     jb_status agreed = jb_gravest_status(comm, local);
     return agreed != JB_OK ? agreed : local; /* shows analysers that a failure stays one */
 }
-
-/* Collective, all three. */
-uint64_t jb_comm_sum(const jb_comm *comm, uint64_t value);
-uint64_t jb_comm_min(const jb_comm *comm, uint64_t value);
-uint64_t jb_comm_max(const jb_comm *comm, uint64_t value);
-
-/* Collective. Replaces `*text` on the other ranks with a copy of rank 0's, which may be NULL. */
-void jb_comm_share_text(const jb_comm *comm, char **text);
 
 /* Books `bytes` of payload that this rank gives to another. */
 void jb_comm_count_sent(const jb_comm *comm, jb_meter *meter, jb_traffic traffic, int receiver,

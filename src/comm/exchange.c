@@ -1,5 +1,7 @@
 #include "comm/exchange.h"
 
+#include "comm/communicators.h"
+
 /* The low half of a code picks the rank, which leaves the high half to partitions and buckets. */
 enum { RANK_BITS_SHIFT = 0 };
 
@@ -43,7 +45,7 @@ static void trade_headers(jb_exchange *x, sender_state state) {
         int words = (int)(x->slots[rank].next - x->outgoing) - x->send_offsets[rank];
         x->sent[rank] = (struct jb_round_header){words, (int)state};
     }
-    MPI_Alltoall(x->sent, 2, MPI_INT, x->received, 2, MPI_INT, x->comm->all);
+    MPI_Alltoall(x->sent, 2, MPI_INT, x->received, 2, MPI_INT, x->comm->mpi->all);
     bool all_done = true, any_failed = false;
     for (int rank = 0; rank < x->comm->size; rank++) {
         all_done &= x->received[rank].state == IS_DONE;
@@ -65,7 +67,7 @@ static size_t trade_rows(jb_exchange *x) {
         jb_comm_count_sent(x->comm, x->meter, x->traffic, rank, 8 * (uint64_t)x->send_words[rank]);
     }
     MPI_Alltoallv(x->outgoing, x->send_words, x->send_offsets, MPI_UINT64_T, x->incoming,
-                  x->receive_words, x->receive_offsets, MPI_UINT64_T, x->comm->all);
+                  x->receive_words, x->receive_offsets, MPI_UINT64_T, x->comm->mpi->all);
     x->meter->received += 8 * (uint64_t)total;
     return (size_t)total;
 }

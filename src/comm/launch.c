@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "comm/collectives.h"
+#include "comm/communicators.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,15 +2,11 @@
 
 #include "base/numbers.h"
 #include "comm/broadcast.h"
+#include "comm/collectives.h"
+#include "comm/communicators.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static double slowest_since(const jb_comm *comm, double start) {
-    double seconds = jb_now() - start;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, comm->all);
-    return seconds;
-}
 
 jb_status jb_time_all_to_all(const jb_comm *comm, jb_budget *budget, uint64_t bytes,
                              uint64_t slot_bytes, double *seconds) {
@@ -36,11 +32,11 @@ jb_status jb_time_all_to_all(const jb_comm *comm, jb_budget *budget, uint64_t by
         memset(outgoing, (int)(done / slot_words), ranks * slot_words * 8);
         /* As in a join, the counts go first, which starts all ranks together. Otherwise an early
          * sender's rows queue ahead of its reply to a late one, and a duplex link runs one way. */
-        MPI_Alltoall(counts, 1, MPI_INT, arriving, 1, MPI_INT, comm->all);
+        MPI_Alltoall(counts, 1, MPI_INT, arriving, 1, MPI_INT, comm->mpi->all);
         MPI_Alltoallv(outgoing, counts, offsets, MPI_UINT64_T, incoming, arriving, offsets,
-                      MPI_UINT64_T, comm->all);
+                      MPI_UINT64_T, comm->mpi->all);
     }
-    *seconds = slowest_since(comm, start);
+    *seconds = jb_comm_slowest(comm, jb_now() - start);
     jb_arena_release(&arena);
     return status;
 }
@@ -58,7 +54,7 @@ jb_status jb_time_broadcast(const jb_comm *comm, jb_budget *budget, uint64_t byt
         words[rank] = bytes / 8 / ranks;
     if (status == JB_OK)
         jb_broadcast_slices(comm, &meter, JB_BROADCAST, false, table, words);
-    *seconds = slowest_since(comm, start);
+    *seconds = jb_comm_slowest(comm, jb_now() - start);
     jb_arena_release(&arena);
     return status;
 }

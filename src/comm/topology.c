@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "comm/collectives.h"
+#include "comm/communicators.h"
 
 #include <hwloc.h>
 #include <stdio.h>
@@ -20,7 +22,7 @@ static int count_usable_cpus(const jb_comm *comm, hwloc_const_cpuset_t binding) 
     unsigned long mask[CPU_MASK_WORDS];
     for (unsigned i = 0; i < CPU_MASK_WORDS; i++)
         mask[i] = hwloc_bitmap_to_ith_ulong(binding, i);
-    MPI_Allreduce(MPI_IN_PLACE, mask, CPU_MASK_WORDS, MPI_UNSIGNED_LONG, MPI_BOR, comm->node);
+    MPI_Allreduce(MPI_IN_PLACE, mask, CPU_MASK_WORDS, MPI_UNSIGNED_LONG, MPI_BOR, comm->mpi->node);
     int count = 0;
     for (unsigned i = 0; i < CPU_MASK_WORDS; i++)
         count += __builtin_popcountl(mask[i]);
@@ -40,8 +42,10 @@ static uint64_t cache_size(hwloc_topology_t machine, hwloc_obj_t cpu, hwloc_obj_
 
 static void describe(const jb_comm *comm, hwloc_topology_t machine, hwloc_const_cpuset_t binding,
                      jb_rank_place *info, jb_topology *topology) {
+    char host[MPI_MAX_PROCESSOR_NAME] = "";
     int length = 0;
-    MPI_Get_processor_name(info->host, &length);
+    MPI_Get_processor_name(host, &length);
+    snprintf(info->host, sizeof info->host, "%.255s", host);
     hwloc_obj_t package = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PACKAGE, 0);
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     snprintf(info->cpu, sizeof info->cpu, "%s", model ? model : "unknown CPU");
@@ -83,9 +87,7 @@ jb_status jb_topology_discover(const jb_comm *comm, jb_topology *topology) {
             hwloc_bitmap_copy(binding, hwloc_topology_get_topology_cpuset(machine));
         jb_rank_place info = {0};
         describe(comm, machine, binding, &info, topology);
-        topology->ranks = comm->rank == 0 ? jb_new((size_t)comm->size, sizeof info) : NULL;
-        MPI_Gather(&info, sizeof info, MPI_BYTE, topology->ranks, sizeof info, MPI_BYTE, 0,
-                   comm->all);
+        topology->ranks = jb_comm_gather(comm, &info, sizeof info);
     }
     hwloc_bitmap_free(binding);
     if (machine)

@@ -4,7 +4,7 @@
 #include "comm/comm.h"
 
 typedef struct {
-    char host[MPI_MAX_PROCESSOR_NAME], cpu[96], cpus[96];
+    char host[256], cpu[96], cpus[96];
     int packages, numa_nodes, cores, threads;
     int numa_node; /* of the rank; -1 if it may run on several */
     uint64_t l1, l2, l3, memory;

@@ -5,8 +5,8 @@
 
 /* Starts zeroed. It is kept from one run to the next, as the budget keeps private memory. */
 typedef struct {
-    MPI_Win handle;
-    void *memory; /* aligned to a cache line; NULL when there is no window */
+    struct jb_window_handle *handle; /* owned */
+    void *memory;                    /* aligned to a cache line; NULL when there is no window */
     uint64_t bytes;
 } jb_window;
 

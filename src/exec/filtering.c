@@ -14,27 +14,25 @@ static jb_row_bits evaluate(jb_filtering *filtering, const jb_batch *batch) {
     return passing;
 }
 
-jb_status jb_filter_input(jb_engine *engine, jb_side side, jb_arena *arena,
-                          jb_filtering *filtering) {
-    jb_input *input = &engine->inputs[side];
-    const jb_filter *filter = &engine->query->filters[side];
+jb_status jb_filter_relation(jb_relation *input, const jb_filter *filter, size_t batch_rows,
+                             jb_arena *arena, jb_filtering *filtering) {
+    jb_session *session = input->session;
     *filtering =
         (jb_filtering){.filter = filter, .schema = input->schema, .passing_rows = input->rows};
     if (filter->count == 0)
         return JB_OK;
 
-    size_t batch_rows = jb_batch_rows(engine->query);
-    jb_predicate_take(arena, engine->kernels, filter->terms, filter->count, batch_rows,
+    jb_predicate_take(arena, session->tuning.kernels, filter->terms, filter->count, batch_rows,
                       &filtering->predicate);
     jb_batch view = {.lanes = jb_take(arena, input->schema->lanes, sizeof(void *))};
-    if (input->rows / 8 <= jb_budget_free(engine->budget) / 32)
+    if (input->rows / 8 <= jb_budget_free(&session->budget) / 32)
         filtering->passing = jb_take(arena, jb_bitmap_words(input->rows), sizeof(uint64_t));
     JB_TRY(arena->status);
     jb_predicate_load(&filtering->predicate, 1, &filter->literal_schema, &filter->literals, false);
 
     filtering->passing_rows = 0;
     for (uint64_t first = 0; first < input->rows; first += view.rows) {
-        JB_TRY(jb_input_view(input, &engine->meter, first, batch_rows, true, &view));
+        JB_TRY(jb_relation_view(input, first, batch_rows, true, &view));
         jb_row_bits passing = evaluate(filtering, &view);
         filtering->passing_rows += jb_count_bits(&passing);
         if (filtering->passing)

@@ -1,8 +1,9 @@
 /* Applies one side's filter. It runs before the final plan, which needs the number of rows left. */
 #pragma once
 
-#include "exec/engine.h"
-#include "join/predicate.h"
+#include "exec/relation.h"
+#include "expr/filter.h"
+#include "expr/predicate.h"
 
 typedef struct {
     const jb_filter *filter;
@@ -14,8 +15,8 @@ typedef struct {
     uint64_t *passing;
 } jb_filtering;
 
-jb_status jb_filter_input(jb_engine *engine, jb_side side, jb_arena *arena,
-                          jb_filtering *filtering);
+jb_status jb_filter_relation(jb_relation *input, const jb_filter *filter, size_t batch_rows,
+                             jb_arena *arena, jb_filtering *filtering);
 
 /* Which rows of `batch` pass. It starts at row `first` of the slice, a multiple of 8. */
 jb_row_bits jb_passing_rows(jb_filtering *filtering, uint64_t first, const jb_batch *batch);

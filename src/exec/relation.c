@@ -1,4 +1,4 @@
-#include "exec/input.h"
+#include "exec/relation.h"
 
 #include "base/numbers.h"
 
@@ -7,92 +7,210 @@
 
 enum { WINDOW_BYTES = 512 * 1024 };
 
-jb_input jb_input_slice(const jb_comm *comm, const jb_schema *schema, jb_table_file *file,
-                        uint64_t total_rows, jb_budget *budget) {
-    uint64_t rank = (uint64_t)comm->rank, ranks = (uint64_t)comm->size;
-    uint64_t first = jb_share_start(total_rows, rank, ranks);
-    return (jb_input){.schema = schema,
-                      .file = file,
-                      .total_rows = total_rows,
-                      .first_row = first,
-                      .rows = jb_share_start(total_rows, rank + 1, ranks) - first,
-                      .arena = {.budget = budget}};
-}
-
 static size_t window_rows(const jb_schema *schema) {
     return jb_round_up(jb_divide_up(WINDOW_BYTES, jb_schema_row_bytes(schema)), 64);
 }
 
-uint64_t jb_input_bytes(const jb_schema *schema, uint64_t total_rows, uint64_t ranks,
-                        bool streamed) {
-    uint64_t rows = jb_divide_up(total_rows, ranks), padding = 4096 + 136 * schema->lanes;
-    return (streamed ? jb_min(rows, window_rows(schema)) : rows) * jb_schema_row_bytes(schema) +
-           padding;
+/* With what aligning the lanes can add. */
+static uint64_t batch_bytes(const jb_schema *schema, uint64_t rows) {
+    return rows * jb_schema_row_bytes(schema) + JB_PAGE + 136 * schema->lanes;
 }
 
-jb_status jb_input_reserve(jb_input *input) {
-    input->held = jb_batch_take(&input->arena, input->schema, input->rows);
-    return input->arena.status;
+jb_relation jb_relation_of(jb_session *session, jb_source *source, uint64_t total_rows) {
+    jb_slice slice = jb_slice_of(session->comm, total_rows);
+    return (jb_relation){.session = session,
+                         .schema = &source->schema,
+                         .rows = slice.count,
+                         .total_rows = total_rows,
+                         .source = source,
+                         .first_row = slice.first,
+                         .arena = {.budget = &session->budget}};
 }
 
-jb_status jb_input_load(jb_input *input, jb_holding holding) {
-    input->streamed = holding == JB_STREAMED;
-    if (holding == JB_REUSED)
-        input->given_bytes = jb_new(input->schema->lanes, sizeof *input->given_bytes);
-    if (!input->streamed) {
-        JB_TRY(jb_input_reserve(input));
-        return jb_table_read(input->file, input->first_row, &input->held);
+uint64_t jb_relation_bytes(const jb_relation *relation, uint64_t ranks, bool streamed) {
+    uint64_t rows = jb_divide_up(relation->total_rows, ranks);
+    return batch_bytes(relation->schema,
+                       streamed ? jb_min(rows, window_rows(relation->schema)) : rows);
+}
+
+static jb_status add_segment(jb_relation *relation) {
+    size_t count = relation->resident_rows / relation->segment_rows;
+    relation->segments = jb_resize(relation->segments, count + 1, sizeof(jb_batch));
+    relation->segments[count] =
+        jb_batch_take(&relation->arena, relation->schema, relation->segment_rows);
+    return relation->arena.status;
+}
+
+static jb_status take_window(jb_relation *relation, size_t rows) {
+    relation->window = jb_batch_take(&relation->arena, relation->schema, rows);
+    relation->window.rows = 0;
+    return relation->arena.status;
+}
+
+static jb_status read_whole(jb_relation *relation) {
+    relation->segments->rows = relation->resident_rows = relation->rows;
+    return relation->source->does->read(relation->source, relation->first_row, relation->segments);
+}
+
+jb_status jb_relation_load(jb_relation *relation) {
+    if (relation->holding == JB_STREAMED)
+        return take_window(relation, jb_min(relation->rows, window_rows(relation->schema)));
+    if (relation->holding == JB_REUSED)
+        relation->given_bytes = jb_new(relation->schema->lanes, sizeof *relation->given_bytes);
+    relation->segment_rows = jb_max(relation->rows, 1);
+    JB_TRY(add_segment(relation));
+    return read_whole(relation);
+}
+
+static void release_allowance(jb_relation *relation, uint64_t bytes) {
+    relation->allowance -= bytes;
+    relation->session->budget.reserved -= bytes;
+}
+
+jb_status jb_relation_open(jb_session *session, const jb_schema *schema, uint64_t allowance,
+                           jb_relation *relation) {
+    *relation = (jb_relation){.session = session,
+                              .schema = schema,
+                              .file = {.folder = session->tuning.spill_folder},
+                              .arena = {.budget = &session->budget},
+                              .segment_rows = window_rows(schema)};
+    JB_TRY(take_window(relation, relation->segment_rows));
+    relation->allowance = jb_min(allowance, jb_budget_free(&session->budget));
+    session->budget.reserved += relation->allowance;
+    return JB_OK;
+}
+
+/* A spilled segment is its lanes, one after another. */
+static jb_status spill_window(jb_relation *relation) {
+    jb_meter *meter = &relation->session->meter;
+    jb_phase resumed = jb_meter_enter(meter, JB_PHASE_SPILL);
+    jb_status status = JB_OK;
+    for (size_t lane = 0; status == JB_OK && lane < relation->schema->lanes; lane++) {
+        uint64_t bytes = relation->window.rows * relation->schema->lane_widths[lane], offset = 0;
+        status = jb_spill_append(&relation->file, relation->window.lanes[lane], bytes, &offset);
+        meter->spilled += bytes;
     }
-    input->window_rows = jb_min(input->rows, window_rows(input->schema));
-    input->held = jb_batch_take(&input->arena, input->schema, input->window_rows);
-    input->held.rows = 0;
-    return input->arena.status;
+    jb_meter_enter(meter, resumed);
+    relation->window.rows = 0;
+    return status;
 }
 
-void jb_input_free(jb_input *input) {
-    jb_arena_release(&input->arena);
-    free(input->given_bytes);
-    input->given_bytes = NULL;
+/* Where the next segment's rows go: into memory while the allowance lasts. */
+static jb_status start_segment(jb_relation *relation) {
+    uint64_t bytes = batch_bytes(relation->schema, relation->segment_rows);
+    if (relation->holding == JB_STREAMED)
+        return spill_window(relation);
+    if (relation->allowance < bytes) {
+        relation->holding = JB_STREAMED;
+        return JB_OK;
+    }
+    release_allowance(relation, bytes);
+    return add_segment(relation);
 }
 
-void *jb_input_give_up(jb_input *input, size_t bytes) {
-    for (size_t lane = 0; input->given_bytes && lane < input->schema->lanes; lane++) {
-        uint64_t start = input->given_bytes[lane];
-        if (start + bytes <= input->finished_rows * input->schema->lane_widths[lane]) {
-            input->given_bytes[lane] += bytes;
-            input->is_overwritten = true;
-            return (char *)input->held.lanes[lane] + start;
+static jb_status append(void *self, const jb_batch *batch) {
+    jb_relation *relation = self;
+    for (size_t done = 0, count = 0; done < batch->rows; done += count, relation->rows += count) {
+        size_t at = relation->rows % relation->segment_rows;
+        if (at == 0)
+            JB_TRY(start_segment(relation));
+        bool spills = relation->holding == JB_STREAMED;
+        jb_batch *to = spills ? &relation->window
+                              : &relation->segments[relation->rows / relation->segment_rows];
+        count = jb_min(batch->rows - done, relation->segment_rows - at);
+        jb_batch_copy(relation->schema, batch, done, count, to, at);
+        to->rows = at + count;
+        relation->resident_rows += spills ? 0 : count;
+    }
+    return JB_OK;
+}
+
+jb_sink jb_relation_sink(jb_relation *relation) {
+    return (jb_sink){.consume = append, .self = relation};
+}
+
+jb_status jb_relation_seal(jb_relation *relation, jb_status status) {
+    release_allowance(relation, relation->allowance);
+    if (status == JB_OK && relation->window.rows > 0)
+        status = spill_window(relation);
+    relation->total_rows = jb_comm_sum(relation->session->comm, relation->rows);
+    return jb_agree(relation->session->comm, status);
+}
+
+void jb_relation_free(jb_relation *relation) {
+    if (!relation->session)
+        return;
+    release_allowance(relation, relation->allowance);
+    jb_spill_close(&relation->file);
+    jb_arena_release(&relation->arena);
+    free(relation->segments);
+    free(relation->given_bytes);
+    *relation = (jb_relation){0};
+}
+
+/* Stops short at the end of a segment. */
+static jb_status read_spilled(jb_relation *relation, uint64_t first) {
+    const jb_schema *schema = relation->schema;
+    uint64_t at = first % relation->segment_rows, start = first - at;
+    uint64_t stored = jb_min(relation->segment_rows, relation->rows - start);
+    uint64_t offset = (start - relation->resident_rows) * jb_schema_row_bytes(schema);
+    relation->window.rows = jb_min(relation->window.rows, stored - at);
+    for (size_t lane = 0; lane < schema->lanes; offset += stored * schema->lane_widths[lane++]) {
+        size_t width = schema->lane_widths[lane];
+        JB_TRY(jb_spill_read(&relation->file, offset + at * width, relation->window.rows * width,
+                             relation->window.lanes[lane]));
+    }
+    return JB_OK;
+}
+
+static jb_status move_window(jb_relation *relation, uint64_t first, size_t count) {
+    jb_meter *meter = &relation->session->meter;
+    jb_source *source = relation->source;
+    relation->window_first = first;
+    relation->window.rows =
+        jb_min(jb_min(count, window_rows(relation->schema)), relation->rows - first);
+    jb_phase resumed = jb_meter_enter(meter, source ? JB_PHASE_READ : JB_PHASE_SPILL);
+    jb_status status =
+        source ? source->does->read(source, relation->first_row + first, &relation->window)
+               : read_spilled(relation, first);
+    jb_meter_enter(meter, resumed);
+    return status;
+}
+
+jb_status jb_relation_view(jb_relation *relation, uint64_t first, size_t count, bool read_ahead,
+                           jb_batch *view) {
+    const jb_batch *held = &relation->window;
+    uint64_t at = first - relation->window_first;
+    if (first < relation->resident_rows) {
+        held = &relation->segments[first / relation->segment_rows];
+        at = first % relation->segment_rows;
+    } else if (!read_ahead || first <= relation->window_first || at >= held->rows) {
+        /* Each pass reads from the start, so that no run finds the last one's rows. */
+        JB_TRY(move_window(relation, first, read_ahead ? SIZE_MAX : count));
+        at = 0;
+    }
+    jb_batch_slice(relation->schema, held, at, jb_min(count, held->rows - at), view);
+    return JB_OK;
+}
+
+void *jb_relation_give_up(jb_relation *relation, size_t bytes) {
+    for (size_t lane = 0; relation->given_bytes && lane < relation->schema->lanes; lane++) {
+        uint64_t start = relation->given_bytes[lane];
+        if (start + bytes <= relation->finished_rows * relation->schema->lane_widths[lane]) {
+            relation->given_bytes[lane] += bytes;
+            relation->is_overwritten = true;
+            return (char *)relation->segments->lanes[lane] + start;
         }
     }
     return NULL;
 }
 
-jb_status jb_input_restore(jb_input *input) {
-    input->finished_rows = 0;
-    if (!input->is_overwritten)
+jb_status jb_relation_restore(jb_relation *relation) {
+    relation->finished_rows = 0;
+    if (!relation->is_overwritten)
         return JB_OK;
-    JB_TRY(jb_table_read(input->file, input->first_row, &input->held));
-    memset(input->given_bytes, 0, input->schema->lanes * sizeof *input->given_bytes);
-    input->is_overwritten = false;
-    return JB_OK;
-}
-
-jb_status jb_input_view(jb_input *input, jb_meter *meter, uint64_t first, size_t count,
-                        bool read_ahead, jb_batch *view) {
-    /* Each pass reads the file from its start, so that no run finds the last one's rows. */
-    bool is_held =
-        read_ahead && first > input->held_first && first < input->held_first + input->held.rows;
-    if (input->streamed && !is_held) {
-        size_t wanted = read_ahead ? input->window_rows : jb_min(count, input->window_rows);
-        input->held_first = first;
-        input->held.rows = jb_min(wanted, input->rows - first);
-        jb_phase resumed = jb_meter_enter(meter, JB_PHASE_READ);
-        jb_status status = jb_table_read(input->file, input->first_row + first, &input->held);
-        jb_meter_enter(meter, resumed);
-        JB_TRY(status);
-    }
-    size_t offset = first - input->held_first;
-    jb_batch_slice(input->schema, &input->held, offset, jb_min(count, input->held.rows - offset),
-                   view);
+    JB_TRY(read_whole(relation));
+    memset(relation->given_bytes, 0, relation->schema->lanes * sizeof *relation->given_bytes);
+    relation->is_overwritten = false;
     return JB_OK;
 }

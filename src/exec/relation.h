@@ -1,48 +1,63 @@
-/* One rank's slice of a table: resident, or streamed from its file where memory is short.
+/* One rank's rows of a table or of a join's result, in lanes.
  *
- * A resident slice can give up the memory of the rows that a run has finished with. That spares the
- * run as much fresh memory, whose first touch can take longer than the join. */
+ * The first rows are resident, in segments of equal length. Any others pass through a window, from
+ * the table's source or from a spill file. A relation that is loaded whole has one segment, and
+ * can give up the memory of the rows that a run has finished with. That spares the run as much
+ * fresh memory, whose first touch can take longer than the join. */
 #pragma once
 
-#include "source/hdf5/table_file.h"
+#include "exec/session.h"
+#include "files/spill_file.h"
 
 typedef enum { JB_KEPT, JB_REUSED, JB_STREAMED } jb_holding;
 
 typedef struct {
+    jb_session *session;
     const jb_schema *schema;
-    jb_table_file *file; /* not owned; needed only while loading or streaming */
-    uint64_t total_rows, first_row, rows;
-    bool streamed;
+    uint64_t rows, total_rows; /* on this rank, and on all */
+    jb_holding holding;        /* JB_STREAMED where any rows are not resident */
+
+    jb_source *source;  /* not owned; NULL where the rows came through the sink */
+    uint64_t first_row; /* in the source */
+    jb_spill_file file;
+
     jb_arena arena;
-    jb_batch held;       /* all rows, or a window on them */
-    uint64_t held_first; /* within the slice */
-    size_t window_rows;
-    uint64_t finished_rows; /* set by the run: it will not read those before this again */
-    uint64_t *given_bytes;  /* by lane, from its start; NULL where the slice must stay whole */
+    jb_batch *segments; /* owned */
+    uint64_t segment_rows, resident_rows;
+    uint64_t allowance; /* reserved for further segments, while rows come in */
+    jb_batch window;
+    uint64_t window_first;
+
+    uint64_t finished_rows; /* the run will not read those before this again */
+    uint64_t *given_bytes;  /* by lane, from its start; NULL where the rows must stay whole */
     bool is_overwritten;
-} jb_input;
+} jb_relation;
 
-/* This rank's share of the first `total_rows` rows; nothing is held yet. */
-jb_input jb_input_slice(const jb_comm *comm, const jb_schema *schema, jb_table_file *file,
-                        uint64_t total_rows, jb_budget *budget);
+/* This rank's share of the first `total_rows` rows of `source`. Nothing is held until it is loaded,
+ * as its `holding` then says. */
+jb_relation jb_relation_of(jb_session *session, jb_source *source, uint64_t total_rows);
+jb_status jb_relation_load(jb_relation *relation);
+/* What the largest share takes of the budget, resident or streamed. */
+uint64_t jb_relation_bytes(const jb_relation *relation, uint64_t ranks, bool streamed);
 
-/* What the largest slice takes of the budget, resident or streamed. */
-uint64_t jb_input_bytes(const jb_schema *schema, uint64_t total_rows, uint64_t ranks,
-                        bool streamed);
+/* An empty relation, to be filled through its sink. It sets `allowance` bytes of the budget aside
+ * until it is sealed, and spills the rows that they cannot hold. Free it even on failure. */
+jb_status jb_relation_open(jb_session *session, const jb_schema *schema, uint64_t allowance,
+                           jb_relation *relation);
+jb_sink jb_relation_sink(jb_relation *relation);
+/* Collective. Makes it ready to be read. `status` is how filling it went. */
+jb_status jb_relation_seal(jb_relation *relation, jb_status status);
 
-/* Takes room for all rows, to be filled by the caller. */
-jb_status jb_input_reserve(jb_input *input);
-jb_status jb_input_load(jb_input *input, jb_holding holding);
-void jb_input_free(jb_input *input);
+/* Takes a zeroed relation too. */
+void jb_relation_free(jb_relation *relation);
+
+/* Points `view` at up to `count` rows from `first` on; at fewer only where the rows, a segment or
+ * the window end, which is after a multiple of 64. `read_ahead` fills the whole window. */
+jb_status jb_relation_view(jb_relation *relation, uint64_t first, size_t count, bool read_ahead,
+                           jb_batch *view);
 
 /* Memory of finished rows, to overwrite until the run ends; NULL where there is too little.
  * `bytes` is a multiple of a cache line, and the memory is aligned to one. */
-void *jb_input_give_up(jb_input *input, size_t bytes);
-/* Readies the slice for a run. If the last one overwrote any of it, it is read again. */
-jb_status jb_input_restore(jb_input *input);
-
-/* Points `view` at up to `count` rows from `first` on; at fewer only where the slice or a window
- * ends, which is after a multiple of 64. With `read_ahead`, a streamed input reads a whole window.
- */
-jb_status jb_input_view(jb_input *input, jb_meter *meter, uint64_t first, size_t count,
-                        bool read_ahead, jb_batch *view);
+void *jb_relation_give_up(jb_relation *relation, size_t bytes);
+/* Readies the rows for a run. If the last one overwrote any, they are read again. */
+jb_status jb_relation_restore(jb_relation *relation);

@@ -10,42 +10,41 @@ static jb_phase moving_phase(const jb_replica *replica) {
 }
 
 static jb_status take_block(jb_replica *replica, uint64_t capacity, size_t words, bool indexed) {
-    jb_engine *engine = replica->run->engine;
+    jb_session *session = replica->run->session;
     if (!replica->per_node) {
         replica->block = jb_block_take(&replica->arena, capacity, words, indexed);
         return JB_OK;
     }
     uint64_t bytes = jb_block_bytes(capacity, words, indexed);
-    uint64_t share = bytes / (uint64_t)engine->comm->node_size;
-    jb_status status = jb_budget_charge(engine->budget, share);
+    uint64_t share = bytes / (uint64_t)session->comm->node_size;
+    jb_status status = jb_budget_charge(&session->budget, share);
     replica->window_share = status == JB_OK ? share : 0;
-    JB_TRY(jb_agree(engine->comm, status));
-    JB_TRY(jb_window_resize(engine->comm, bytes, &engine->window));
-    replica->block = jb_block_place(engine->window.memory, capacity, words, indexed);
+    JB_TRY(jb_agree(session->comm, status));
+    JB_TRY(jb_window_resize(session->comm, bytes, &session->window));
+    replica->block = jb_block_place(session->window.memory, capacity, words, indexed);
     return JB_OK;
 }
 
 jb_status jb_replica_open(jb_replica *replica, uint64_t bytes, uint64_t probe_rows) {
     jb_run *run = replica->run;
-    const jb_comm *comm = run->engine->comm;
-    size_t words = run->layout.formats[replica->side].words, ranks = (size_t)comm->size;
+    const jb_comm *comm = run->session->comm;
+    size_t words = run->packing.formats[replica->side].words, ranks = (size_t)comm->size;
     bool indexed = replica->method != JB_BY_LOOP;
-    replica->arena = (jb_arena){.budget = run->engine->budget};
+    replica->arena = (jb_arena){.budget = &run->session->budget};
     replica->left = jb_take(&replica->arena, ranks, sizeof(uint64_t));
     replica->quotas = jb_take(&replica->arena, ranks, sizeof(uint64_t));
     replica->words = jb_take(&replica->arena, ranks, sizeof(uint64_t));
     JB_TRY(jb_agree(comm, replica->arena.status));
-    MPI_Allgather(&replica->source.most_rows, 1, MPI_UINT64_T, replica->left, 1, MPI_UINT64_T,
-                  comm->all);
+    jb_comm_list(comm, replica->stream.most_rows, replica->left);
 
     uint64_t total = 0;
     for (size_t rank = 0; rank < ranks; rank++)
         total += replica->left[rank];
     uint64_t fitting = jb_block_rows_within(jb_comm_min(comm, bytes), words, indexed);
-    uint64_t capacity = jb_min(total, jb_max(fitting, run->layout.batch_rows));
+    uint64_t capacity = jb_min(total, jb_max(fitting, run->packing.batch_rows));
     replica->is_whole = capacity == total;
     JB_TRY(take_block(replica, capacity, words, indexed));
-    replica->source.rewind(replica->source.self);
+    replica->stream.rewind(replica->stream.self);
     return jb_agree(comm, jb_matching_take(&replica->arena, &run->emitter, replica->method,
                                            replica->side, capacity,
                                            replica->is_whole ? 0 : probe_rows, &replica->matching));
@@ -54,7 +53,7 @@ jb_status jb_replica_open(jb_replica *replica, uint64_t bytes, uint64_t probe_ro
 /* Ranks fill the block in turn, each with all that it has left or with whole batches. Returns the
  * row at which this rank's part starts. */
 static uint64_t share_out(jb_replica *replica) {
-    const jb_comm *comm = replica->run->engine->comm;
+    const jb_comm *comm = replica->run->session->comm;
     uint64_t used = 0, start = 0;
     for (int rank = 0; rank < comm->size; rank++) {
         start = rank == comm->rank ? used : start;
@@ -67,7 +66,7 @@ static uint64_t share_out(jb_replica *replica) {
 /* Unmatchable rows leave parts short of their quotas. Moves those that are here up to their places.
  */
 static void close_gaps(jb_replica *replica) {
-    const jb_comm *comm = replica->run->engine->comm;
+    const jb_comm *comm = replica->run->session->comm;
     uint64_t *from = replica->block.rows, *to = from;
     for (int rank = 0; rank < comm->size; rank++) {
         bool is_here = replica->per_node ? comm->node_of[rank] == comm->node_of[comm->rank]
@@ -82,17 +81,17 @@ static void close_gaps(jb_replica *replica) {
 /* Packs this rank's part, and learns the others' sizes. `*last` is set where no rows are left. */
 static jb_status contribute(jb_replica *replica, bool *last) {
     jb_run *run = replica->run;
-    const jb_comm *comm = run->engine->comm;
+    const jb_comm *comm = run->session->comm;
     jb_block *block = &replica->block;
     jb_block_clear(block);
     uint64_t start = share_out(replica), left = replica->left[comm->rank];
     block->count = start;
     JB_TRY(
         jb_agree(comm, jb_block_fill(block, start + replica->quotas[comm->rank],
-                                     &run->scans[replica->side].fetcher, &replica->source, &left)));
+                                     &run->scans[replica->side].fetcher, &replica->stream, &left)));
     uint64_t words = (block->count - start) * block->words;
-    MPI_Allgather(&words, 1, MPI_UINT64_T, replica->words, 1, MPI_UINT64_T, comm->all);
-    MPI_Allgather(&left, 1, MPI_UINT64_T, replica->left, 1, MPI_UINT64_T, comm->all);
+    jb_comm_list(comm, words, replica->words);
+    jb_comm_list(comm, left, replica->left);
     block->count = 0;
     *last = true;
     for (int rank = 0; rank < comm->size; rank++) {
@@ -103,10 +102,10 @@ static jb_status contribute(jb_replica *replica, bool *last) {
 }
 
 /* After the node's first rank has built the table, the others take its word for what it found. */
-static void share_index(const jb_engine *engine, jb_block *block, bool indexed) {
-    jb_window_sync(engine->comm, &engine->window);
+static void share_index(const jb_session *session, jb_block *block, bool indexed) {
+    jb_window_sync(session->comm, &session->window);
     jb_index built = block->index;
-    MPI_Bcast(&built, sizeof built, MPI_BYTE, 0, engine->comm->node);
+    jb_comm_share_on_node(session->comm, &built, sizeof built);
     built.entries = block->index.entries;
     built.directory = block->index.directory;
     built.counters = block->index.counters;
@@ -117,49 +116,49 @@ static void share_index(const jb_engine *engine, jb_block *block, bool indexed) 
 
 jb_status jb_replica_begin_block(jb_replica *replica) {
     jb_run *run = replica->run;
-    jb_engine *engine = run->engine;
+    jb_session *session = run->session;
     bool last = false, indexed = replica->method != JB_BY_LOOP;
-    jb_meter_enter(&engine->meter, moving_phase(replica));
+    jb_meter_enter(&session->meter, moving_phase(replica));
     if (replica->per_node) /* the others may have been reading the block before */
-        jb_window_sync(engine->comm, &engine->window);
+        jb_window_sync(session->comm, &session->window);
     JB_TRY(contribute(replica, &last));
     if (replica->per_node)
-        jb_window_sync(engine->comm, &engine->window);
-    if (!replica->per_node || engine->comm->node_rank == 0) {
+        jb_window_sync(session->comm, &session->window);
+    if (!replica->per_node || session->comm->node_rank == 0) {
         close_gaps(replica);
-        jb_broadcast_slices(engine->comm, &engine->meter, replica->traffic, replica->per_node,
+        jb_broadcast_slices(session->comm, &session->meter, replica->traffic, replica->per_node,
                             replica->block.rows, replica->words);
-        jb_meter_enter(&engine->meter, JB_PHASE_BUILD);
+        jb_meter_enter(&session->meter, JB_PHASE_BUILD);
         if (indexed) {
-            jb_block_sort(engine->kernels, 0, jb_cache_rows(engine, JB_ENTRY_WORDS),
+            jb_block_sort(session->tuning.kernels, 0, jb_cache_rows(session, JB_ENTRY_WORDS),
                           &replica->block);
-            jb_block_hash(engine->kernels, run->coding, &replica->block);
+            jb_block_hash(session->tuning.kernels, run->coding, &replica->block);
         }
     }
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
     if (replica->per_node)
-        share_index(engine, &replica->block, indexed);
-    jb_meter_enter(&engine->meter, JB_PHASE_PROBE);
+        share_index(session, &replica->block, indexed);
+    jb_meter_enter(&session->meter, JB_PHASE_PROBE);
     jb_matching_begin_block(&replica->matching, &replica->block, last);
-    engine->meter.rows_probed += replica->side == JB_FACT ? replica->block.count : 0;
+    session->meter.rows_probed += replica->side == JB_LEFT ? replica->block.count : 0;
     return JB_OK;
 }
 
 jb_status jb_replica_end_block(jb_replica *replica, jb_status status) {
-    jb_engine *engine = replica->run->engine;
-    const jb_comm *comm = engine->comm;
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
+    jb_session *session = replica->run->session;
+    const jb_comm *comm = session->comm;
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
     JB_TRY(jb_agree(comm, status));
     if (!replica->matching.build_marks)
         return JB_OK;
     jb_merge_bitmaps(comm, replica->matching.build_marks, jb_bitmap_words(replica->block.count));
-    jb_meter_enter(&engine->meter, JB_PHASE_PROBE);
+    jb_meter_enter(&session->meter, JB_PHASE_PROBE);
     status = jb_matching_end_block(&replica->matching, (size_t)comm->rank, (size_t)comm->size);
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
     return jb_agree(comm, status);
 }
 
-jb_status jb_replica_join(jb_replica *replica, uint64_t bytes, const jb_source *probe) {
+jb_status jb_replica_join(jb_replica *replica, uint64_t bytes, const jb_stream *probe) {
     jb_status status = jb_replica_open(replica, bytes, probe->most_rows);
     while (status == JB_OK && !replica->matching.last_block) {
         status = jb_replica_begin_block(replica);
@@ -171,7 +170,22 @@ jb_status jb_replica_join(jb_replica *replica, uint64_t bytes, const jb_source *
 }
 
 void jb_replica_close(jb_replica *replica) {
-    jb_budget_refund(replica->run->engine->budget, replica->window_share);
+    jb_budget_refund(&replica->run->session->budget, replica->window_share);
     replica->window_share = 0;
     jb_arena_release(&replica->arena);
+}
+
+jb_status jb_broadcast_and_match(jb_run *run, jb_side build_side, jb_method method,
+                                 uint64_t bytes) {
+    jb_replica replica = {.run = run,
+                          .side = build_side,
+                          .stream = jb_scan_stream(&run->scans[build_side], JB_FOR_PACKING),
+                          .method = method,
+                          .traffic = JB_BROADCAST,
+                          .per_node = run->session->tuning.broadcasts_per_node};
+    jb_stream probe = jb_scan_stream(&run->scans[jb_other_side(build_side)], JB_FOR_PROBING);
+    jb_status status = jb_replica_join(&replica, bytes, &probe);
+    if (build_side == JB_RIGHT)
+        run->session->meter.rows_probed += probe.most_rows - run->scans[JB_LEFT].unmatchable_rows;
+    return status;
 }

@@ -1,16 +1,16 @@
 /* Gives every rank a copy of one side, whole or a block at a time, and matches local rows with it.
  * Whether one of its rows found a partner is settled over all ranks, and each rank then emits a
- * share of those that the join type keeps. Every function but the last is collective. */
+ * share of those that the join type keeps. Every function but jb_replica_close is collective. */
 #pragma once
 
-#include "exec/joins/strategy.h"
+#include "exec/run.h"
 #include "join/matching.h"
 
 typedef struct {
     /* Set by the caller. */
     jb_run *run;
     jb_side side;
-    jb_source source;
+    jb_stream stream;
     jb_method method; /* by hash, or by loop */
     jb_traffic traffic;
     bool per_node;
@@ -29,5 +29,8 @@ jb_status jb_replica_open(jb_replica *replica, uint64_t bytes, uint64_t probe_ro
 jb_status jb_replica_begin_block(jb_replica *replica);
 jb_status jb_replica_end_block(jb_replica *replica, jb_status status);
 /* All of the above, with every block. */
-jb_status jb_replica_join(jb_replica *replica, uint64_t bytes, const jb_source *probe);
+jb_status jb_replica_join(jb_replica *replica, uint64_t bytes, const jb_stream *probe);
 void jb_replica_close(jb_replica *replica);
+
+/* A whole broadcast join, with blocks of at most `bytes`. */
+jb_status jb_broadcast_and_match(jb_run *run, jb_side build_side, jb_method method, uint64_t bytes);

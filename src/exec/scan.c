@@ -4,47 +4,55 @@
 
 #include <string.h>
 
-static bool can_be_unmatchable(const jb_layout *layout, jb_side side) {
+static const struct {
+    bool leaves_unmixed, reads_keys_ahead, gives_up_rows;
+} ways[] = {
+    [JB_FOR_PACKING] = {false, false, false},    [JB_FOR_PROBING] = {true, false, false},
+    [JB_FOR_ROUTING] = {false, true, true},      [JB_FOR_CHUNKS] = {true, true, true},
+    [JB_FOR_PROBING_ONCE] = {true, false, true},
+};
+
+static bool can_be_unmatchable(const jb_packing *packing, jb_side side) {
     bool can = false;
-    for (size_t i = 0; i < layout->query->term_count; i++) {
-        const jb_column *column = layout->query->terms[i].columns[side];
+    for (size_t i = 0; i < packing->join->term_count; i++) {
+        const jb_column *column = packing->join->terms[i].columns[side];
         can |= column->masked || column->kind == JB_FLOAT;
     }
-    for (size_t i = 0; i < layout->key_count; i++)
-        can |= jb_has_unmatchable_values(&layout->keys[i], side);
+    for (size_t i = 0; i < packing->key_count; i++)
+        can |= jb_has_unmatchable_values(&packing->keys[i], side);
     return can;
 }
 
-jb_status jb_scan_open(jb_engine *engine, jb_side side, jb_emitter *emitter,
+jb_status jb_scan_open(jb_relation *input, jb_side side, jb_emitter *emitter,
                        jb_filtering *filtering, jb_arena *arena, jb_scan *scan) {
-    const jb_layout *layout = emitter->layout;
-    const jb_schema *schema = layout->formats[side].schema;
-    *scan = (jb_scan){.engine = engine, .side = side, .emitter = emitter, .filtering = filtering};
-    scan->takes_all_rows = filtering->filter->count == 0 && !can_be_unmatchable(layout, side);
-    jb_fetcher_take(arena, engine->kernels, layout, side, emitter->fetchers[side].coding,
+    const jb_packing *packing = emitter->packing;
+    const jb_schema *schema = packing->formats[side].schema;
+    *scan = (jb_scan){.input = input, .side = side, .emitter = emitter, .filtering = filtering};
+    scan->takes_all_rows = filtering->filter->count == 0 && !can_be_unmatchable(packing, side);
+    jb_fetcher_take(arena, emitter->kernels, packing, side, emitter->fetchers[side].coding,
                     &scan->fetcher);
     scan->carried = jb_want_nothing(arena, &scan->fetcher);
     scan->view.lanes = jb_take(arena, schema->lanes, sizeof(void *));
-    scan->key_words = jb_take(arena, layout->key_words, sizeof(void *));
-    scan->codes = jb_take(arena, layout->batch_rows, sizeof(uint64_t));
+    scan->key_words = jb_take(arena, packing->key_words, sizeof(void *));
+    scan->codes = jb_take(arena, packing->batch_rows, sizeof(uint64_t));
     JB_TRY(arena->status);
     for (size_t i = 0; i < schema->count; i++)
-        if (layout->query->carried[side][i])
+        if (packing->join->carried[side][i])
             jb_want_column(&scan->fetcher, &schema->columns[i], &scan->carried);
     return JB_OK;
 }
 
 static void clear_unmatchable(const jb_scan *scan, jb_row_bits *live) {
-    const jb_layout *layout = scan->emitter->layout;
-    const jb_kernels *kernels = scan->engine->kernels;
-    for (size_t i = 0; i < layout->query->term_count; i++)
-        jb_clear_nulls(kernels, layout->query->terms[i].columns[scan->side], &scan->view, live);
-    for (size_t i = 0; i < layout->key_count; i++) {
-        if (!jb_has_unmatchable_values(&layout->keys[i], scan->side))
+    const jb_packing *packing = scan->emitter->packing;
+    const jb_kernels *kernels = scan->emitter->kernels;
+    for (size_t i = 0; i < packing->join->term_count; i++)
+        jb_clear_nulls(kernels, packing->join->terms[i].columns[scan->side], &scan->view, live);
+    for (size_t i = 0; i < packing->key_count; i++) {
+        if (!jb_has_unmatchable_values(&packing->keys[i], scan->side))
             continue;
         uint8_t can_match[JB_BATCH_ROWS];
         memset(can_match, 1, scan->view.rows);
-        jb_clear_unmatchable(&layout->keys[i], scan->side, &scan->view, can_match);
+        jb_clear_unmatchable(&packing->keys[i], scan->side, &scan->view, can_match);
         jb_clear_zeros(kernels, can_match, scan->view.rows, live);
     }
 }
@@ -57,45 +65,46 @@ static jb_status settle_unmatchable(jb_scan *scan, const jb_row_bits *passing,
     jb_row_bits others;
     for (size_t word = 0; word < JB_COUNT_OF(others.words); word++)
         others.words[word] = live->words[word] | ~passing->words[word];
-    jb_rows all = {.count = scan->view.rows, .batch = &scan->view};
+    jb_rows all = jb_rows_in_lanes(&scan->view);
     return jb_emit_settled(scan->emitter, scan->side, &all, others.words);
 }
 
-static void add_codes(jb_scan *scan, jb_rows *rows) {
-    const jb_layout *layout = scan->emitter->layout;
-    if (layout->key_words == 0 || rows->count == 0)
+static void add_codes(jb_scan *scan, jb_scan_reader reader, jb_rows *rows) {
+    const jb_packing *packing = scan->emitter->packing;
+    if (packing->key_words == 0 || rows->count == 0)
         return;
     size_t word = 0;
-    for (size_t i = 0; i < layout->key_count; i++)
-        for (size_t part = 0; part < jb_key_word_count(&layout->keys[i]); part++, word++)
+    for (size_t i = 0; i < packing->key_count; i++)
+        for (size_t part = 0; part < jb_key_word_count(&packing->keys[i]); part++, word++)
             scan->key_words[word] =
-                jb_key_words(scan->fetcher.format->schema, &layout->keys[i], scan->side,
+                jb_key_words(scan->fetcher.format->schema, &packing->keys[i], scan->side,
                              rows->batch, part, scan->fetcher.words[word]);
     rows->key_words = scan->key_words;
     rows->is_unmixed =
-        scan->leaves_unmixed && layout->key_words == 1 && !scan->fetcher.coding->rotation;
+        ways[reader].leaves_unmixed && packing->key_words == 1 && !scan->fetcher.coding->rotation;
     if (rows->is_unmixed)
         return;
-    jb_encode_keys(scan->engine->kernels, *scan->fetcher.coding, scan->key_words, layout->key_words,
-                   rows->count, scan->reads_keys_ahead, scan->codes);
+    jb_encode_keys(scan->emitter->kernels, *scan->fetcher.coding, scan->key_words,
+                   packing->key_words, rows->count, ways[reader].reads_keys_ahead, scan->codes);
     scan->key_words[0] = scan->codes;
 }
 
 /* Makes `rows` of the view, which starts at row `first` of the slice. */
-static jb_status prepare(jb_scan *scan, uint64_t first, bool settle, jb_rows *rows) {
-    *rows = (jb_rows){.count = scan->view.rows, .batch = &scan->view};
+static jb_status prepare(jb_scan *scan, jb_scan_reader reader, uint64_t first, bool settle,
+                         jb_rows *rows) {
+    *rows = jb_rows_in_lanes(&scan->view);
     if (!scan->takes_all_rows) {
         jb_row_bits passing = jb_passing_rows(scan->filtering, first, &scan->view), live = passing;
         clear_unmatchable(scan, &live);
         if (settle)
             JB_TRY(settle_unmatchable(scan, &passing, &live));
         uint32_t picks[JB_PICKS_SIZE];
-        size_t count = scan->engine->kernels->list_bits(live.words, rows->count, true, picks);
+        size_t count = scan->emitter->kernels->list_bits(live.words, rows->count, true, picks);
         if (count < rows->count)
             rows->batch = jb_fetch(&scan->fetcher, &scan->carried, rows, picks, count);
         rows->count = count;
     }
-    add_codes(scan, rows);
+    add_codes(scan, reader, rows);
     return JB_OK;
 }
 
@@ -110,14 +119,16 @@ static void point_ahead(const jb_scan *scan, jb_rows *rows) {
 
 static jb_status next(void *self, jb_rows *rows) {
     jb_scan *scan = self;
-    jb_input *input = &scan->engine->inputs[scan->side];
+    jb_relation *input = scan->input;
+    if (ways[scan->reader].gives_up_rows)
+        input->finished_rows = scan->next_row;
     *rows = (jb_rows){0};
     while (rows->count == 0 && scan->next_row < input->rows) {
         uint64_t first = scan->next_row;
-        JB_TRY(jb_input_view(input, &scan->engine->meter, first, scan->emitter->layout->batch_rows,
-                             true, &scan->view));
+        JB_TRY(
+            jb_relation_view(input, first, scan->emitter->packing->batch_rows, true, &scan->view));
         scan->next_row += scan->view.rows;
-        JB_TRY(prepare(scan, first, first >= scan->settled_rows, rows));
+        JB_TRY(prepare(scan, scan->reader, first, first >= scan->settled_rows, rows));
         point_ahead(scan, rows);
         scan->settled_rows = jb_max(scan->settled_rows, scan->next_row);
     }
@@ -128,13 +139,13 @@ static void rewind_scan(void *self) {
     ((jb_scan *)self)->next_row = 0;
 }
 
-jb_source jb_scan_source(jb_scan *scan) {
-    return (jb_source){next, rewind_scan, scan, scan->filtering->passing_rows};
+jb_stream jb_scan_stream(jb_scan *scan, jb_scan_reader reader) {
+    scan->reader = reader;
+    return (jb_stream){next, rewind_scan, scan, scan->filtering->passing_rows};
 }
 
 jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *rows, size_t *seen) {
-    JB_TRY(jb_input_view(&scan->engine->inputs[scan->side], &scan->engine->meter, first, count,
-                         false, &scan->view));
+    JB_TRY(jb_relation_view(scan->input, first, count, false, &scan->view));
     *seen = scan->view.rows;
-    return prepare(scan, first, false, rows);
+    return prepare(scan, JB_FOR_PACKING, first, false, rows);
 }

@@ -6,16 +6,25 @@
 #include "exec/filtering.h"
 #include "join/emit.h"
 
+/* What takes a scan's rows, which decides how much of the work on keys the scan does. */
+typedef enum {
+    JB_FOR_PACKING, /* wants codes */
+    JB_FOR_PROBING, /* mixes one-word keys itself, and prefetches the next ones */
+    /* The others read each row once, and the relation may then give its memory up. */
+    JB_FOR_ROUTING, /* wants codes, and leaves prefetching the keys to the scan */
+    JB_FOR_CHUNKS,  /* the same, but mixes one-word keys itself */
+    JB_FOR_PROBING_ONCE,
+} jb_scan_reader;
+
 typedef struct {
-    jb_engine *engine;
+    jb_relation *input;
     jb_side side;
     jb_emitter *emitter;
     jb_filtering *filtering;
     jb_fetcher fetcher;
     jb_wanted carried;
     bool takes_all_rows;
-    bool reads_keys_ahead; /* for a caller that will not prefetch them */
-    bool leaves_unmixed;   /* one-word keys, for a caller whose kernels mix as they go */
+    jb_scan_reader reader;
     jb_batch view;
     const uint64_t **key_words;
     uint64_t *codes;
@@ -23,12 +32,12 @@ typedef struct {
     uint64_t unmatchable_rows;
 } jb_scan;
 
-jb_status jb_scan_open(jb_engine *engine, jb_side side, jb_emitter *emitter,
+jb_status jb_scan_open(jb_relation *input, jb_side side, jb_emitter *emitter,
                        jb_filtering *filtering, jb_arena *arena, jb_scan *scan);
 
 /* The whole slice. However often it is rewound, unmatchable rows are emitted once. */
-jb_source jb_scan_source(jb_scan *scan);
+jb_stream jb_scan_stream(jb_scan *scan, jb_scan_reader reader);
 
-/* Looks at up to a batch of rows, from a multiple of 8, and emits nothing. `*seen` is how many of
- * the slice's rows that covered. */
+/* Looks at the codes of up to a batch of rows, from a multiple of 8, and emits nothing. `*seen` is
+ * how many of the slice's rows that covered. */
 jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *rows, size_t *seen);

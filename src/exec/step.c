@@ -1,6 +1,7 @@
-#include "exec/execute.h"
+#include "exec/step.h"
 
 #include "base/units.h"
+#include "exec/joins/strategy.h"
 
 static jb_strategy_function *const strategies[JB_STRATEGIES] = {
     [JB_BROADCAST_HASH] = jb_broadcast_hash_join,
@@ -14,7 +15,7 @@ static jb_strategy_function *const strategies[JB_STRATEGIES] = {
 static const double pairs_per_second = 5e9, long_seconds = 10;
 
 static void warn_of_long_loop(const jb_workload *workload, jb_strategy strategy) {
-    double pairs = (double)workload->rows[JB_FACT] * (double)workload->rows[JB_DIM];
+    double pairs = (double)workload->rows[JB_LEFT] * (double)workload->rows[JB_RIGHT];
     double seconds = pairs / (double)workload->ranks / pairs_per_second;
     if (!jb_needs_equality(strategy) && seconds > long_seconds)
         jb_notice("warning: the nested loop of %s tests %.2g pairs of rows, which will take very "
@@ -39,86 +40,128 @@ static jb_status refuse_broadcast(const jb_workload *workload, const jb_plan *pl
         side, jb_size_text(needed).text, jb_size_text(workload->memory_limit).text);
 }
 
-/* Collective. */
-static jb_status filter_and_plan(jb_engine *engine, const jb_order *order, jb_arena *arena,
-                                 jb_filtering filterings[JB_SIDES], jb_outcome *outcome) {
-    jb_status status = JB_OK;
-    jb_meter_enter(&engine->meter, JB_PHASE_FILTER);
-    for (jb_side side = JB_FACT; status == JB_OK && side < JB_SIDES; side++)
-        status = jb_filter_input(engine, side, arena, &filterings[side]);
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
-    JB_TRY(jb_agree(engine->comm, status));
-
-    jb_workload *workload = &outcome->workload;
-    *workload = order->workload;
-    uint64_t bytes[JB_SIDES];
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
-        bool is_filtered = engine->query->filters[side].count > 0;
-        workload->rows[side] = is_filtered
-                                   ? jb_comm_sum(engine->comm, filterings[side].passing_rows)
-                                   : engine->inputs[side].total_rows;
-        bytes[side] = workload->rows[side] * order->row_bytes[side];
+jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
+                   const jb_policy *policy) {
+    jb_session *session = left->session;
+    const jb_comm *comm = session->comm;
+    bool per_node = session->tuning.broadcasts_per_node;
+    jb_step step = {.session = session, .join = join, .inputs = {left, right}, .policy = *policy};
+    jb_workload *workload = &step.initial.workload;
+    *workload =
+        (jb_workload){.ranks = (uint64_t)comm->size,
+                      .nodes = (uint64_t)comm->nodes,
+                      .sharers = per_node ? jb_comm_min(comm, (uint64_t)comm->node_size) : 1,
+                      .per_node = per_node,
+                      .memory_limit = session->budget.limit,
+                      .window_room = per_node ? jb_window_room(comm) : 0};
+    jb_describe_rows(join, workload);
+    jb_situation *situation = &step.policy.estimated;
+    situation->how = join->how;
+    situation->has_equality = false;
+    for (size_t i = 0; i < join->term_count; i++)
+        situation->has_equality |= join->terms[i].op == JB_EQUAL;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        workload->rows[side] = step.inputs[side]->total_rows;
+        situation->bytes[side] = workload->rows[side] * jb_carried_bytes(join, side);
     }
-    workload->input_bytes = jb_comm_max(engine->comm, engine->budget->used);
-    outcome->measured = jb_measured_situation(order->policy, workload, bytes);
-    outcome->plan = jb_final_plan(order->policy, &order->initial, workload, &outcome->measured);
+    jb_step_replan(&step);
+    return step;
+}
+
+void jb_step_replan(jb_step *step) {
+    step->policy.estimated.ranks = step->initial.workload.ranks;
+    step->initial.plan = jb_initial_plan(&step->policy, &step->initial.workload);
+}
+
+void jb_step_force(jb_step *step, jb_strategy strategy, jb_side build_side) {
+    step->policy.forced = true;
+    step->policy.forced_strategy = strategy;
+    step->policy.forced_side = build_side;
+    jb_step_replan(step);
+}
+
+/* Collective. */
+static jb_status filter_and_plan(jb_step *step, jb_arena *arena,
+                                 jb_filtering filterings[JB_SIDES]) {
+    jb_session *session = step->session;
+    jb_status status = JB_OK;
+    jb_meter_enter(&session->meter, JB_PHASE_FILTER);
+    for (jb_side side = JB_LEFT; status == JB_OK && side < JB_SIDES; side++)
+        status = jb_filter_relation(step->inputs[side], &step->join->filters[side],
+                                    jb_batch_rows(step->join), arena, &filterings[side]);
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+    JB_TRY(jb_agree(session->comm, status));
+
+    jb_workload *workload = &step->final.workload;
+    *workload = step->initial.workload;
+    uint64_t bytes[JB_SIDES];
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        bool is_filtered = step->join->filters[side].count > 0;
+        workload->rows[side] = is_filtered
+                                   ? jb_comm_sum(session->comm, filterings[side].passing_rows)
+                                   : step->inputs[side]->total_rows;
+        bytes[side] = workload->rows[side] * jb_carried_bytes(step->join, side);
+    }
+    workload->input_bytes =
+        jb_comm_max(session->comm, session->budget.used + session->budget.reserved);
+    step->measured = jb_measured_situation(&step->policy, workload, bytes);
+    step->final.plan = jb_final_plan(&step->policy, &step->initial.plan, workload, &step->measured);
     return JB_OK;
 }
 
-jb_status jb_plan_on_data(jb_engine *engine, const jb_order *order, jb_outcome *outcome) {
-    jb_arena arena = {.budget = engine->budget};
+jb_status jb_step_measure(jb_step *step) {
+    jb_arena arena = {.budget = &step->session->budget};
     jb_filtering filterings[JB_SIDES];
-    jb_status status = filter_and_plan(engine, order, &arena, filterings, outcome);
+    jb_status status = filter_and_plan(step, &arena, filterings);
     jb_arena_release(&arena);
     return status;
 }
 
 /* Collective. */
-static jb_status make_room(jb_engine *engine, const jb_workload *workload, const jb_plan *plan) {
+static jb_status make_room(jb_session *session, const jb_workload *workload, const jb_plan *plan) {
     jb_footprint footprint = jb_predict_footprint(workload, plan->strategy, plan->build_side);
     if (!footprint.fits)
         return refuse_broadcast(workload, plan);
     /* A window kept from an earlier run is resident, though the budget does not count it. */
     if (!jb_broadcasts(plan->strategy) &&
-        footprint.memory + engine->window.bytes > workload->memory_limit)
-        jb_window_free(&engine->window);
+        footprint.memory + session->window.bytes > workload->memory_limit)
+        jb_window_free(&session->window);
     return JB_OK;
 }
 
 static jb_status open_run(jb_run *run, jb_filtering filterings[JB_SIDES], jb_sink sink,
                           jb_arena *arena) {
-    jb_engine *engine = run->engine;
-    JB_TRY(
-        jb_emitter_take(arena, engine->kernels, &run->layout, &run->coding, sink, &run->emitter));
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
-        JB_TRY(
-            jb_scan_open(engine, side, &run->emitter, &filterings[side], arena, &run->scans[side]));
+    JB_TRY(jb_emitter_take(arena, run->session->tuning.kernels, &run->packing, &run->coding, sink,
+                           &run->emitter));
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+        JB_TRY(jb_scan_open(run->step->inputs[side], side, &run->emitter, &filterings[side], arena,
+                            &run->scans[side]));
     return JB_OK;
 }
 
-static jb_status filter_plan_and_join(jb_run *run, const jb_order *order, jb_sink sink,
-                                      jb_arena *arena, jb_outcome *outcome) {
-    jb_engine *engine = run->engine;
+static jb_status filter_plan_and_join(jb_run *run, jb_sink sink, jb_arena *arena) {
+    jb_step *step = run->step;
+    const jb_plan *plan = &step->final.plan;
     jb_filtering filterings[JB_SIDES];
-    JB_TRY(filter_and_plan(engine, order, arena, filterings, outcome));
-    JB_TRY(make_room(engine, &outcome->workload, &outcome->plan));
-    if (order->warns)
-        warn_of_long_loop(&outcome->workload, outcome->plan.strategy);
+    JB_TRY(filter_and_plan(step, arena, filterings));
+    JB_TRY(make_room(run->session, &step->final.workload, plan));
+    if (!step->has_run)
+        warn_of_long_loop(&step->final.workload, plan->strategy);
+    step->has_run = true;
+    step->hot_keys.count = 0;
 
-    run->total_rows = outcome->workload.rows;
-    jb_layout_make(engine->query, jb_needs_equality(outcome->plan.strategy), &run->layout);
-    JB_TRY(jb_agree(engine->comm, open_run(run, filterings, sink, arena)));
-    JB_TRY(strategies[outcome->plan.strategy](run, outcome->plan.build_side));
-    engine->meter.rows_probed += run->scans[JB_FACT].unmatchable_rows;
-    outcome->hot_keys = run->hot_keys;
+    jb_packing_make(step->join, jb_needs_equality(plan->strategy), &run->packing);
+    JB_TRY(jb_agree(run->session->comm, open_run(run, filterings, sink, arena)));
+    JB_TRY(strategies[plan->strategy](run, plan->build_side));
+    run->session->meter.rows_probed += run->scans[JB_LEFT].unmatchable_rows;
     return JB_OK;
 }
 
-jb_status jb_execute(jb_engine *engine, const jb_order *order, jb_sink sink, jb_outcome *outcome) {
-    jb_run run = {.engine = engine};
-    jb_arena arena = {.budget = engine->budget};
-    jb_status status = filter_plan_and_join(&run, order, sink, &arena, outcome);
+jb_status jb_step_run(jb_step *step, jb_sink sink) {
+    jb_run run = {.session = step->session, .step = step, .total_rows = step->final.workload.rows};
+    jb_arena arena = {.budget = &step->session->budget};
+    jb_status status = filter_plan_and_join(&run, sink, &arena);
     jb_arena_release(&arena);
-    jb_layout_free(&run.layout);
+    jb_packing_free(&run.packing);
     return status;
 }

@@ -1,27 +1,50 @@
-/* One run of a join, from the filters to the last result row. */
+/* A join of two relations: how it is to be planned, and what its latest run did. */
 #pragma once
 
-#include "exec/joins/strategy.h"
+#include "exec/relation.h"
 #include "plan/policy.h"
 
-typedef struct {
-    const jb_policy *policy;
-    jb_plan initial;
-    jb_workload workload;         /* its rows and memory are replaced by what is measured */
-    uint64_t row_bytes[JB_SIDES]; /* of the carried columns, as loaded */
-    bool warns;                   /* of a nested loop that will take very long */
-} jb_order;
+enum { JB_NAMED_HOT_KEYS = 8, JB_KEY_TEXT_SIZE = 64 };
 
 typedef struct {
-    jb_plan plan;
-    jb_situation measured;
+    size_t count;
+    struct {
+        jb_side side;
+        double share; /* of that side's sampled rows */
+        char text[JB_KEY_TEXT_SIZE];
+    } hottest[JB_NAMED_HOT_KEYS];
+} jb_hot_keys;
+
+/* What the planner saw, and what it chose. */
+typedef struct {
     jb_workload workload;
+    jb_plan plan;
+} jb_decision;
+
+/* Owns nothing, and so can be copied to run the same join under another policy. */
+typedef struct {
+    jb_session *session;
+    const jb_join *join;
+    jb_relation *inputs[JB_SIDES];
+    jb_policy policy;
+    jb_decision initial; /* on estimates */
+
+    jb_decision final; /* on the sizes measured after the filters */
+    jb_situation measured;
     jb_hot_keys hot_keys;
-} jb_outcome;
+    bool has_run;
+} jb_step;
+
+/* Collective. Plans on the inputs' whole sizes. Of `policy`, the sizes and ranks do not count. */
+jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
+                   const jb_policy *policy);
+/* Makes the initial plan again, after a change to the policy or the initial workload. */
+void jb_step_replan(jb_step *step);
+void jb_step_force(jb_step *step, jb_strategy strategy, jb_side build_side);
 
 /* Collective. Filters, settles the plan before any row has moved, and runs it. A forced broadcast
- * that does not fit fails with JB_NO_MEMORY. The caller resets and reads `engine->meter`. */
-jb_status jb_execute(jb_engine *engine, const jb_order *order, jb_sink sink, jb_outcome *outcome);
+ * that does not fit fails with JB_NO_MEMORY. The caller starts and reads the session's meter. */
+jb_status jb_step_run(jb_step *step, jb_sink sink);
 
 /* Collective. Only filters and plans. */
-jb_status jb_plan_on_data(jb_engine *engine, const jb_order *order, jb_outcome *outcome);
+jb_status jb_step_measure(jb_step *step);

@@ -1,4 +1,4 @@
-#include "table/condition.h"
+#include "expr/condition.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"

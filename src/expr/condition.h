@@ -2,26 +2,11 @@
 #pragma once
 
 #include "base/words.h"
-#include "table/schema.h"
-
-/* An operator is the set of outcomes that satisfy it. */
-typedef enum {
-    JB_LESS = 1,
-    JB_EQUAL = 2,
-    JB_GREATER = 4,
-    JB_LESS_EQUAL = JB_LESS | JB_EQUAL,
-    JB_NOT_EQUAL = JB_LESS | JB_GREATER,
-    JB_GREATER_EQUAL = JB_GREATER | JB_EQUAL,
-} jb_operator;
-
-/* The operator that holds for (b, a) exactly where `op` holds for (a, b). */
-static inline jb_operator jb_mirror(jb_operator op) {
-    return (jb_operator)((op & JB_EQUAL) | (op & JB_LESS) << 2 | (op & JB_GREATER) >> 2);
-}
+#include "table/order.h"
 
 typedef struct {
-    char *left;  /* a column: fact's, in a join condition */
-    char *right; /* dim's column, or a filter's literal without its quotes */
+    char *left;  /* a column: the left table's, in a join condition */
+    char *right; /* the right table's column, or a filter's literal without its quotes */
     jb_operator op;
     bool bare_name; /* written as `key`, not `key=key` */
 } jb_term;

@@ -1,7 +1,6 @@
-#include "join/predicate.h"
+#include "expr/predicate.h"
 
 #include "base/numbers.h"
-#include "join/fetch.h"
 
 #include <string.h>
 
@@ -30,7 +29,7 @@ void jb_predicate_take(jb_arena *arena, const jb_kernels *kernels, const jb_comp
         predicate->word_counts[i] = jb_order_word_count(&terms[i]);
         words += predicate->word_counts[i];
     }
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         predicate->buffers[side] = jb_take_word_lanes(arena, words, batch_rows);
         predicate->operands[side] = jb_take(arena, words, sizeof(void *));
     }
@@ -66,7 +65,7 @@ static void test(const jb_predicate *predicate, jb_side side, bool one_row, size
             predicate->kernels->compare(*these++, *those++ + row, one_row, count, less.words,
                                         equal.words);
         jb_operator op = predicate->terms[i].op;
-        op = side == JB_FACT ? op : jb_mirror(op);
+        op = side == JB_LEFT ? op : jb_mirror(op);
         for (size_t w = 0; w < JB_COUNT_OF(less.words); w++)
             passing->words[w] &= if_allowed(op, JB_LESS, less.words[w]) |
                                  if_allowed(op, JB_EQUAL, equal.words[w]) |
@@ -75,7 +74,7 @@ static void test(const jb_predicate *predicate, jb_side side, bool one_row, size
 }
 
 void jb_predicate_test_pairs(const jb_predicate *predicate, size_t count, jb_row_bits *passing) {
-    test(predicate, JB_FACT, false, 0, count, passing);
+    test(predicate, JB_LEFT, false, 0, count, passing);
 }
 
 void jb_predicate_test_row(const jb_predicate *predicate, jb_side side, size_t row, size_t count,

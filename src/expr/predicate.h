@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernels.h"
+#include "table/order.h"
 
 /* One bit per row of a batch. */
 typedef struct {
@@ -28,7 +29,7 @@ void jb_predicate_take(jb_arena *arena, const jb_kernels *kernels, const jb_comp
 void jb_predicate_load(jb_predicate *predicate, jb_side side, const jb_schema *schema,
                        const jb_batch *batch, bool copy);
 
-/* Clears the bit of each row i for which fact's row i and dim's row i fail a term. */
+/* Clears the bit of each row i for which the two sides' rows i fail a term. */
 void jb_predicate_test_pairs(const jb_predicate *predicate, size_t count, jb_row_bits *passing);
 /* The same for one `row` of `side` against each row of the other. */
 void jb_predicate_test_row(const jb_predicate *predicate, jb_side side, size_t row, size_t count,

@@ -1,6 +1,7 @@
 #include "files/json_file.h"
 
 #include "base/memory.h"
+#include "comm/collectives.h"
 #include "files/whole_file.h"
 
 #include <errno.h>

@@ -14,6 +14,20 @@ static bool same_inode(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+static jb_status check_new_file(const char *path, bool force) {
+    JB_TRY(jb_check_writable(path));
+    struct stat existing;
+    if (stat(path, &existing) != 0)
+        return JB_OK;
+    if (!S_ISREG(existing.st_mode))
+        return jb_fail(JB_FAILED, "cannot write HDF5 to %s, a device or pipe; name a file", path);
+    return force ? JB_OK : jb_refuse_to_replace(path);
+}
+
+jb_status jb_check_new_file(const jb_comm *comm, const char *path, bool force) {
+    return jb_agree(comm, comm->rank == 0 ? check_new_file(path, force) : JB_OK);
+}
+
 bool jb_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && same_inode(&first, &second);

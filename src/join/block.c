@@ -29,8 +29,8 @@ jb_block jb_block_take(jb_arena *arena, size_t capacity, size_t words, bool inde
 
 /* The last stretch is kept for the rows that are copied. */
 static bool borrow(jb_block *block, const jb_rows *rows) {
-    if (!rows->lasts || block->words != JB_ENTRY_WORDS || block->borrowed_rows < block->count ||
-        block->stretch_count + 1 == JB_MOST_STRETCHES)
+    if (rows->form != JB_PACKED || !rows->lasts || block->words != JB_ENTRY_WORDS ||
+        block->borrowed_rows < block->count || block->stretch_count + 1 == JB_MOST_STRETCHES)
         return false;
     const jb_entry *entries = (const jb_entry *)rows->packed.data;
     jb_stretch *next = &block->stretches[block->stretch_count];
@@ -43,10 +43,10 @@ static bool borrow(jb_block *block, const jb_rows *rows) {
 }
 
 static jb_status fill(jb_block *block, size_t limit, bool borrows, jb_fetcher *packer,
-                      const jb_source *source, uint64_t *left) {
-    while (block->count + jb_min(*left, packer->layout->batch_rows) <= limit) {
+                      const jb_stream *stream, uint64_t *left) {
+    while (block->count + jb_min(*left, packer->packing->batch_rows) <= limit) {
         jb_rows rows;
-        JB_TRY(source->next(source->self, &rows));
+        JB_TRY(stream->next(stream->self, &rows));
         if (rows.count == 0) {
             *left = 0;
             break;
@@ -59,14 +59,14 @@ static jb_status fill(jb_block *block, size_t limit, bool borrows, jb_fetcher *p
     return JB_OK;
 }
 
-jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_source *source,
+jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_stream *stream,
                         uint64_t *left) {
-    return fill(block, limit, false, packer, source, left);
+    return fill(block, limit, false, packer, stream, left);
 }
 
-jb_status jb_block_fill_to_sort(jb_block *block, jb_fetcher *packer, const jb_source *source,
+jb_status jb_block_fill_to_sort(jb_block *block, jb_fetcher *packer, const jb_stream *stream,
                                 uint64_t *left) {
-    return fill(block, block->capacity, true, packer, source, left);
+    return fill(block, block->capacity, true, packer, stream, left);
 }
 
 void jb_block_clear(jb_block *block) {
@@ -116,7 +116,7 @@ jb_rows jb_block_rows(const jb_block *block) {
 
 jb_rows jb_found_rows(const jb_block *block, const jb_found *found, size_t count) {
     if (block->words <= JB_ENTRY_WORDS)
-        return (jb_rows){.count = count, .found = found};
+        return (jb_rows){.form = JB_FOUND, .count = count, .found = found};
     jb_rows rows = jb_packed_rows(block->rows, block->words, count);
     rows.packed.numbers = found->values;
     rows.packed.is_far = jb_is_far(&block->index, block->words);

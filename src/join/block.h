@@ -11,7 +11,7 @@ typedef struct {
     jb_entry *unsorted; /* the rows themselves, where they are two words */
     jb_index index;
     bool sorted;
-    /* Its first rows may be left where the source keeps them, until they are sorted. */
+    /* Its first rows may be left where the stream keeps them, until they are sorted. */
     jb_stretch stretches[JB_MOST_STRETCHES];
     size_t stretch_count, borrowed_rows;
 } jb_block;
@@ -21,12 +21,12 @@ jb_block jb_block_place(void *memory, size_t capacity, size_t words, bool indexe
 /* The same in memory from `arena`; check its status. */
 jb_block jb_block_take(jb_arena *arena, size_t capacity, size_t words, bool indexed);
 
-/* Packs rows from `source` after those in the block, until it might hold more than `limit` or the
- * source ends. `*left` bounds the rows that the source still has, and is kept up to date. */
-jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_source *source,
+/* Packs rows from `stream` after those in the block, until it might hold more than `limit` or the
+ * stream ends. `*left` bounds the rows that the stream still has, and is kept up to date. */
+jb_status jb_block_fill(jb_block *block, size_t limit, jb_fetcher *packer, const jb_stream *stream,
                         uint64_t *left);
 /* The same for a block that will be sorted next, which spares it a copy of rows that last. */
-jb_status jb_block_fill_to_sort(jb_block *block, jb_fetcher *packer, const jb_source *source,
+jb_status jb_block_fill_to_sort(jb_block *block, jb_fetcher *packer, const jb_stream *stream,
                                 uint64_t *left);
 void jb_block_clear(jb_block *block);
 

@@ -4,81 +4,81 @@
 
 static const struct {
     bool pairs;
-    jb_keep fact, dim;
+    jb_keep left, right;
 } join_types[JB_JOIN_TYPES] = {
     [JB_INNER] = {true, JB_KEEP_NONE, JB_KEEP_NONE},
-    [JB_LEFT] = {true, JB_KEEP_UNMATCHED, JB_KEEP_NONE},
-    [JB_RIGHT] = {true, JB_KEEP_NONE, JB_KEEP_UNMATCHED},
-    [JB_FULL] = {true, JB_KEEP_UNMATCHED, JB_KEEP_UNMATCHED},
+    [JB_LEFT_OUTER] = {true, JB_KEEP_UNMATCHED, JB_KEEP_NONE},
+    [JB_RIGHT_OUTER] = {true, JB_KEEP_NONE, JB_KEEP_UNMATCHED},
+    [JB_FULL_OUTER] = {true, JB_KEEP_UNMATCHED, JB_KEEP_UNMATCHED},
     [JB_SEMI] = {false, JB_KEEP_MATCHED, JB_KEEP_NONE},
     [JB_ANTI] = {false, JB_KEEP_UNMATCHED, JB_KEEP_NONE},
 };
 
-static bool is_residual(const jb_layout *layout, jb_side side, const jb_column *column) {
-    for (size_t i = 0; i < layout->residual_count; i++)
-        if (layout->residuals[i].columns[side] == column)
+static bool is_residual(const jb_packing *packing, jb_side side, const jb_column *column) {
+    for (size_t i = 0; i < packing->residual_count; i++)
+        if (packing->residuals[i].columns[side] == column)
             return true;
     return false;
 }
 
 static void choose_wanted(jb_emitter *emitter, jb_side side) {
-    const jb_query *query = emitter->layout->query;
-    const jb_schema *schema = query->schemas[side];
+    const jb_join *join = emitter->packing->join;
+    const jb_schema *schema = join->schemas[side];
     const jb_fetcher *fetcher = &emitter->fetchers[side];
     jb_want_other_key_words(fetcher, &emitter->compared[side]);
     for (size_t i = 0; i < schema->count; i++)
-        if (is_residual(emitter->layout, side, &schema->columns[i]))
+        if (is_residual(emitter->packing, side, &schema->columns[i]))
             jb_want_column(fetcher, &schema->columns[i], &emitter->compared[side]);
-    for (size_t i = 0; i < query->result.count; i++) {
-        const jb_column *const *from = query->origins[i].from;
+    for (size_t i = 0; i < join->result.count; i++) {
+        const jb_column *const *from = join->origins[i].from;
         if (from[side])
             jb_want_column(fetcher, from[side], &emitter->alone[side]);
-        if (from[side] && (side == JB_FACT || !from[JB_FACT]))
+        if (from[side] && (side == JB_LEFT || !from[JB_LEFT]))
             jb_want_column(fetcher, from[side], &emitter->paired[side]);
     }
 }
 
-jb_status jb_emitter_take(jb_arena *arena, const jb_kernels *kernels, const jb_layout *layout,
+jb_status jb_emitter_take(jb_arena *arena, const jb_kernels *kernels, const jb_packing *packing,
                           const jb_coding *coding, jb_sink sink, jb_emitter *emitter) {
-    const jb_query *query = layout->query;
+    const jb_join *join = packing->join;
     *emitter = (jb_emitter){.kernels = kernels,
-                            .layout = layout,
-                            .emits_pairs = join_types[query->how].pairs,
-                            .keeps = {join_types[query->how].fact, join_types[query->how].dim},
+                            .packing = packing,
+                            .emits_pairs = join_types[join->how].pairs,
+                            .keeps = {join_types[join->how].left, join_types[join->how].right},
                             .sink = sink};
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         jb_fetcher *fetcher = &emitter->fetchers[side];
-        jb_fetcher_take(arena, kernels, layout, side, coding, fetcher);
+        jb_fetcher_take(arena, kernels, packing, side, coding, fetcher);
         emitter->compared[side] = jb_want_nothing(arena, fetcher);
         emitter->paired[side] = jb_want_nothing(arena, fetcher);
         emitter->alone[side] = jb_want_nothing(arena, fetcher);
         JB_TRY(arena->status);
         choose_wanted(emitter, side);
     }
-    jb_predicate_take(arena, kernels, layout->residuals, layout->residual_count, layout->batch_rows,
-                      &emitter->residuals);
-    emitter->result.lanes = jb_take(arena, query->result.lanes, sizeof(void *));
-    emitter->all_null = jb_take_zeroed(arena, layout->batch_rows, 1);
-    emitter->widened = jb_take_word_lanes(arena, query->term_count, layout->batch_rows);
+    jb_predicate_take(arena, kernels, packing->residuals, packing->residual_count,
+                      packing->batch_rows, &emitter->residuals);
+    emitter->result.lanes = jb_take(arena, join->result.lanes, sizeof(void *));
+    emitter->all_null = jb_take_zeroed(arena, packing->batch_rows, 1);
+    emitter->widened = jb_take_word_lanes(arena, join->term_count, packing->batch_rows);
     return arena->status;
 }
 
 bool jb_pairs_need_testing(const jb_emitter *emitter) {
-    return emitter->layout->key_words > 1 || emitter->layout->residual_count > 0;
+    return emitter->packing->key_words > 1 || emitter->packing->residual_count > 0;
 }
 
 jb_row_bits jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs) {
-    const jb_layout *layout = emitter->layout;
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    const jb_packing *packing = emitter->packing;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         const jb_batch *batch = jb_fetch(&emitter->fetchers[side], &emitter->compared[side],
                                          pairs->rows[side], pairs->picks[side], pairs->count);
-        jb_predicate_load(&emitter->residuals, side, layout->formats[side].schema, batch, false);
+        jb_predicate_load(&emitter->residuals, side, packing->formats[side].schema, batch, false);
     }
     jb_row_bits passing = jb_first_bits(pairs->count), less = {{0}};
-    for (size_t word = 1; word < layout->key_words; word++)
-        emitter->kernels->compare((const int64_t *)emitter->fetchers[JB_FACT].key_view[word],
-                                  (const int64_t *)emitter->fetchers[JB_DIM].key_view[word], false,
-                                  pairs->count, less.words, passing.words);
+    for (size_t word = 1; word < packing->key_words; word++)
+        emitter->kernels->compare((const int64_t *)emitter->fetchers[JB_LEFT].key_view[word],
+                                  (const int64_t *)emitter->fetchers[JB_RIGHT].key_view[word],
+                                  false, pairs->count, less.words, passing.words);
     jb_predicate_test_pairs(&emitter->residuals, pairs->count, &passing);
     return passing;
 }
@@ -94,23 +94,23 @@ static void *widen_lane(const jb_kernels *kernels, const void *items, size_t wid
 /* Points the result at the lanes of the sides that are there. A missing side is NULL. */
 static jb_status emit(jb_emitter *emitter, const jb_batch *const sides[JB_SIDES], size_t count,
                       const uint64_t *selected) {
-    const jb_query *query = emitter->layout->query;
+    const jb_join *join = emitter->packing->join;
     void **lanes = emitter->result.lanes;
     uint64_t *const *widened = emitter->widened;
-    for (size_t i = 0; i < query->result.count; i++) {
-        const jb_column *column = &query->result.columns[i];
-        jb_side side = query->origins[i].from[JB_FACT] && sides[JB_FACT] ? JB_FACT : JB_DIM;
-        const jb_column *from = sides[side] ? query->origins[i].from[side] : NULL;
+    for (size_t i = 0; i < join->result.count; i++) {
+        const jb_column *column = &join->result.columns[i];
+        jb_side side = join->origins[i].from[JB_LEFT] && sides[JB_LEFT] ? JB_LEFT : JB_RIGHT;
+        const jb_column *from = sides[side] ? join->origins[i].from[side] : NULL;
         for (size_t part = 0; part < column->value_lanes; part++) {
             size_t lane = column->first_lane + part;
             lanes[lane] = NULL;
             if (!from || part >= from->value_lanes)
                 continue;
             lanes[lane] = sides[side]->lanes[from->first_lane + part];
-            size_t width = query->schemas[side]->lane_widths[from->first_lane + part];
-            if (width != query->result.lane_widths[lane])
+            size_t width = join->schemas[side]->lane_widths[from->first_lane + part];
+            if (width != join->result.lane_widths[lane])
                 lanes[lane] = widen_lane(emitter->kernels, lanes[lane], width,
-                                         query->result.lane_widths[lane], count, *widened++);
+                                         join->result.lane_widths[lane], count, *widened++);
         }
         if (column->masked)
             lanes[jb_validity_lane(column)] = !from ? emitter->all_null
@@ -128,7 +128,7 @@ jb_status jb_emit_pairs(jb_emitter *emitter, const jb_pairs *pairs) {
     if (!emitter->emits_pairs || pairs->count == 0)
         return JB_OK;
     const jb_batch *sides[JB_SIDES];
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
         sides[side] = jb_fetch(&emitter->fetchers[side], &emitter->paired[side], pairs->rows[side],
                                pairs->picks[side], pairs->count);
     return emit(emitter, sides, pairs->count, pairs->selected);

@@ -2,8 +2,8 @@
  * is a choice of whether pairs appear, and of which rows of each side appear alone. */
 #pragma once
 
+#include "expr/predicate.h"
 #include "join/fetch.h"
-#include "join/predicate.h"
 
 typedef enum { JB_KEEP_NONE, JB_KEEP_MATCHED, JB_KEEP_UNMATCHED } jb_keep;
 
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const jb_kernels *kernels;
-    const jb_layout *layout;
+    const jb_packing *packing;
     bool emits_pairs;
     jb_keep keeps[JB_SIDES];
     jb_sink sink;
@@ -30,7 +30,7 @@ typedef struct {
     uint64_t **widened; /* one lane per key: for a string that is wider in the result */
 } jb_emitter;
 
-jb_status jb_emitter_take(jb_arena *arena, const jb_kernels *kernels, const jb_layout *layout,
+jb_status jb_emitter_take(jb_arena *arena, const jb_kernels *kernels, const jb_packing *packing,
                           const jb_coding *coding, jb_sink sink, jb_emitter *emitter);
 
 /* Which of up to a batch of pairs, whose codes are equal, satisfy the whole condition. */

@@ -4,22 +4,13 @@
 
 #include <string.h>
 
-uint64_t **jb_take_word_lanes(jb_arena *arena, size_t count, size_t rows) {
-    size_t stride = rows + 8; /* the extra cache line keeps lanes out of each other's cache sets */
-    uint64_t **lanes = jb_take(arena, count, sizeof *lanes);
-    uint64_t *words = jb_take(arena, count * stride, sizeof *words);
-    for (size_t i = 0; words && i < count; i++)
-        lanes[i] = words + i * stride;
-    return lanes;
-}
-
-void jb_fetcher_take(jb_arena *arena, const jb_kernels *kernels, const jb_layout *layout,
+void jb_fetcher_take(jb_arena *arena, const jb_kernels *kernels, const jb_packing *packing,
                      jb_side side, const jb_coding *coding, jb_fetcher *fetcher) {
-    const jb_row_format *format = &layout->formats[side];
+    const jb_row_format *format = &packing->formats[side];
     *fetcher =
-        (jb_fetcher){.kernels = kernels, .layout = layout, .format = format, .coding = coding};
-    fetcher->words = jb_take_word_lanes(arena, format->words, layout->batch_rows);
-    fetcher->spare = jb_batch_take(arena, format->schema, layout->batch_rows);
+        (jb_fetcher){.kernels = kernels, .packing = packing, .format = format, .coding = coding};
+    fetcher->words = jb_take_word_lanes(arena, format->words, packing->batch_rows);
+    fetcher->spare = jb_batch_take(arena, format->schema, packing->batch_rows);
     fetcher->batch.lanes = jb_take_zeroed(arena, format->schema->lanes, sizeof(void *));
     fetcher->key_view = jb_take_zeroed(arena, format->words, sizeof(void *));
 }
@@ -40,17 +31,17 @@ void jb_want_column(const jb_fetcher *fetcher, const jb_column *column, jb_wante
         wanted->lanes[wanted->lane_count++] = (uint32_t)lane;
         if (place.placement == JB_IN_KEY && place.word == 0) {
             wanted->decode = true;
-            want_words(0, fetcher->layout->key_words, wanted);
-        } else if (place.placement != JB_LEFT_OUT) {
+            want_words(0, fetcher->packing->key_words, wanted);
+        } else if (place.placement != JB_NOT_PACKED) {
             want_words(place.word, place.word + 1, wanted);
         }
     }
 }
 
 void jb_want_other_key_words(const jb_fetcher *fetcher, jb_wanted *wanted) {
-    wanted->other_key_words = fetcher->layout->key_words > 1;
+    wanted->other_key_words = fetcher->packing->key_words > 1;
     if (wanted->other_key_words)
-        want_words(1, fetcher->layout->key_words, wanted);
+        want_words(1, fetcher->packing->key_words, wanted);
 }
 
 static void fetch_from_lanes(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_rows *rows,
@@ -65,7 +56,7 @@ static void fetch_from_lanes(jb_fetcher *fetcher, const jb_wanted *wanted, const
         }
         fetcher->batch.lanes[lane] = items;
     }
-    for (size_t word = 1; wanted->other_key_words && word < fetcher->layout->key_words; word++) {
+    for (size_t word = 1; wanted->other_key_words && word < fetcher->packing->key_words; word++) {
         if (picks)
             fetcher->kernels->gather(rows->key_words[word], 8, picks, count, fetcher->words[word]);
         fetcher->key_view[word] = picks ? fetcher->words[word] : rows->key_words[word];
@@ -93,29 +84,29 @@ static void fetch_from_words(jb_fetcher *fetcher, const jb_wanted *wanted, const
                              const uint32_t *picks, size_t count) {
     const jb_kernels *kernels = fetcher->kernels;
     uint64_t *const *words = fetcher->words, *found_lanes[JB_ENTRY_WORDS] = {0};
-    if (rows->found)
+    if (rows->form == JB_FOUND)
         words = words_of_found(fetcher, wanted, rows->found, picks, count, found_lanes);
     else if (wanted->end_word)
         kernels->unpack(&rows->packed, picks, count, wanted->first_word, wanted->end_word, words);
     if (wanted->decode)
-        jb_decode_keys(kernels, *fetcher->coding, words, fetcher->layout->key_words, count);
+        jb_decode_keys(kernels, *fetcher->coding, words, fetcher->packing->key_words, count);
     for (size_t i = 0; i < wanted->lane_count; i++) {
         size_t lane = wanted->lanes[i], width = fetcher->format->schema->lane_widths[lane];
         jb_place place = fetcher->format->places[lane];
-        void *items = place.placement == JB_LEFT_OUT ? NULL : words[place.word];
+        void *items = place.placement == JB_NOT_PACKED ? NULL : words[place.word];
         if (items && width < 8) {
             kernels->extract(items, place.shift, width, count, fetcher->spare.lanes[lane]);
             items = fetcher->spare.lanes[lane];
         }
         fetcher->batch.lanes[lane] = items;
     }
-    for (size_t word = 1; wanted->other_key_words && word < fetcher->layout->key_words; word++)
+    for (size_t word = 1; wanted->other_key_words && word < fetcher->packing->key_words; word++)
         fetcher->key_view[word] = words[word];
 }
 
 const jb_batch *jb_fetch(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_rows *rows,
                          const uint32_t *picks, size_t count) {
-    if (rows->batch)
+    if (rows->form == JB_IN_LANES)
         fetch_from_lanes(fetcher, wanted, rows, picks, count);
     else
         fetch_from_words(fetcher, wanted, rows, picks, count);
@@ -126,7 +117,7 @@ const jb_batch *jb_fetch(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_
 jb_word_lanes jb_words_of(jb_fetcher *fetcher, const jb_rows *rows) {
     const jb_row_format *format = fetcher->format;
     const uint64_t **words = fetcher->key_view;
-    for (size_t word = 0; word < fetcher->layout->key_words; word++)
+    for (size_t word = 0; word < fetcher->packing->key_words; word++)
         words[word] = rows->key_words[word];
     /* The lanes at the bottom of their words go first, since they overwrite them. */
     for (int pass = 0; pass < 2; pass++) {
@@ -146,7 +137,7 @@ jb_word_lanes jb_words_of(jb_fetcher *fetcher, const jb_rows *rows) {
 
 void jb_pack(jb_fetcher *fetcher, const jb_rows *rows, uint64_t *out) {
     size_t words = fetcher->format->words;
-    if (rows->batch)
+    if (rows->form == JB_IN_LANES)
         fetcher->kernels->pack(jb_words_of(fetcher, rows).lanes, words, rows->count, out);
     else
         memcpy(out, rows->packed.data, rows->count * words * sizeof *out);

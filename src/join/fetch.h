@@ -7,7 +7,7 @@
 /* Buffers for one batch of one side. */
 typedef struct {
     const jb_kernels *kernels;
-    const jb_layout *layout;
+    const jb_packing *packing;
     const jb_row_format *format;
     const jb_coding *coding;
     uint64_t **words; /* one lane per word of a packed row */
@@ -24,9 +24,8 @@ typedef struct {
     bool decode, other_key_words;
 } jb_wanted;
 
-/* `count` lanes of `rows` words each. Check `arena->status` after any of these. */
-uint64_t **jb_take_word_lanes(jb_arena *arena, size_t count, size_t rows);
-void jb_fetcher_take(jb_arena *arena, const jb_kernels *kernels, const jb_layout *layout,
+/* Check `arena->status` after either. */
+void jb_fetcher_take(jb_arena *arena, const jb_kernels *kernels, const jb_packing *packing,
                      jb_side side, const jb_coding *coding, jb_fetcher *fetcher);
 jb_wanted jb_want_nothing(jb_arena *arena, const jb_fetcher *fetcher);
 

@@ -23,7 +23,8 @@ static void mark_build_rows(batch_state *state, const jb_pairs *pairs, bool are_
     const jb_matching *matching = state->matching;
     const uint32_t *picks = pairs->picks[matching->build_side];
     /* An earlier row with the same key has marked all that this one would. */
-    bool marks_once = !matching->emitter->emits_pairs && !matching->emitter->layout->residual_count;
+    bool marks_once =
+        !matching->emitter->emits_pairs && !matching->emitter->packing->residual_count;
     for (size_t i = 0; i < pairs->count; i++) {
         size_t pick = pick_at(picks, i), at = are_first ? state->found->positions[pick] : pick;
         if (are_first && marks_once && jb_bit(matching->build_marks, at))
@@ -45,7 +46,7 @@ static jb_status settle(batch_state *state, const jb_pairs *candidates, bool are
         pairs.count = emitter->kernels->list_bits(passing.words, pairs.count, true, passed);
     }
     if (pairs.count < candidates->count) {
-        for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+        for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
             if (pairs.picks[side])
                 emitter->kernels->gather(pairs.picks[side], 4, passed, pairs.count, kept[side]);
             pairs.picks[side] = pairs.picks[side] ? kept[side] : passed;
@@ -69,7 +70,7 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
     const jb_matching *matching = state->matching;
     const jb_index *index = &matching->block->index;
     const jb_entry *entries = index->entries;
-    size_t batch_rows = matching->emitter->layout->batch_rows, count = 0, end = index->count;
+    size_t batch_rows = matching->emitter->packing->batch_rows, count = 0, end = index->count;
     uint32_t probe[JB_BATCH_ROWS], build[JB_BATCH_ROWS];
     jb_pairs pairs = *firsts;
     pairs.rows[matching->build_side] = &matching->build;
@@ -129,7 +130,7 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
     uint32_t picks[JB_PICKS_SIZE];
     if (firsts.count < probe->count) {
         kernels->list_bits(matched->words, probe->count, true, picks);
-        firsts.picks[JB_FACT] = firsts.picks[JB_DIM] = picks;
+        firsts.picks[JB_LEFT] = firsts.picks[JB_RIGHT] = picks;
     }
     batch_state state = {.matching = matching, .found = &found, .matched = matched};
     JB_TRY(settle(&state, &firsts, true));

@@ -14,16 +14,16 @@ typedef struct {
 static void load(jb_emitter *emitter, jb_side side, const jb_rows *rows) {
     const jb_batch *batch =
         jb_fetch(&emitter->fetchers[side], &emitter->compared[side], rows, NULL, rows->count);
-    jb_predicate_load(&emitter->residuals, side, emitter->layout->formats[side].schema, batch,
+    jb_predicate_load(&emitter->residuals, side, emitter->packing->formats[side].schema, batch,
                       true);
 }
 
 static jb_status flush(tile *t) {
-    size_t batch_rows = t->emitter->layout->batch_rows, waiting = t->waiting;
+    size_t batch_rows = t->emitter->packing->batch_rows, waiting = t->waiting;
     t->waiting = 0;
     for (size_t first = 0; first < waiting; first += batch_rows) {
-        jb_pairs pairs = {{t->rows[JB_FACT], t->rows[JB_DIM]},
-                          {t->picks[JB_FACT] + first, t->picks[JB_DIM] + first},
+        jb_pairs pairs = {{t->rows[JB_LEFT], t->rows[JB_RIGHT]},
+                          {t->picks[JB_LEFT] + first, t->picks[JB_RIGHT] + first},
                           jb_min(batch_rows, waiting - first),
                           NULL};
         JB_TRY(jb_emit_pairs(t->emitter, &pairs));
@@ -35,11 +35,11 @@ static jb_status match_row(tile *t, jb_side outer, size_t row, jb_row_bits passi
     jb_emitter *emitter = t->emitter;
     jb_side inner = jb_other_side(outer);
     size_t count = t->rows[inner]->count, words = jb_bitmap_words(count);
-    if (!emitter->emits_pairs) { /* a fact row that has matched needs no more tests */
-        if (outer == JB_FACT && jb_bit(t->marks[JB_FACT], row))
+    if (!emitter->emits_pairs) { /* a left row that has matched needs no more tests */
+        if (outer == JB_LEFT && jb_bit(t->marks[JB_LEFT], row))
             return JB_OK;
-        for (size_t word = 0; inner == JB_FACT && word < words; word++)
-            passing.words[word] &= ~t->marks[JB_FACT][word];
+        for (size_t word = 0; inner == JB_LEFT && word < words; word++)
+            passing.words[word] &= ~t->marks[JB_LEFT][word];
     }
     jb_predicate_test_row(&emitter->residuals, outer, row, count, &passing);
 
@@ -60,13 +60,13 @@ static jb_status match_row(tile *t, jb_side outer, size_t row, jb_row_bits passi
     for (size_t i = 0; i < found; i++)
         t->picks[outer][t->waiting + i] = (uint32_t)row;
     t->waiting += found;
-    return t->waiting >= emitter->layout->batch_rows / 2 ? flush(t) : JB_OK;
+    return t->waiting >= emitter->packing->batch_rows / 2 ? flush(t) : JB_OK;
 }
 
 jb_status jb_match_loop(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
     jb_emitter *emitter = matching->emitter;
     jb_side build_side = matching->build_side, probe_side = matching->probe_side;
-    size_t batch_rows = emitter->layout->batch_rows, build_rows = matching->build.count;
+    size_t batch_rows = emitter->packing->batch_rows, build_rows = matching->build.count;
     jb_rows build;
     tile t = {.emitter = emitter};
     t.rows[probe_side] = probe;
@@ -83,7 +83,7 @@ jb_status jb_match_loop(jb_matching *matching, const jb_rows *probe, jb_row_bits
         for (size_t row = 0; row < t.rows[outer]->count; row++)
             JB_TRY(match_row(&t, outer, row, all));
         JB_TRY(flush(&t));
-        if (!emitter->emits_pairs && probe_side == JB_FACT &&
+        if (!emitter->emits_pairs && probe_side == JB_LEFT &&
             jb_count_bits(matched) == probe->count)
             break;
     }

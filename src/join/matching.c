@@ -51,9 +51,9 @@ static jb_status match_batch(jb_matching *matching, const jb_rows *probe) {
 }
 
 jb_status jb_match(jb_matching *matching, const jb_rows *probe) {
-    if (probe->batch)
+    if (probe->form == JB_IN_LANES)
         return match_batch(matching, probe);
-    size_t batch_rows = matching->emitter->layout->batch_rows;
+    size_t batch_rows = matching->emitter->packing->batch_rows;
     for (size_t first = 0; first < probe->count; first += batch_rows) {
         jb_rows batch = jb_slice_rows(probe, first, jb_min(batch_rows, probe->count - first));
         JB_TRY(match_batch(matching, &batch));
@@ -69,11 +69,11 @@ jb_status jb_match_early(jb_matching *matching, const jb_rows *probe, jb_row_bit
     return jb_emit_settled(matching->emitter, matching->probe_side, probe, matched->words);
 }
 
-jb_status jb_match_all(jb_matching *matching, const jb_source *source) {
-    source->rewind(source->self);
+jb_status jb_match_all(jb_matching *matching, const jb_stream *stream) {
+    stream->rewind(stream->self);
     for (;;) {
         jb_rows rows;
-        JB_TRY(source->next(source->self, &rows));
+        JB_TRY(stream->next(stream->self, &rows));
         if (rows.count == 0)
             return JB_OK;
         JB_TRY(jb_match(matching, &rows));
@@ -83,7 +83,7 @@ jb_status jb_match_all(jb_matching *matching, const jb_source *source) {
 jb_status jb_matching_end_block(jb_matching *matching, size_t share, size_t shares) {
     if (!matching->build_marks)
         return JB_OK;
-    size_t count = matching->build.count, batch_rows = matching->emitter->layout->batch_rows;
+    size_t count = matching->build.count, batch_rows = matching->emitter->packing->batch_rows;
     size_t start = 64 * jb_share_start(jb_bitmap_words(count), share, shares);
     size_t end = jb_min(count, 64 * jb_share_start(jb_bitmap_words(count), share + 1, shares));
     for (size_t first = start; first < end; first += batch_rows) {

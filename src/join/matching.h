@@ -32,8 +32,8 @@ jb_status jb_match(jb_matching *matching, const jb_rows *probe);
 /* Settles only those rows of a batch that match, against the only block, and sets `matched`. The
  * others have left no trace, and may come again. */
 jb_status jb_match_early(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
-/* Matches all that `source` gives, from its start. */
-jb_status jb_match_all(jb_matching *matching, const jb_source *source);
+/* Matches all that `stream` gives, from its start. */
+jb_status jb_match_all(jb_matching *matching, const jb_stream *stream);
 /* Emits what the join type keeps of one of `shares` even shares of the block. */
 jb_status jb_matching_end_block(jb_matching *matching, size_t share, size_t shares);
 

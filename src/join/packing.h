@@ -7,14 +7,13 @@
  */
 #pragma once
 
-#include "table/query.h"
-
-enum { JB_BATCH_ROWS = 1024 }; /* the most in any batch */
+#include "join/join.h"
+#include "kernel/entry.h"
 
 /* The most in a batch of this join: a multiple of 64, and fewer for wide rows. */
-size_t jb_batch_rows(const jb_query *query);
+size_t jb_batch_rows(const jb_join *join);
 
-typedef enum { JB_LEFT_OUT, JB_IN_KEY, JB_IN_PAYLOAD } jb_placement;
+typedef enum { JB_NOT_PACKED, JB_IN_KEY, JB_IN_PAYLOAD } jb_placement;
 
 typedef struct {
     jb_placement placement;
@@ -28,33 +27,17 @@ typedef struct {
 } jb_row_format;
 
 typedef struct {
-    const jb_query *query;
+    const jb_join *join;
     jb_comparison *keys, *residuals; /* the terms that the code covers, and the others; owned */
     size_t key_count, residual_count;
     size_t key_words;
     jb_row_format formats[JB_SIDES];
     size_t batch_rows;
-} jb_layout;
+} jb_packing;
 
 /* Without `keyed`, as in a nested loop, every term is a residual and rows have no code. */
-void jb_layout_make(const jb_query *query, bool keyed, jb_layout *layout);
-void jb_layout_free(jb_layout *layout);
+void jb_packing_make(const jb_join *join, bool keyed, jb_packing *packing);
+void jb_packing_free(jb_packing *packing);
 
 /* An upper bound on the batch buffers that one run needs, whatever its strategy. */
-uint64_t jb_layout_buffer_bytes(const jb_layout *layout);
-
-/* What kernels sort and search: a row of one or two words itself, else a code and a row number. */
-typedef struct {
-    uint64_t code, value;
-} jb_entry;
-
-enum { JB_ENTRY_WORDS = 2, JB_SENTINEL_ENTRIES = 8, JB_MOST_SLOTTED_ROWS = 1 << 17 };
-#define JB_MAX_BLOCK_ROWS ((uint64_t)1 << 31)
-
-/* For `rows` entries: the buckets of a hash table's directory, and the bits that a sort counts. */
-uint64_t jb_directory_buckets(uint64_t rows);
-unsigned jb_counting_bits(uint64_t rows);
-/* The memory that a block of packed rows takes, with a sorted index on them or without. */
-uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed);
-/* The inverse: the most rows that fit `bytes`, below JB_MAX_BLOCK_ROWS. */
-uint64_t jb_block_rows_within(uint64_t bytes, size_t words, bool indexed);
+uint64_t jb_packing_buffer_bytes(const jb_packing *packing);

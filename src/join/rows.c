@@ -3,15 +3,15 @@
 #include "base/numbers.h"
 
 jb_lookup jb_codes_of(const jb_rows *rows) {
-    const jb_packed *packed = &rows->packed;
-    jb_lookup lookup = {packed->data,
-                        packed->stride,
-                        rows->count,
-                        rows->is_unmixed,
-                        {rows->upcoming[0], rows->upcoming[1]}};
-    if (rows->batch || packed->order) {
-        lookup.codes = rows->batch ? rows->key_words[0] : &packed->order->code;
-        lookup.stride = rows->batch ? 1 : JB_ENTRY_WORDS;
+    jb_lookup lookup = {.count = rows->count, .upcoming = {rows->upcoming[0], rows->upcoming[1]}};
+    if (rows->form == JB_IN_LANES) {
+        lookup.codes = rows->key_words[0];
+        lookup.stride = 1;
+        lookup.is_unmixed = rows->is_unmixed;
+    } else {
+        const jb_packed *packed = &rows->packed;
+        lookup.codes = packed->order ? &packed->order->code : packed->data;
+        lookup.stride = packed->order ? JB_ENTRY_WORDS : packed->stride;
     }
     return lookup;
 }

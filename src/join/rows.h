@@ -1,22 +1,40 @@
 /* Rows of one side on their way through a join, and their codes. */
 #pragma once
 
+#include "join/packing.h"
 #include "kernel/kernels.h"
 
-/* A view, in one of three forms: lanes as they were loaded, packed rows, or entries just found. */
+typedef enum {
+    JB_IN_LANES, /* as they were loaded */
+    JB_PACKED,
+    JB_FOUND, /* entries that a lookup has just found, of rows that are no more than that */
+} jb_rows_form;
+
+/* A view. */
 typedef struct {
+    jb_rows_form form;
     size_t count;
-    const jb_batch *batch;            /* NULL in the other forms */
-    const uint64_t *const *key_words; /* beside `batch`; the first lane holds the codes */
-    bool is_unmixed;       /* or that lane is still the only key word, for a kernel to mix */
-    const jb_found *found; /* of rows that are no more than their entries */
-    jb_packed packed;
-    bool lasts;              /* packed rows that stay where they are while their source does */
-    const void *upcoming[2]; /* parts of the source's next batch, to prefetch; or NULL */
+    union {
+        struct {
+            const jb_batch *batch;
+            const uint64_t *const *key_words; /* the first lane holds the codes */
+            bool is_unmixed; /* or that lane is still the only key word, for a kernel to mix */
+        };
+        struct {
+            jb_packed packed;
+            bool lasts; /* they stay where they are while their stream does */
+        };
+        const jb_found *found;
+    };
+    const void *upcoming[2]; /* parts of the stream's next batch, to prefetch; or NULL */
 } jb_rows;
 
+static inline jb_rows jb_rows_in_lanes(const jb_batch *batch) {
+    return (jb_rows){.form = JB_IN_LANES, .count = batch->rows, .batch = batch};
+}
+
 static inline jb_rows jb_packed_rows(const uint64_t *data, size_t words, size_t count) {
-    return (jb_rows){.count = count, .packed = {.data = data, .stride = words}};
+    return (jb_rows){.form = JB_PACKED, .count = count, .packed = {.data = data, .stride = words}};
 }
 
 jb_lookup jb_codes_of(const jb_rows *rows);
@@ -29,7 +47,7 @@ typedef struct {
     void (*rewind)(void *self);
     void *self;
     uint64_t most_rows;
-} jb_source;
+} jb_stream;
 
 /* How codes follow from keys. Both sides must use the same. With a `rotation` of 0 they are hashed.
  * Otherwise the keys are one word and crowd the 2^rotation values from `base` up, and a code is the

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/status.h"
-#include "table/layout.h"
+#include "kernel/entry.h"
+#include "table/batch.h"
 
 /* Packed rows: row i starts at `data + i * stride`, or is the one of them whose number is
  * `order[i].value` or `numbers[i]`. */

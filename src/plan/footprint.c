@@ -5,21 +5,22 @@
 /* Exchange slots, and the rows being sorted or hashed, as caches of common sizes make them. */
 static const uint64_t typical_shuffle_buffers = 4 * JB_MIB;
 
-void jb_describe_rows(const jb_query *query, jb_workload *workload) {
+void jb_describe_rows(const jb_join *join, jb_workload *workload) {
     workload->buffer_bytes = 0;
     for (int keyed = 0; keyed < 2; keyed++) {
-        jb_layout layout;
-        jb_layout_make(query, keyed, &layout);
-        for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+        jb_packing packing;
+        jb_packing_make(join, keyed, &packing);
+        for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
             (keyed ? workload->keyed_words : workload->loop_words)[side] =
-                layout.formats[side].words;
-        workload->buffer_bytes = jb_max(workload->buffer_bytes, jb_layout_buffer_bytes(&layout));
-        jb_layout_free(&layout);
+                packing.formats[side].words;
+        workload->buffer_bytes = jb_max(workload->buffer_bytes, jb_packing_buffer_bytes(&packing));
+        jb_packing_free(&packing);
     }
 }
 
 uint64_t jb_working_minimum(const jb_workload *workload) {
-    uint64_t row_bytes = 8 * jb_max(workload->keyed_words[JB_FACT], workload->keyed_words[JB_DIM]);
+    uint64_t row_bytes =
+        8 * jb_max(workload->keyed_words[JB_LEFT], workload->keyed_words[JB_RIGHT]);
     uint64_t per_peer = 16 * row_bytes + 256;
     return jb_round_up(workload->buffer_bytes + 4 * JB_MIB + 1536 * row_bytes +
                            workload->ranks * per_peer,
@@ -35,8 +36,8 @@ jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strat
                                   jb_side build_side) {
     const jb_workload *w = workload;
     const size_t *words = jb_needs_equality(strategy) ? w->keyed_words : w->loop_words;
-    uint64_t bytes[JB_SIDES] = {8 * words[JB_FACT] * w->rows[JB_FACT],
-                                8 * words[JB_DIM] * w->rows[JB_DIM]};
+    uint64_t bytes[JB_SIDES] = {8 * words[JB_LEFT] * w->rows[JB_LEFT],
+                                8 * words[JB_RIGHT] * w->rows[JB_RIGHT]};
     uint64_t base = w->input_bytes + w->buffer_bytes, rows = w->rows[build_side];
     jb_footprint footprint = {.fits = true};
 
@@ -52,15 +53,15 @@ jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strat
         footprint.shuffled[build_side] = times(bytes[build_side], w->ranks - 1);
         footprint.memory = base + 2 * bytes[build_side] / w->ranks;
     } else {
-        for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+        for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
             footprint.shuffled[side] = bytes[side] - bytes[side] / w->ranks;
-        uint64_t stored = (bytes[JB_FACT] + bytes[JB_DIM]) / w->ranks;
+        uint64_t stored = (bytes[JB_LEFT] + bytes[JB_RIGHT]) / w->ranks;
         /* The first pages are opened before any input is finished with. */
         uint64_t reused = jb_min(w->reusable_bytes, stored - stored / 8);
         footprint.memory = base + stored - reused + typical_shuffle_buffers;
         if (footprint.memory > w->memory_limit)
             footprint.spilled = jb_min(times(footprint.memory - w->memory_limit / 2, w->ranks),
-                                       bytes[JB_FACT] + bytes[JB_DIM]);
+                                       bytes[JB_LEFT] + bytes[JB_RIGHT]);
     }
     if (footprint.fits)
         footprint.memory = jb_min(footprint.memory, w->memory_limit);

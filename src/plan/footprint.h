@@ -1,8 +1,8 @@
 /* The bytes that a strategy would move and the memory that it would take, from sizes alone. */
 #pragma once
 
+#include "join/packing.h"
 #include "plan/planner.h"
-#include "table/layout.h"
 
 /* A join, after its filters, on a job of some size. Memory is per rank. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 } jb_footprint;
 
 /* Fills in what follows from the columns: the words, and the buffers. */
-void jb_describe_rows(const jb_query *query, jb_workload *workload);
+void jb_describe_rows(const jb_join *join, jb_workload *workload);
 
 jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strategy,
                                   jb_side build_side);

@@ -25,11 +25,12 @@ JB_PRINTF(3) static bool because(bool outcome, char *why, const char *format, ..
 }
 
 static bool may_broadcast(jb_join_type how, jb_side side) {
-    return how == JB_INNER || (how != JB_FULL && side == (how == JB_RIGHT ? JB_FACT : JB_DIM));
+    return how == JB_INNER ||
+           (how != JB_FULL_OUTER && side == (how == JB_RIGHT_OUTER ? JB_LEFT : JB_RIGHT));
 }
 
 static bool may_build(jb_join_type how, jb_side side) {
-    return side == JB_DIM || !jb_is_existence_join(how);
+    return side == JB_RIGHT || !jb_is_existence_join(how);
 }
 
 static bool allows(bool allowed, const char *verb, const jb_situation *s, jb_side side, char *why) {
@@ -140,14 +141,14 @@ static const rule rules_without_equality[] = {
 };
 
 jb_side jb_smaller_side(const jb_situation *situation) {
-    return situation->bytes[JB_FACT] < situation->bytes[JB_DIM] ? JB_FACT : JB_DIM;
+    return situation->bytes[JB_LEFT] < situation->bytes[JB_RIGHT] ? JB_LEFT : JB_RIGHT;
 }
 
 /* The side that is built where a rule holds for both. */
 static jb_side default_side(const jb_situation *s) {
-    if (s->has_equality || s->how == JB_INNER || s->how == JB_FULL)
+    if (s->has_equality || s->how == JB_INNER || s->how == JB_FULL_OUTER)
         return jb_smaller_side(s);
-    return s->how == JB_RIGHT ? JB_FACT : JB_DIM;
+    return s->how == JB_RIGHT_OUTER ? JB_LEFT : JB_RIGHT;
 }
 
 static bool apply(const rule *r, const jb_situation *s, jb_plan *plan) {
@@ -195,9 +196,10 @@ const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *pl
     if (hint == JB_HINT_REPLICATE && how != JB_INNER)
         return "a cartesian product does only inner joins";
     if (wanted == JB_BROADCAST_HASH && !may_broadcast(how, side))
-        return how == JB_FULL    ? "Spark's rules broadcast neither side of a full join"
-               : how == JB_RIGHT ? "Spark's rules broadcast only fact in a right join"
-                                 : "Spark's rules broadcast only dim in a left, semi or anti join";
+        return how == JB_FULL_OUTER ? "Spark's rules broadcast neither side of a full join"
+               : how == JB_RIGHT_OUTER
+                   ? "Spark's rules broadcast only fact in a right join"
+                   : "Spark's rules broadcast only dim in a left, semi or anti join";
     if (hint == JB_HINT_SHUFFLE_HASH && !may_build(how, side))
         return "Spark's rules build only dim in a semi or anti join";
     if (wanted == JB_BROADCAST_HASH && situation->too_big[side])

@@ -2,7 +2,7 @@
  * out. */
 #pragma once
 
-#include "table/query.h"
+#include "join/request.h"
 
 typedef enum {
     JB_BROADCAST_HASH,

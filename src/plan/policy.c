@@ -60,7 +60,7 @@ jb_plan jb_initial_plan(const jb_policy *policy, const jb_workload *estimated) {
 jb_situation jb_measured_situation(const jb_policy *policy, const jb_workload *measured,
                                    const uint64_t bytes[JB_SIDES]) {
     jb_situation situation = policy->estimated;
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         situation.bytes[side] = bytes[side];
         situation.too_big[side] = !jb_predict_footprint(measured, JB_BROADCAST_HASH, side).fits;
     }

@@ -1,13 +1,13 @@
 /* Each row first gets a key number: those below the count of distinct keys are in dim, and the
  * others are misses. The key style then spells that number, one to one. */
-#include "source/generator.h"
+#include "source/generated.h"
 
 #include "base/units.h"
-#include "source/hdf5/writer.h"
 #include "source/random.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *const jb_key_style_names[JB_KEY_STYLES] = {"sparse", "dense", "string"};
 
@@ -15,7 +15,6 @@ enum {
     SHORTEST_STRING_KEY = 12,
     STRING_KEY_BYTES = 24,
     FEWEST_MISSING_KEYS = 1 << 20, /* so that the misses of a tiny dimension are not hot keys */
-    BATCH_BYTES = 1 << 20,
 };
 
 /* Every use of chance has a stream of its own, so that one option does not disturb another. */
@@ -50,18 +49,6 @@ static size_t key_bytes(const jb_data_spec *spec) {
 
 uint64_t jb_generated_row_bytes(const jb_data_spec *spec, jb_side side) {
     return key_bytes(spec) + spec->payload_columns[side] * sizeof(int64_t);
-}
-
-void jb_generated_schema(const jb_data_spec *spec, jb_side side, jb_schema *schema) {
-    *schema = (jb_schema){0};
-    jb_kind key_kind = spec->keys == JB_STRING_KEYS ? JB_STRING : JB_SIGNED;
-    jb_schema_add(schema, &(jb_column){.name = "key", .kind = key_kind, .width = key_bytes(spec)});
-    for (size_t i = 1; i <= spec->payload_columns[side]; i++) {
-        char *name = jb_format("%c%zu", jb_side_names[side][0], i);
-        jb_schema_add(schema,
-                      &(jb_column){.name = name, .kind = JB_SIGNED, .width = sizeof(int64_t)});
-        free(name);
-    }
 }
 
 static void number_dim_keys(const jb_data_spec *spec, uint64_t first, size_t count,
@@ -137,68 +124,96 @@ static void spell_keys(const jb_data_spec *spec, jb_batch *batch) {
             keys[i] = spec->keys == JB_DENSE_KEYS ? keys[i] + 1 : jb_random(spelling, keys[i]);
 }
 
-void jb_generate_rows(const jb_data_spec *spec, jb_side side, uint64_t first, jb_batch *batch) {
-    size_t rows = batch->rows, key_lanes = key_bytes(spec) / 8;
-    if (side == JB_FACT)
-        number_fact_keys(spec, first, rows, batch->lanes[0]);
-    else
-        number_dim_keys(spec, first, rows, batch->lanes[0]);
-    spell_keys(spec, batch);
-    for (size_t column = 0; column < spec->payload_columns[side]; column++) {
-        uint64_t stream = stream_for(spec, FIRST_PAYLOAD + column * JB_SIDES + side);
-        uint64_t *values = batch->lanes[key_lanes + column];
-        for (size_t i = 0; i < rows; i++)
-            values[i] = jb_random(stream, first + i);
-    }
+typedef struct {
+    jb_source source;
+    jb_data_spec spec;
+    jb_side side;
+    jb_words names;  /* of all columns, of which the key is number 0 */
+    size_t *numbers; /* of the chosen ones */
+} generated_table;
+
+static bool has_column(const jb_source *source, const char *name) {
+    return jb_words_contain(&((const generated_table *)source)->names, name);
 }
 
-static uint64_t slice_start(const jb_comm *comm, uint64_t rows, int rank) {
-    return jb_share_start(rows, (uint64_t)rank, (uint64_t)comm->size);
+static void choose_column(generated_table *table, size_t number) {
+    bool is_text = number == 0 && table->spec.keys == JB_STRING_KEYS;
+    table->numbers[table->source.schema.count] = number;
+    jb_schema_add(&table->source.schema,
+                  &(jb_column){.name = table->names.items[number],
+                               .kind = is_text ? JB_STRING : JB_SIGNED,
+                               .width = is_text ? STRING_KEY_BYTES : sizeof(int64_t)});
 }
 
-static jb_status write_slice(const jb_data_spec *spec, jb_side side, uint64_t first,
-                             const jb_written_table *table, jb_sink sink) {
-    jb_budget budget = {.limit = UINT64_MAX};
-    jb_arena arena = {.budget = &budget};
-    size_t capacity = BATCH_BYTES / jb_generated_row_bytes(spec, side);
-    jb_batch batch = jb_batch_take(&arena, table->schema, capacity);
-    jb_status status = arena.status;
-    for (uint64_t done = 0; status == JB_OK && done < table->local_rows; done += batch.rows) {
-        batch.rows = jb_min(capacity, table->local_rows - done);
-        jb_generate_rows(spec, side, first + done, &batch);
-        status = sink.consume(sink.self, &batch);
-    }
-    jb_arena_release(&arena);
-    jb_budget_trim(&budget);
-    return status;
+static jb_status choose(jb_source *source, const jb_words *names, jb_column_choice choice) {
+    generated_table *table = (generated_table *)source;
+    const jb_words *all = &table->names;
+    for (size_t i = 0; names && i < names->count; i++)
+        if (!has_column(source, names->items[i]))
+            return jb_fail_for_column(source, names->items[i], (const char *const *)all->items,
+                                      all->count);
+    for (size_t i = 0; i < all->count; i++)
+        if (choice != JB_NAMED_COLUMNS || (names && jb_words_contain(names, all->items[i])))
+            choose_column(table, i);
+    return JB_OK;
 }
 
-jb_status jb_generate_file(const jb_comm *comm, const jb_data_spec *spec, const char *path,
-                           bool force) {
-    static const char *const groups[JB_SIDES] = {"/fact", "/dim"};
-    JB_TRY(jb_check_data_spec(spec));
-    JB_TRY(jb_writer_check(comm, path, force, NULL));
+static jb_status read_rows(jb_source *source, uint64_t first, jb_batch *batch) {
+    const generated_table *table = (const generated_table *)source;
+    const jb_data_spec *spec = &table->spec;
+    for (size_t i = 0; i < source->schema.count; i++) {
+        uint64_t *values = batch->lanes[source->schema.columns[i].first_lane];
+        if (table->numbers[i] == 0) {
+            (table->side == JB_FACT ? number_fact_keys : number_dim_keys)(spec, first, batch->rows,
+                                                                          values);
+            spell_keys(spec, batch);
+            continue;
+        }
+        uint64_t stream =
+            stream_for(spec, FIRST_PAYLOAD + (table->numbers[i] - 1) * JB_SIDES + table->side);
+        for (size_t row = 0, rows = batch->rows; row < rows; row++)
+            values[row] = jb_random(stream, first + row);
+    }
+    return JB_OK;
+}
 
-    jb_schema schemas[JB_SIDES];
-    jb_written_table tables[JB_SIDES];
-    uint64_t first[JB_SIDES];
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
-        jb_generated_schema(spec, side, &schemas[side]);
-        first[side] = slice_start(comm, spec->rows[side], comm->rank);
-        tables[side] = (jb_written_table){
-            .group = groups[side],
-            .schema = &schemas[side],
-            .local_rows = slice_start(comm, spec->rows[side], comm->rank + 1) - first[side]};
+static void close_table(jb_source *source) {
+    generated_table *table = (generated_table *)source;
+    jb_schema_free(&source->schema);
+    jb_words_free(&table->names);
+    free(table->numbers);
+    free(table);
+}
+
+jb_source *jb_generated_source(const jb_data_spec *spec, jb_side side) {
+    static const jb_source_functions functions = {has_column, choose, NULL, read_rows, close_table};
+    static const jb_words no_files = {0};
+    generated_table *table = jb_new(1, sizeof *table);
+    *table = (generated_table){.source = {.does = &functions,
+                                          .name = "generated",
+                                          .rows = spec->rows[side],
+                                          .is_slow_to_read = side == JB_FACT && spec->zipf > 0,
+                                          .files = &no_files},
+                               .spec = *spec,
+                               .side = side,
+                               .numbers = jb_new(1 + spec->payload_columns[side], sizeof(size_t))};
+    jb_words_add(&table->names, "key", strlen("key"));
+    for (size_t i = 1; i <= spec->payload_columns[side]; i++) {
+        char *name = jb_format("%c%zu", jb_side_names[side][0], i);
+        jb_words_add(&table->names, name, strlen(name));
+        free(name);
     }
-    jb_writer *writer = NULL;
-    jb_status status = jb_writer_open(comm, path, force, tables, JB_SIDES, &writer);
-    if (status == JB_OK) {
-        for (jb_side side = JB_FACT; status == JB_OK && side < JB_SIDES; side++)
-            status =
-                write_slice(spec, side, first[side], &tables[side], jb_writer_sink(writer, side));
-        status = jb_writer_close(writer, status);
-    }
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
-        jb_schema_free(&schemas[side]);
-    return status;
+    return &table->source;
+}
+
+jb_source *jb_generated_columns(const jb_data_spec *spec, jb_side side, bool key, bool payload) {
+    generated_table *table = (generated_table *)jb_generated_source(spec, side);
+    for (size_t i = !key; i < (payload ? table->names.count : 1); i++)
+        choose_column(table, i);
+    return &table->source;
+}
+
+bool jb_same_fact_payload(const jb_data_spec *a, const jb_data_spec *b) {
+    return a->seed == b->seed && a->rows[JB_FACT] == b->rows[JB_FACT] &&
+           a->payload_columns[JB_FACT] == b->payload_columns[JB_FACT];
 }

@@ -13,7 +13,7 @@ enum { MOST_SAMPLED_ROWS = 128 * 1024, SAMPLE_BYTES = 128 << 20, BATCH_BYTES = 4
 
 /* This rank's part of the work. */
 typedef struct {
-    jb_table_file *table;
+    jb_source *table;
     const jb_schema *schema;
     uint64_t first_row, end_row;
     uint64_t *sampled_rows; /* owned; ascending */
@@ -24,8 +24,8 @@ typedef struct {
 static void choose_sampled_rows(scan *work) {
     size_t row_bytes = 1;
     for (size_t i = 0; i < work->schema->count; i++)
-        row_bytes += jb_code_bytes(&work->schema->columns[i]);
-    uint64_t rows = jb_table_rows(work->table);
+        row_bytes += jb_sortable_bytes(&work->schema->columns[i]);
+    uint64_t rows = work->table->rows;
     uint64_t parts = jb_min(rows, jb_min(MOST_SAMPLED_ROWS, SAMPLE_BYTES / row_bytes));
     work->sampled_rows = jb_new(parts, sizeof(uint64_t));
     for (uint64_t part = 0; part < parts; part++) {
@@ -37,12 +37,12 @@ static void choose_sampled_rows(scan *work) {
     }
 }
 
-static scan start_scan(const jb_comm *comm, jb_table_file *table) {
-    uint64_t rows = jb_table_rows(table), rank = (uint64_t)comm->rank, ranks = (uint64_t)comm->size;
+static scan start_scan(const jb_comm *comm, jb_source *table) {
+    jb_slice slice = jb_slice_of(comm, table->rows);
     scan work = {.table = table,
-                 .schema = jb_table_schema(table),
-                 .first_row = jb_share_start(rows, rank, ranks),
-                 .end_row = jb_share_start(rows, rank + 1, ranks)};
+                 .schema = &table->schema,
+                 .first_row = slice.first,
+                 .end_row = slice.first + slice.count};
     choose_sampled_rows(&work);
     work.sketches = jb_new(work.schema->count, sizeof *work.sketches);
     for (size_t i = 0; i < work.schema->count; i++)
@@ -71,7 +71,7 @@ static jb_status sketch_slice(scan *work) {
     size_t next_sampled = 0;
     for (uint64_t row = work->first_row; status == JB_OK && row < work->end_row; row += capacity) {
         batch.rows = jb_min(capacity, work->end_row - row);
-        status = jb_table_read(work->table, row, &batch);
+        status = work->table->does->read(work->table, row, &batch);
         size_t first_sampled = next_sampled;
         while (next_sampled < work->sampled_count &&
                work->sampled_rows[next_sampled] < row + batch.rows)
@@ -94,10 +94,10 @@ static jb_status sketch_slice(scan *work) {
 }
 
 /* Collective. Only rank 0 gets the statistics. */
-static jb_status compute_statistics(const jb_comm *comm, jb_table_file *table,
+static jb_status compute_statistics(const jb_comm *comm, jb_source *table,
                                     jb_table_statistics **statistics) {
-    uint64_t rows = jb_table_rows(table);
-    JB_TRY(jb_agree(comm, jb_table_measure_strings(comm, table, rows)));
+    uint64_t rows = table->rows;
+    JB_TRY(jb_source_measure(table, comm, rows));
     scan work = start_scan(comm, table);
     jb_status status = jb_agree(comm, sketch_slice(&work));
     if (status == JB_OK && comm->rank == 0)
@@ -112,26 +112,23 @@ static jb_status compute_statistics(const jb_comm *comm, jb_table_file *table,
     return status;
 }
 
-jb_status jb_analyze(const jb_comm *comm, const char *table, const char *path, json_t **entry,
+jb_status jb_analyze(const jb_comm *comm, jb_source *table, const char *path, json_t **entry,
                      char **saved_as) {
     *entry = NULL;
     *saved_as = NULL;
-    jb_table_file *file = NULL;
     jb_statistics_entry analyzed = {0};
-    jb_status status = jb_table_open(table, NULL, &file);
-    if (status == JB_OK)
-        status = jb_table_choose(file, &(jb_words){0}, JB_READABLE_COLUMNS);
+    jb_status status = table->does->choose(table, NULL, JB_READABLE_COLUMNS);
     if (status == JB_OK && comm->rank == 0) {
-        *saved_as = jb_statistics_path(file, path);
-        status = jb_check_statistics_path(file, *saved_as);
-        analyzed = jb_stamp_table(file, *saved_as);
+        *saved_as = jb_statistics_path(table, path);
+        status = jb_check_statistics_path(table, *saved_as);
+        analyzed = jb_stamp_table(table, *saved_as);
     }
     status = jb_agree(comm, status);
     if (status == JB_OK)
-        status = compute_statistics(comm, file, &analyzed.statistics);
+        status = compute_statistics(comm, table, &analyzed.statistics);
     if (status == JB_OK && comm->rank == 0) {
         *entry = jb_statistics_entry_json(&analyzed);
-        status = jb_save_statistics(file, *saved_as, *entry);
+        status = jb_save_statistics(table, *saved_as, *entry);
     }
     status = jb_agree(comm, status);
     if (status != JB_OK) {
@@ -141,6 +138,5 @@ jb_status jb_analyze(const jb_comm *comm, const char *table, const char *path, j
         *saved_as = NULL;
     }
     jb_statistics_entry_free(&analyzed);
-    jb_table_close(file);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "stats/column_sketch.h"
 
 #include "base/memory.h"
+#include "comm/collectives.h"
 #include "source/random.h"
 
 #include <endian.h>
@@ -9,7 +10,7 @@
 
 static const uint64_t sign_bit = (uint64_t)1 << 63;
 
-size_t jb_code_bytes(const jb_column *column) {
+size_t jb_sortable_bytes(const jb_column *column) {
     return column->kind == JB_STRING ? jb_min(column->width, JB_DATUM_TEXT_BYTES)
                                      : sizeof(uint64_t);
 }
@@ -32,17 +33,17 @@ static inline uint64_t ordinal_of(const unsigned char *value, jb_kind kind, size
     return number.bits & sign_bit ? ~number.bits : number.bits | sign_bit;
 }
 
-static void encode_ordinal(uint64_t ordinal, unsigned char *code) {
+static void encode_ordinal(uint64_t ordinal, unsigned char *sortable) {
     uint64_t big_endian = htobe64(ordinal);
-    memcpy(code, &big_endian, sizeof big_endian);
+    memcpy(sortable, &big_endian, sizeof big_endian);
 }
 
-jb_datum jb_decode(const jb_column_sketch *sketch, const unsigned char *code) {
+jb_datum jb_datum_of(const jb_column_sketch *sketch, const unsigned char *sortable) {
     jb_kind kind = sketch->column->kind;
     if (kind == JB_STRING)
-        return jb_text_datum(code, sketch->code_bytes);
+        return jb_text_datum(sortable, sketch->sortable_bytes);
     uint64_t ordinal = 0;
-    memcpy(&ordinal, code, sizeof ordinal);
+    memcpy(&ordinal, sortable, sizeof ordinal);
     ordinal = be64toh(ordinal);
     if (kind != JB_FLOAT)
         return (jb_datum){.number = (long double)ordinal - (kind == JB_SIGNED ? 0x1p63L : 0)};
@@ -53,9 +54,9 @@ jb_datum jb_decode(const jb_column_sketch *sketch, const unsigned char *code) {
 }
 
 void jb_sketch_start(jb_column_sketch *sketch, const jb_column *column, size_t most_sampled) {
-    *sketch = (jb_column_sketch){.column = column, .code_bytes = jb_code_bytes(column)};
+    *sketch = (jb_column_sketch){.column = column, .sortable_bytes = jb_sortable_bytes(column)};
     memset(sketch->min, 0xff, sizeof sketch->min);
-    sketch->sample = jb_new(most_sampled, sketch->code_bytes);
+    sketch->sample = jb_new(most_sampled, sketch->sortable_bytes);
 }
 
 void jb_sketch_free(jb_column_sketch *sketch) {
@@ -65,10 +66,10 @@ void jb_sketch_free(jb_column_sketch *sketch) {
 
 static void widen_range(jb_column_sketch *sketch, const unsigned char *min,
                         const unsigned char *max) {
-    if (memcmp(min, sketch->min, sketch->code_bytes) < 0)
-        memcpy(sketch->min, min, sketch->code_bytes);
-    if (memcmp(max, sketch->max, sketch->code_bytes) > 0)
-        memcpy(sketch->max, max, sketch->code_bytes);
+    if (memcmp(min, sketch->min, sketch->sortable_bytes) < 0)
+        memcpy(sketch->min, min, sketch->sortable_bytes);
+    if (memcmp(max, sketch->max, sketch->sortable_bytes) > 0)
+        memcpy(sketch->max, max, sketch->sortable_bytes);
 }
 
 static inline void add_numbers(jb_column_sketch *sketch, const unsigned char *values,
@@ -84,10 +85,10 @@ static inline void add_numbers(jb_column_sketch *sketch, const unsigned char *va
         jb_count_hash(&sketch->distinct, jb_random(0, ordinal));
         sketch->values++;
     }
-    unsigned char min_code[JB_DATUM_TEXT_BYTES], max_code[JB_DATUM_TEXT_BYTES];
-    encode_ordinal(min, min_code);
-    encode_ordinal(max, max_code);
-    widen_range(sketch, min_code, max_code);
+    unsigned char least[JB_DATUM_TEXT_BYTES], greatest[JB_DATUM_TEXT_BYTES];
+    encode_ordinal(min, least);
+    encode_ordinal(max, greatest);
+    widen_range(sketch, least, greatest);
 }
 
 static void add_string(jb_column_sketch *sketch, const unsigned char *value) {
@@ -123,53 +124,36 @@ void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const 
 
 void jb_sketch_sample(jb_column_sketch *sketch, const unsigned char *value) {
     const jb_column *column = sketch->column;
-    unsigned char *code = sketch->sample + sketch->sampled++ * sketch->code_bytes;
+    unsigned char *sortable = sketch->sample + sketch->sampled++ * sketch->sortable_bytes;
     if (column->kind == JB_STRING) {
         jb_datum datum = jb_text_datum(value, jb_unpadded_length(value, column->width));
-        memcpy(code, datum.text, sketch->code_bytes);
+        memcpy(sortable, datum.text, sketch->sortable_bytes);
     } else {
-        encode_ordinal(ordinal_of(value, column->kind, column->width), code);
+        encode_ordinal(ordinal_of(value, column->kind, column->width), sortable);
     }
 }
 
-/* Collective. Rank 0 gets every rank's bytes, one after another, and frees them. */
-static unsigned char *gather(const jb_comm *comm, const void *bytes, size_t size, size_t *total) {
-    int own_size = (int)size, *sizes = jb_new((size_t)comm->size, sizeof(int));
-    int *starts = jb_new((size_t)comm->size, sizeof(int));
-    MPI_Gather(&own_size, 1, MPI_INT, sizes, 1, MPI_INT, 0, comm->all);
-    *total = 0;
-    for (int rank = 0; rank < comm->size; rank++) {
-        starts[rank] = (int)*total;
-        *total += (size_t)sizes[rank];
-    }
-    unsigned char *all = jb_new(*total, 1);
-    MPI_Gatherv(bytes, own_size, MPI_BYTE, all, sizes, starts, MPI_BYTE, 0, comm->all);
-    free(sizes);
-    free(starts);
-    return all;
-}
-
-static int compare_codes(const void *a, const void *b, void *code_bytes) {
-    return memcmp(a, b, *(const size_t *)code_bytes);
+static int compare_sortables(const void *a, const void *b, void *sortable_bytes) {
+    return memcmp(a, b, *(const size_t *)sortable_bytes);
 }
 
 void jb_sketch_merge(const jb_comm *comm, jb_column_sketch *sketch) {
-    size_t code_bytes = sketch->code_bytes, total = 0;
+    size_t sortable_bytes = sketch->sortable_bytes, total = 0;
     sketch->values = jb_comm_sum(comm, sketch->values);
     sketch->text_bytes = jb_comm_sum(comm, sketch->text_bytes);
-    MPI_Allreduce(MPI_IN_PLACE, sketch->distinct.registers, JB_REGISTERS, MPI_UINT8_T, MPI_MAX,
-                  comm->all);
+    jb_comm_byte_maxima(comm, sketch->distinct.registers, JB_REGISTERS);
 
-    unsigned char *mins = gather(comm, sketch->min, code_bytes, &total);
-    unsigned char *maxes = gather(comm, sketch->max, code_bytes, &total);
-    for (size_t at = 0; at < total; at += code_bytes)
+    unsigned char *mins = jb_comm_gather_varying(comm, sketch->min, sortable_bytes, &total);
+    unsigned char *maxes = jb_comm_gather_varying(comm, sketch->max, sortable_bytes, &total);
+    for (size_t at = 0; at < total; at += sortable_bytes)
         widen_range(sketch, mins + at, maxes + at);
     free(mins);
     free(maxes);
 
-    unsigned char *sample = gather(comm, sketch->sample, sketch->sampled * code_bytes, &total);
+    unsigned char *sample =
+        jb_comm_gather_varying(comm, sketch->sample, sketch->sampled * sortable_bytes, &total);
     free(sketch->sample);
     sketch->sample = sample;
-    sketch->sampled = total / code_bytes;
-    qsort_r(sample, sketch->sampled, code_bytes, compare_codes, &code_bytes);
+    sketch->sampled = total / sortable_bytes;
+    qsort_r(sample, sketch->sampled, sortable_bytes, compare_sortables, &sortable_bytes);
 }

@@ -1,6 +1,7 @@
 /* What one rank keeps of a column while its rows go by, in memory that does not grow with them.
  *
- * Values are kept as codes: `code_bytes` bytes that sort by memcmp as the values do. */
+ * Values are kept in a sortable form: `sortable_bytes` bytes that sort by memcmp as the values do.
+ */
 #pragma once
 
 #include "comm/comm.h"
@@ -9,7 +10,7 @@
 
 typedef struct {
     const jb_column *column;
-    size_t code_bytes;
+    size_t sortable_bytes;
     uint64_t values, text_bytes; /* nulls left out */
     unsigned char min[JB_DATUM_TEXT_BYTES], max[JB_DATUM_TEXT_BYTES];
     jb_distinct_counter distinct;
@@ -17,8 +18,8 @@ typedef struct {
     size_t sampled;
 } jb_column_sketch;
 
-size_t jb_code_bytes(const jb_column *column);
-jb_datum jb_decode(const jb_column_sketch *sketch, const unsigned char *code);
+size_t jb_sortable_bytes(const jb_column *column);
+jb_datum jb_datum_of(const jb_column_sketch *sketch, const unsigned char *sortable);
 
 void jb_sketch_start(jb_column_sketch *sketch, const jb_column *column, size_t most_sampled);
 void jb_sketch_free(jb_column_sketch *sketch);

@@ -14,15 +14,15 @@ typedef struct {
     size_t first, count;
 } run;
 
-static const unsigned char *sampled_code(const jb_column_sketch *sketch, size_t index) {
-    return sketch->sample + index * sketch->code_bytes;
+static const unsigned char *sampled_value(const jb_column_sketch *sketch, size_t index) {
+    return sketch->sample + index * sketch->sortable_bytes;
 }
 
 static size_t find_runs(const jb_column_sketch *sketch, run *runs) {
     size_t count = 0;
     for (size_t i = 0; i < sketch->sampled; i++) {
-        if (i == 0 ||
-            memcmp(sampled_code(sketch, i - 1), sampled_code(sketch, i), sketch->code_bytes) != 0)
+        if (i == 0 || memcmp(sampled_value(sketch, i - 1), sampled_value(sketch, i),
+                             sketch->sortable_bytes) != 0)
             runs[count++] = (run){.first = i};
         runs[count - 1].count++;
     }
@@ -59,7 +59,7 @@ static void pick_heavy_hitters(const jb_column_sketch *sketch, run *runs, size_t
     column->heavy_hitters = jb_new(heavy, sizeof(jb_heavy_hitter));
     for (size_t i = 0; i < heavy; i++)
         column->heavy_hitters[i] =
-            (jb_heavy_hitter){.value = jb_decode(sketch, sampled_code(sketch, runs[i].first)),
+            (jb_heavy_hitter){.value = jb_datum_of(sketch, sampled_value(sketch, runs[i].first)),
                               .rows = runs[i].count * sketch->values / sketch->sampled};
 }
 
@@ -79,7 +79,7 @@ static void draw_histogram(const jb_column_sketch *sketch, run *runs, size_t cou
         size_t place = i * (values - 1) / jb_max(bounds - 1, 1);
         for (; passed + runs->count <= place; runs++)
             passed += runs->count;
-        column->bounds[i] = jb_decode(sketch, sampled_code(sketch, runs->first));
+        column->bounds[i] = jb_datum_of(sketch, sampled_value(sketch, runs->first));
     }
     if (range_only) {
         column->bounds[0] = column->min;
@@ -87,8 +87,9 @@ static void draw_histogram(const jb_column_sketch *sketch, run *runs, size_t cou
     }
 }
 
-static bool was_sampled(const jb_column_sketch *sketch, const unsigned char *code, size_t index) {
-    return memcmp(sampled_code(sketch, index), code, sketch->code_bytes) == 0;
+static bool was_sampled(const jb_column_sketch *sketch, const unsigned char *sortable,
+                        size_t index) {
+    return memcmp(sampled_value(sketch, index), sortable, sketch->sortable_bytes) == 0;
 }
 
 /* The sample seldom holds the extremes, which a filter near either end should still find. */
@@ -113,8 +114,8 @@ jb_column_statistics jb_summarize_column(const jb_column_sketch *sketch, uint64_
                                    .nulls = rows - sketch->values};
     if (sketch->values == 0)
         return column;
-    column.min = jb_decode(sketch, sketch->min);
-    column.max = jb_decode(sketch, sketch->max);
+    column.min = jb_datum_of(sketch, sketch->min);
+    column.max = jb_datum_of(sketch, sketch->max);
     column.mean_bytes = (double)sketch->text_bytes / (double)sketch->values;
 
     run *runs = jb_new(sketch->sampled, sizeof *runs);

@@ -1,7 +1,7 @@
 #include "stats/datum.h"
 
 #include "base/numbers.h"
-#include "table/condition.h"
+#include "expr/condition.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What `analyze` knows about a table's columns, and the share of rows that a filter should keep. */
 #pragma once
 
+#include "expr/condition.h"
 #include "stats/datum.h"
-#include "table/condition.h"
 
 typedef struct {
     jb_datum value;

@@ -1,6 +1,7 @@
 #include "stats/statistics_file.h"
 
 #include "base/numbers.h"
+#include "comm/collectives.h"
 #include "files/whole_file.h"
 
 #include <errno.h>
@@ -22,11 +23,11 @@ static char *absolute_name(const char *path) {
 }
 
 /* A table named through a symbolic link shares the statistics of its target, if it has none. */
-char *jb_statistics_path(const jb_table_file *table, const char *path) {
+char *jb_statistics_path(const jb_source *table, const char *path) {
     if (path)
         return jb_format("%s", path);
-    char *target = absolute_name(jb_table_file_name(table));
-    char *beside_name = jb_format("%s.stats.json", jb_table_file_name(table));
+    char *target = absolute_name(table->file_name);
+    char *beside_name = jb_format("%s.stats.json", table->file_name);
     char *beside_target = jb_format("%s.stats.json", target);
     bool shared = !exists(beside_name) && exists(beside_target);
     free(target);
@@ -34,7 +35,7 @@ char *jb_statistics_path(const jb_table_file *table, const char *path) {
     return shared ? beside_target : beside_name;
 }
 
-static bool is_beside(const jb_table_file *table, const char *path) {
+static bool is_beside(const jb_source *table, const char *path) {
     char *own = jb_statistics_path(table, NULL);
     bool beside = strcmp(own, path) == 0 || jb_same_file(own, path);
     free(own);
@@ -49,11 +50,11 @@ static jb_file_stamp stamp_file(const char *path) {
     return (jb_file_stamp){info.st_size, (int64_t)ns};
 }
 
-jb_statistics_entry jb_stamp_table(const jb_table_file *table, const char *path) {
-    const jb_words *files = jb_table_files(table);
+jb_statistics_entry jb_stamp_table(const jb_source *table, const char *path) {
+    const jb_words *files = table->files;
     jb_statistics_entry entry = {
-        .file = absolute_name(jb_table_file_name(table)),
-        .path = jb_format("%s", jb_table_path(table)),
+        .file = absolute_name(table->file_name),
+        .path = jb_format("%s", table->path),
         .beside_file = is_beside(table, path),
         .stamps = jb_new(files->count, sizeof(jb_file_stamp)),
         .stamp_count = files->count,
@@ -124,13 +125,13 @@ static jb_status read_catalog(const char *path, jb_statistics_catalog *catalog) 
 }
 
 /* Where the table's entry is fresh, `*text` is a statistics file that holds it alone. */
-static jb_status find_entry(const jb_table_file *table, const char *path, relation *found,
+static jb_status find_entry(const jb_source *table, const char *path, relation *found,
                             char **text) {
     jb_statistics_catalog catalog = {0};
     JB_TRY(read_catalog(path, &catalog));
     jb_statistics_entry now = jb_stamp_table(table, path);
     for (size_t i = 0; i < catalog.count && *found != FRESH; i++) {
-        *found = (relation)jb_max(*found, relate(&catalog.entries[i], &now, jb_table_rows(table)));
+        *found = (relation)jb_max(*found, relate(&catalog.entries[i], &now, table->rows));
         if (*found == FRESH) {
             json_t *entries = json_pack("[o]", jb_statistics_entry_json(&catalog.entries[i]));
             *text = jb_statistics_text(entries);
@@ -142,7 +143,7 @@ static jb_status find_entry(const jb_table_file *table, const char *path, relati
     return JB_OK;
 }
 
-jb_status jb_load_statistics(const jb_comm *comm, const jb_table_file *table, const char *path,
+jb_status jb_load_statistics(const jb_comm *comm, const jb_source *table, const char *path,
                              jb_table_statistics **statistics, const char **state) {
     static const char *const states[] = {
         [UNRELATED] = "no statistics", [STALE] = "stale statistics", [FRESH] = "used"};
@@ -151,7 +152,7 @@ jb_status jb_load_statistics(const jb_comm *comm, const jb_table_file *table, co
     relation found = UNRELATED;
     char *text = NULL;
     jb_status status = JB_OK;
-    if (comm->rank == 0) {
+    if (comm->rank == 0 && table->file_name) {
         char *source = jb_statistics_path(table, path);
         if (path || exists(source))
             status = find_entry(table, source, &found, &text);
@@ -175,9 +176,9 @@ jb_status jb_load_statistics(const jb_comm *comm, const jb_table_file *table, co
 }
 
 /* Reads what a new file at `path` must keep, and refuses to replace what is not ours. */
-static jb_status read_replaced(const jb_table_file *table, const char *path,
+static jb_status read_replaced(const jb_source *table, const char *path,
                                jb_statistics_catalog *catalog, bool *damaged) {
-    const jb_words *inputs = jb_table_files(table);
+    const jb_words *inputs = table->files;
     for (size_t i = 0; i < inputs->count; i++)
         if (jb_same_file(path, inputs->items[i]))
             return jb_fail(JB_FAILED, "'%s' is an input; give --statistics another file", path);
@@ -199,7 +200,7 @@ static jb_status read_replaced(const jb_table_file *table, const char *path,
     return status;
 }
 
-jb_status jb_check_statistics_path(const jb_table_file *table, const char *path) {
+jb_status jb_check_statistics_path(const jb_source *table, const char *path) {
     jb_statistics_catalog catalog = {0};
     bool damaged = false;
     JB_TRY(read_replaced(table, path, &catalog, &damaged));
@@ -210,7 +211,7 @@ jb_status jb_check_statistics_path(const jb_table_file *table, const char *path)
     return JB_OK;
 }
 
-jb_status jb_save_statistics(const jb_table_file *table, const char *path, json_t *entry) {
+jb_status jb_save_statistics(const jb_source *table, const char *path, json_t *entry) {
     jb_statistics_catalog catalog = {0};
     bool damaged = false;
     JB_TRY(read_replaced(table, path, &catalog, &damaged));
@@ -220,7 +221,7 @@ jb_status jb_save_statistics(const jb_table_file *table, const char *path, json_
     jb_statistics_entry now = jb_stamp_table(table, path);
     json_t *entries = json_array();
     for (size_t i = 0; i < catalog.count; i++)
-        if (relate(&catalog.entries[i], &now, jb_table_rows(table)) == UNRELATED)
+        if (relate(&catalog.entries[i], &now, table->rows) == UNRELATED)
             json_array_append_new(entries, jb_statistics_entry_json(&catalog.entries[i]));
     json_array_append(entries, entry);
     char *text = jb_statistics_text(entries);

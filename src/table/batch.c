@@ -25,6 +25,15 @@ jb_batch jb_batch_take(jb_arena *arena, const jb_schema *schema, size_t rows) {
     return batch;
 }
 
+uint64_t **jb_take_word_lanes(jb_arena *arena, size_t count, size_t rows) {
+    size_t stride = rows + 8; /* the extra cache line keeps lanes out of each other's cache sets */
+    uint64_t **lanes = jb_take(arena, count, sizeof *lanes);
+    uint64_t *words = jb_take(arena, count * stride, sizeof *words);
+    for (size_t i = 0; words && i < count; i++)
+        lanes[i] = words + i * stride;
+    return lanes;
+}
+
 void jb_batch_slice(const jb_schema *schema, const jb_batch *batch, size_t first, size_t count,
                     jb_batch *view) {
     view->rows = count;
@@ -76,6 +85,24 @@ void jb_batch_get_values(const jb_schema *schema, const jb_column *column, const
         else
             copy_strided(to, column->width, column->kind == JB_FLOAT ? nan : zeros, 0, bytes,
                          count);
+    }
+}
+
+void jb_batch_copy(const jb_schema *schema, const jb_batch *from, size_t first, size_t count,
+                   jb_batch *to, size_t at) {
+    for (const jb_column *column = schema->columns; column < schema->columns + schema->count;
+         column++) {
+        size_t validity = jb_validity_lane(column);
+        for (size_t lane = column->first_lane; lane < validity; lane++) {
+            size_t width = schema->lane_widths[lane];
+            char *items = (char *)to->lanes[lane] + at * width;
+            if (from->lanes[lane])
+                memcpy(items, (const char *)from->lanes[lane] + first * width, count * width);
+            else /* all bits set make a NaN */
+                memset(items, column->kind == JB_FLOAT ? 0xff : 0, count * width);
+        }
+        if (column->masked)
+            jb_batch_get_validity(column, from, first, count, (uint8_t *)to->lanes[validity] + at);
     }
 }
 

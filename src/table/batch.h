@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "table/schema.h"
 
+enum { JB_BATCH_ROWS = 1024 }; /* the most in any batch that is passed on */
+
 /* A view of `rows` rows. A validity lane holds 1 for a value and 0 for a null, and what lies under
  * a null is unspecified. In a batch that is only read, a NULL validity lane means no nulls, and a
  * NULL value lane reads as zeros (as NaN, for a float). */
@@ -32,10 +34,16 @@ static inline uint64_t jb_item_as_word(const void *items, size_t width, bool is_
 
 /* Room for `rows` rows. Check `arena->status` before use. */
 jb_batch jb_batch_take(jb_arena *arena, const jb_schema *schema, size_t rows);
+/* The same for `count` lanes of `rows` words each. */
+uint64_t **jb_take_word_lanes(jb_arena *arena, size_t count, size_t rows);
 
 /* Points the lanes of `view` at `count` rows of `batch`, starting at `first`. */
 void jb_batch_slice(const jb_schema *schema, const jb_batch *batch, size_t first, size_t count,
                     jb_batch *view);
+
+/* Copies `count` rows from row `first` on to row `at` of `to`, spelling out the NULL lanes. */
+void jb_batch_copy(const jb_schema *schema, const jb_batch *from, size_t first, size_t count,
+                   jb_batch *to, size_t at);
 
 /* Between lanes and `count` consecutive values of `column->width` bytes each, as files hold them.
  * `first` is the row of the batch at which they start. Validity is left to the caller. */

@@ -19,7 +19,7 @@ static bool fits_double(const jb_column *column) {
 }
 
 static common_form form_of(const jb_comparison *comparison) {
-    const jb_column *a = comparison->columns[JB_FACT], *b = comparison->columns[JB_DIM];
+    const jb_column *a = comparison->columns[JB_LEFT], *b = comparison->columns[JB_RIGHT];
     if (a->kind == JB_STRING)
         return AS_TEXT;
     if (a->kind == JB_FLOAT || b->kind == JB_FLOAT)
@@ -74,7 +74,8 @@ static bool is_integer_of(const jb_column *type, double value) {
 }
 
 size_t jb_key_word_count(const jb_comparison *equality) {
-    return jb_max(equality->columns[JB_FACT]->value_lanes, equality->columns[JB_DIM]->value_lanes);
+    return jb_max(equality->columns[JB_LEFT]->value_lanes,
+                  equality->columns[JB_RIGHT]->value_lanes);
 }
 
 const uint64_t *jb_key_words(const jb_schema *schema, const jb_comparison *equality, jb_side side,

@@ -3,7 +3,21 @@
 #pragma once
 
 #include "table/batch.h"
-#include "table/condition.h"
+
+/* An operator is the set of outcomes that satisfy it. */
+typedef enum {
+    JB_LESS = 1,
+    JB_EQUAL = 2,
+    JB_GREATER = 4,
+    JB_LESS_EQUAL = JB_LESS | JB_EQUAL,
+    JB_NOT_EQUAL = JB_LESS | JB_GREATER,
+    JB_GREATER_EQUAL = JB_GREATER | JB_EQUAL,
+} jb_operator;
+
+/* The operator that holds for (b, a) exactly where `op` holds for (a, b). */
+static inline jb_operator jb_mirror(jb_operator op) {
+    return (jb_operator)((op & JB_EQUAL) | (op & JB_LESS) << 2 | (op & JB_GREATER) >> 2);
+}
 
 /* A term of a condition, bound to its columns. In a filter, the second is a literal. */
 typedef struct {

@@ -24,11 +24,13 @@ enum {
 };
 #define JB_MAX_ROWS ((uint64_t)1 << 40)
 
-typedef enum { JB_FACT, JB_DIM, JB_SIDES } jb_side;
+/* The engine speaks of left and right. To the commands that join two tables, they are fact and dim.
+ */
+typedef enum { JB_LEFT, JB_RIGHT, JB_SIDES, JB_FACT = JB_LEFT, JB_DIM = JB_RIGHT } jb_side;
 extern const char *const jb_side_names[JB_SIDES];
 
 static inline jb_side jb_other_side(jb_side side) {
-    return side == JB_FACT ? JB_DIM : JB_FACT;
+    return side == JB_LEFT ? JB_RIGHT : JB_LEFT;
 }
 
 /* Bools are JB_UNSIGNED of width 1, and enums are their base integers. */

@@ -6,7 +6,7 @@ foreach(source IN LISTS sources)
   get_filename_component(program ${source} NAME_WE)
   string(REGEX REPLACE "^fuzz_" "" name ${program})
   add_executable(${program} ${source})
-  target_link_libraries(${program} PRIVATE jb_cli)
+  target_link_libraries(${program} PRIVATE jb_cli jb_hdf5)
   target_link_options(${program} PRIVATE -fsanitize=fuzzer)
 
   # New inputs go to the first folder, which keeps them out of the source tree.

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/numbers.h"
-#include "table/query.h"
+#include "join/join.h"
 
 /* A name's first letter chooses its type, so the fuzzer can reach every pairing. */
 static jb_schema schema_for(const jb_request *request, jb_side side) {
@@ -25,15 +25,15 @@ static jb_schema schema_for(const jb_request *request, jb_side side) {
 
 static void bind_request(const jb_request *request) {
     jb_schema fact = schema_for(request, JB_FACT), dim = schema_for(request, JB_DIM);
-    jb_query query = {0};
-    if (jb_query_bind(request, (const jb_schema *[]){&fact, &dim}, &query) == JB_OK) {
-        REQUIRE(query.term_count == request->on.count);
-        REQUIRE(query.filters[JB_DIM].count == request->filters[JB_DIM].count);
-        for (size_t i = 0; i < query.result.count; i++)
-            REQUIRE(jb_schema_find(&query.result, query.result.columns[i].name) ==
-                    &query.result.columns[i]);
+    jb_join join = {0};
+    if (jb_join_bind(request, (const jb_schema *[]){&fact, &dim}, &join) == JB_OK) {
+        REQUIRE(join.term_count == request->on.count);
+        REQUIRE(join.filters[JB_DIM].count == request->filters[JB_DIM].count);
+        for (size_t i = 0; i < join.result.count; i++)
+            REQUIRE(jb_schema_find(&join.result, join.result.columns[i].name) ==
+                    &join.result.columns[i]);
     }
-    jb_query_free(&query);
+    jb_join_free(&join);
     jb_schema_free(&fact);
     jb_schema_free(&dim);
 }

@@ -276,9 +276,9 @@ static void check_index(size_t rows, int kind, size_t cache_entries, size_t last
     for (size_t i = 0; i < rows; i++)
         expected[i] = (jb_entry){code_of_kind(kind), i};
     entry_source given = {expected, jb_take(&arena, 2 * rows, sizeof *expected), 0, rows, lasting};
-    jb_fetcher packer = {.layout = &(jb_layout){.batch_rows = N},
+    jb_fetcher packer = {.packing = &(jb_packing){.batch_rows = N},
                          .format = &(jb_row_format){.words = JB_ENTRY_WORDS}};
-    jb_source source = {.next = next_entries, .self = &given};
+    jb_stream source = {.next = next_entries, .self = &given};
     assert_int_equal(jb_block_fill_to_sort(&block, &packer, &source, &(uint64_t){rows}), JB_OK);
     jb_block_sort(variant, 0, cache_entries, &block);
     if (kind == 0 && rows <= jb_min(cache_entries, JB_MOST_SLOTTED_ROWS))

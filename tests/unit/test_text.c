@@ -1,7 +1,7 @@
 /* Sizes, counts and conditions as users write them. */
 #include "base/numbers.h"
 #include "base/units.h"
-#include "table/condition.h"
+#include "expr/condition.h"
 #include "unit.h"
 
 TEST(sizes) {

@@ -13,58 +13,58 @@ typedef struct {
 } ring;
 
 static jb_status go_round(ring *r) {
-    jb_engine *engine = r->run->engine;
-    jb_source resting = jb_scan_source(&r->run->scans[jb_other_side(r->side)]);
+    jb_session *session = r->run->session;
+    jb_stream resting = jb_scan_stream(&r->run->scans[jb_other_side(r->side)], JB_FOR_PACKING);
     for (int step = 1;; step++) {
-        jb_meter_enter(&engine->meter, JB_PHASE_PROBE);
+        jb_meter_enter(&session->meter, JB_PHASE_PROBE);
         jb_matching_begin_block(&r->matching, &r->held, true);
         jb_status status = r->held.count ? jb_match_all(&r->matching, &resting) : JB_OK;
-        engine->meter.rows_probed += r->side == JB_FACT ? r->held.count : 0;
-        jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
-        JB_TRY(jb_agree(engine->comm, status));
-        if (step == engine->comm->size)
+        session->meter.rows_probed += r->side == JB_LEFT ? r->held.count : 0;
+        jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+        JB_TRY(jb_agree(session->comm, status));
+        if (step == session->comm->size)
             return JB_OK;
 
-        jb_meter_enter(&engine->meter, JB_PHASE_EXCHANGE);
+        jb_meter_enter(&session->meter, JB_PHASE_EXCHANGE);
         jb_block sent = r->held;
         r->held = r->arriving;
         r->arriving = sent;
         r->held.count =
-            jb_pass_along(engine->comm, &engine->meter, (jb_traffic)r->side, sent.rows,
+            jb_pass_along(session->comm, &session->meter, (jb_traffic)r->side, sent.rows,
                           sent.count * sent.words, r->held.rows, sent.capacity * sent.words) /
             sent.words;
     }
 }
 
 jb_status jb_cartesian_product(jb_run *run, jb_side build_side) {
-    jb_engine *engine = run->engine;
+    jb_session *session = run->session;
     jb_scan *scan = &run->scans[build_side];
-    jb_source source = jb_scan_source(scan);
-    size_t words = run->layout.formats[build_side].words;
+    jb_stream stream = jb_scan_stream(scan, JB_FOR_PACKING);
+    size_t words = run->packing.formats[build_side].words;
     uint64_t bytes =
-        jb_comm_min(engine->comm, jb_min(jb_budget_free(engine->budget) / 3, 16 * JB_MIB));
-    size_t capacity = jb_min(jb_comm_max(engine->comm, source.most_rows),
-                             jb_max(bytes / 8 / words, run->layout.batch_rows));
+        jb_comm_min(session->comm, jb_min(jb_budget_free(&session->budget) / 3, 16 * JB_MIB));
+    size_t capacity = jb_min(jb_comm_max(session->comm, stream.most_rows),
+                             jb_max(bytes / 8 / words, run->packing.batch_rows));
 
-    jb_arena arena = {.budget = engine->budget};
+    jb_arena arena = {.budget = &session->budget};
     ring r = {.run = run, .side = build_side};
     r.held = jb_block_take(&arena, capacity, words, false);
     r.arriving = jb_block_take(&arena, capacity, words, false);
     jb_status status =
-        jb_agree(engine->comm, jb_matching_take(&arena, &run->emitter, JB_BY_LOOP, build_side,
-                                                capacity, 0, &r.matching));
-    for (uint64_t left = source.most_rows;
-         status == JB_OK && jb_comm_max(engine->comm, left) > 0;) {
-        jb_meter_enter(&engine->meter, JB_PHASE_PARTITION);
+        jb_agree(session->comm, jb_matching_take(&arena, &run->emitter, JB_BY_LOOP, build_side,
+                                                 capacity, 0, &r.matching));
+    for (uint64_t left = stream.most_rows;
+         status == JB_OK && jb_comm_max(session->comm, left) > 0;) {
+        jb_meter_enter(&session->meter, JB_PHASE_PARTITION);
         jb_block_clear(&r.held);
-        status = jb_agree(engine->comm,
-                          jb_block_fill(&r.held, capacity, &scan->fetcher, &source, &left));
+        status = jb_agree(session->comm,
+                          jb_block_fill(&r.held, capacity, &scan->fetcher, &stream, &left));
         if (status == JB_OK)
             status = go_round(&r);
     }
-    if (build_side == JB_DIM)
-        engine->meter.rows_probed +=
-            run->scans[JB_FACT].filtering->passing_rows - run->scans[JB_FACT].unmatchable_rows;
+    if (build_side == JB_RIGHT)
+        session->meter.rows_probed +=
+            run->scans[JB_LEFT].filtering->passing_rows - run->scans[JB_LEFT].unmatchable_rows;
     jb_arena_release(&arena);
     return status;
 }

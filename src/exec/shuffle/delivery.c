@@ -20,8 +20,8 @@ static jb_status receive_rows(void *self, const uint64_t *rows, size_t count) {
 
 static jb_status receive_chunks(void *self, const uint64_t *rows, size_t count) {
     const jb_delivery *delivery = self;
-    return delivery->engine->kernels->store_chunks(rows, delivery->exchange.words, count,
-                                                   &delivery->chunks);
+    return delivery->session->tuning.kernels->store_chunks(rows, delivery->exchange.words, count,
+                                                           &delivery->chunks);
 }
 
 static jb_status make_room(void *self, size_t chunk) {
@@ -46,10 +46,10 @@ static void take_chunks(jb_arena *arena, jb_chunk_size size, jb_delivery *delive
     jb_chunks *chunks = &delivery->chunks;
     *chunks = (jb_chunks){.rows = size.rows,
                           .stride = size.stride,
-                          .ranks = (uint32_t)delivery->engine->comm->size,
+                          .ranks = (uint32_t)delivery->session->comm->size,
                           .partition_bits = store->bits,
                           .scratch = delivery->packed,
-                          .rank = (uint32_t)delivery->engine->comm->rank,
+                          .rank = (uint32_t)delivery->session->comm->rank,
                           .pages = store->bins.bins,
                           .make_room = make_room,
                           .self = delivery};
@@ -63,11 +63,11 @@ static void take_chunks(jb_arena *arena, jb_chunk_size size, jb_delivery *delive
 }
 
 jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_delivery *delivery) {
-    jb_engine *engine = delivery->engine;
+    jb_session *session = delivery->session;
     size_t words = delivery->to.store->words;
-    delivery->exchange = (jb_exchange){.comm = engine->comm,
-                                       .kernels = engine->kernels,
-                                       .meter = &engine->meter,
+    delivery->exchange = (jb_exchange){.comm = session->comm,
+                                       .kernels = session->tuning.kernels,
+                                       .meter = &session->meter,
                                        .traffic = (jb_traffic)delivery->side,
                                        .words = words,
                                        .slot_rows = jb_max(sizes->slot_bytes / 8 / words, 1),
@@ -80,7 +80,7 @@ jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_de
 }
 
 jb_status jb_deliver(jb_delivery *delivery, const jb_word_lanes *rows, const void *upcoming) {
-    const jb_kernels *kernels = delivery->engine->kernels;
+    const jb_kernels *kernels = delivery->session->tuning.kernels;
     if (delivery->chunks.rows > 0)
         return kernels->fill_chunks(rows, &delivery->chunks);
     kernels->pack(rows->lanes, rows->words, rows->count, delivery->packed);

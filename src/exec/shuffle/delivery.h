@@ -6,9 +6,9 @@
 #pragma once
 
 #include "comm/exchange.h"
-#include "exec/shuffle/sizes.h"
 #include "exec/shuffle/store.h"
 #include "join/matching.h"
+#include "plan/shuffle_sizes.h"
 
 /* Where rows go: into a match at once if there is one to be had, else into a store. */
 typedef struct {
@@ -22,7 +22,7 @@ jb_status jb_put_rows(const jb_destination *to, const uint64_t *rows, size_t cou
 
 typedef struct {
     /* Set by the caller. The store must be empty. */
-    jb_engine *engine;
+    jb_session *session;
     jb_side side;
     jb_destination to;
     uint64_t *packed; /* room for a batch */

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "exec/shuffle/repeats.h"
-#include "exec/shuffle/sizes.h"
+#include "plan/shuffle_sizes.h"
 
 /* A partition is worth splitting beyond this many times what fits the L2 cache. */
 enum { LARGEST_UNSPLIT = 16 };
@@ -15,20 +15,20 @@ static uint64_t largest_partition(const jb_store *store) {
 }
 
 static void take_block(jb_local_join *join, jb_side side, uint64_t wanted, uint64_t bytes) {
-    const jb_layout *layout = &join->run->layout;
-    size_t words = layout->formats[side].words;
-    uint64_t fitting = jb_max(jb_block_rows_within(bytes, words, true), layout->batch_rows);
+    const jb_packing *packing = &join->run->packing;
+    size_t words = packing->formats[side].words;
+    uint64_t fitting = jb_max(jb_block_rows_within(bytes, words, true), packing->batch_rows);
     join->blocks[side] = jb_block_take(&join->arena, jb_min(wanted, fitting), words, true);
 }
 
 jb_status jb_local_join_open(jb_local_join *join, const jb_store stores[JB_SIDES], uint64_t bytes) {
     jb_side build_side = join->build_side, probe_side = jb_other_side(build_side);
-    join->arena = (jb_arena){.budget = join->run->engine->budget};
+    join->arena = (jb_arena){.budget = &join->run->session->budget};
     take_block(join, build_side, largest_partition(&stores[build_side]),
                join->method == JB_BY_MERGE ? bytes / 2 : bytes);
     if (join->method == JB_BY_MERGE) {
         /* Short runs sort fastest, but each passes over the whole build block. */
-        uint64_t run = jb_max(jb_cache_rows(join->run->engine, stores[probe_side].words) / 4,
+        uint64_t run = jb_max(jb_cache_rows(join->run->session, stores[probe_side].words) / 4,
                               join->blocks[build_side].capacity);
         take_block(join, probe_side,
                    jb_min(largest_partition(&stores[probe_side]), run + JB_BATCH_ROWS), bytes / 2);
@@ -41,22 +41,23 @@ void jb_local_join_close(jb_local_join *join) {
 }
 
 /* Fills and sorts one side's block. */
-static jb_status load_block(jb_local_join *join, jb_side side, const jb_source *source,
+static jb_status load_block(jb_local_join *join, jb_side side, const jb_stream *stream,
                             unsigned shared_bits, uint64_t *left) {
-    jb_engine *engine = join->run->engine;
+    jb_session *session = join->run->session;
     jb_block *block = &join->blocks[side];
     bool merges = join->method == JB_BY_MERGE;
-    jb_meter_enter(&engine->meter, merges ? JB_PHASE_SORT : JB_PHASE_BUILD);
+    jb_meter_enter(&session->meter, merges ? JB_PHASE_SORT : JB_PHASE_BUILD);
     jb_block_clear(block);
-    JB_TRY(jb_block_fill_to_sort(block, &join->run->scans[side].fetcher, source, left));
-    jb_block_sort(engine->kernels, shared_bits, jb_cache_rows(engine, JB_ENTRY_WORDS), block);
+    JB_TRY(jb_block_fill_to_sort(block, &join->run->scans[side].fetcher, stream, left));
+    jb_block_sort(session->tuning.kernels, shared_bits, jb_cache_rows(session, JB_ENTRY_WORDS),
+                  block);
     if (!merges)
-        jb_block_hash(engine->kernels, join->run->coding, block);
-    jb_meter_enter(&engine->meter, merges ? JB_PHASE_MERGE : JB_PHASE_PROBE);
+        jb_block_hash(session->tuning.kernels, join->run->coding, block);
+    jb_meter_enter(&session->meter, merges ? JB_PHASE_MERGE : JB_PHASE_PROBE);
     return JB_OK;
 }
 
-static jb_status merge_runs(jb_local_join *join, jb_matching *matching, const jb_source *probe,
+static jb_status merge_runs(jb_local_join *join, jb_matching *matching, const jb_stream *probe,
                             unsigned shared_bits) {
     probe->rewind(probe->self);
     for (uint64_t left = probe->most_rows; left > 0;) {
@@ -68,9 +69,9 @@ static jb_status merge_runs(jb_local_join *join, jb_matching *matching, const jb
 }
 
 static jb_status match_blocks(jb_local_join *join, jb_matching *matching,
-                              const jb_source sources[JB_SIDES], unsigned shared_bits) {
-    const jb_source *build = &sources[matching->build_side],
-                    *probe = &sources[matching->probe_side];
+                              const jb_stream streams[JB_SIDES], unsigned shared_bits) {
+    const jb_stream *build = &streams[matching->build_side],
+                    *probe = &streams[matching->probe_side];
     uint64_t left = build->most_rows;
     do {
         JB_TRY(load_block(join, matching->build_side, build, shared_bits, &left));
@@ -82,49 +83,49 @@ static jb_status match_blocks(jb_local_join *join, jb_matching *matching,
     return JB_OK;
 }
 
-static jb_status join_in_blocks(jb_local_join *join, const jb_source sources[JB_SIDES],
+static jb_status join_in_blocks(jb_local_join *join, const jb_stream streams[JB_SIDES],
                                 unsigned shared_bits) {
     jb_side side = join->build_side;
     size_t capacity = join->blocks[side].capacity;
     uint64_t probe_rows =
-        sources[side].most_rows > capacity ? sources[jb_other_side(side)].most_rows : 0;
+        streams[side].most_rows > capacity ? streams[jb_other_side(side)].most_rows : 0;
     jb_arena arena = {.budget = join->arena.budget};
     jb_matching matching;
     jb_status status = jb_matching_take(&arena, &join->run->emitter, join->method, side, capacity,
                                         probe_rows, &matching);
     if (status == JB_OK)
-        status = match_blocks(join, &matching, sources, shared_bits);
+        status = match_blocks(join, &matching, streams, shared_bits);
     jb_arena_release(&arena);
     return status;
 }
 
 /* Joins a pair of partitions that will not be split. */
-static jb_status join_pair(jb_local_join *join, const jb_store *dim,
-                           const jb_source sources[JB_SIDES]) {
-    const jb_layout *layout = &join->run->layout;
-    unsigned shared_bits = dim->shared_bits + dim->bits;
+static jb_status join_pair(jb_local_join *join, const jb_store *right,
+                           const jb_stream streams[JB_SIDES]) {
+    const jb_packing *packing = &join->run->packing;
+    unsigned shared_bits = right->shared_bits + right->bits;
     bool is_one_block =
-        sources[join->build_side].most_rows <= join->blocks[join->build_side].capacity;
-    if (is_one_block || !jb_dim_repeats_add_nothing(layout))
-        return join_in_blocks(join, sources, shared_bits);
+        streams[join->build_side].most_rows <= join->blocks[join->build_side].capacity;
+    if (is_one_block || !jb_right_repeats_add_nothing(packing))
+        return join_in_blocks(join, streams, shared_bits);
 
-    jb_meter_enter(&join->run->engine->meter, JB_PHASE_PARTITION);
-    jb_store fewer = jb_store_open(dim->pool, dim->words, shared_bits, 0);
-    jb_status status = jb_copy_without_repeats(&sources[JB_DIM], layout->key_words, &fewer);
+    jb_meter_enter(&join->run->session->meter, JB_PHASE_PARTITION);
+    jb_store fewer = jb_store_open(right->pool, right->words, shared_bits, 0);
+    jb_status status = jb_copy_without_repeats(&streams[JB_RIGHT], packing->key_words, &fewer);
     jb_store_reader reader;
-    jb_source thinned[JB_SIDES] = {
-        sources[JB_FACT],
-        jb_store_source(&fewer, 0, layout->batch_rows, join->page_buffers[JB_DIM], &reader)};
+    jb_stream thinned[JB_SIDES] = {
+        streams[JB_LEFT],
+        jb_store_stream(&fewer, 0, packing->batch_rows, join->page_buffers[JB_RIGHT], &reader)};
     if (status == JB_OK)
         status = join_in_blocks(join, thinned, shared_bits);
     jb_store_close(&fewer);
     return status;
 }
 
-static jb_status copy_rows(const jb_source *source, jb_store *store) {
+static jb_status copy_rows(const jb_stream *stream, jb_store *store) {
     for (;;) {
         jb_rows rows;
-        JB_TRY(source->next(source->self, &rows));
+        JB_TRY(stream->next(stream->self, &rows));
         if (rows.count == 0)
             return JB_OK;
         JB_TRY(jb_store_append(store, rows.packed.data, rows.count));
@@ -135,27 +136,27 @@ static jb_status join_partitions(jb_local_join *join, const jb_store stores[JB_S
                                  unsigned splits, uint64_t parent_rows);
 
 static jb_status split_and_join(jb_local_join *join, const jb_store stores[JB_SIDES],
-                                const jb_source sources[JB_SIDES], unsigned splits) {
-    jb_meter_enter(&join->run->engine->meter, JB_PHASE_PARTITION);
+                                const jb_stream streams[JB_SIDES], unsigned splits) {
+    jb_meter_enter(&join->run->session->meter, JB_PHASE_PARTITION);
     jb_store parts[JB_SIDES];
     jb_status status = JB_OK;
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         const jb_store *whole = &stores[side];
         parts[side] = jb_store_open(whole->pool, whole->words, whole->shared_bits + whole->bits,
                                     JB_SPLIT_BITS);
         if (status == JB_OK)
-            status = copy_rows(&sources[side], &parts[side]);
+            status = copy_rows(&streams[side], &parts[side]);
     }
     if (status == JB_OK)
-        status = join_partitions(join, parts, splits + 1, sources[join->build_side].most_rows);
-    jb_store_close(&parts[JB_FACT]);
-    jb_store_close(&parts[JB_DIM]);
+        status = join_partitions(join, parts, splits + 1, streams[join->build_side].most_rows);
+    jb_store_close(&parts[JB_LEFT]);
+    jb_store_close(&parts[JB_RIGHT]);
     return status;
 }
 
-static bool adds_nothing(const jb_emitter *emitter, const jb_source sources[JB_SIDES]) {
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
-        if (sources[side].most_rows == 0 &&
+static bool adds_nothing(const jb_emitter *emitter, const jb_stream streams[JB_SIDES]) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+        if (streams[side].most_rows == 0 &&
             emitter->keeps[jb_other_side(side)] != JB_KEEP_UNMATCHED)
             return true;
     return false;
@@ -166,19 +167,19 @@ static jb_status join_partitions(jb_local_join *join, const jb_store stores[JB_S
     jb_run *run = join->run;
     const jb_store *build = &stores[join->build_side];
     uint64_t largest = jb_min(join->blocks[join->build_side].capacity,
-                              LARGEST_UNSPLIT * jb_cache_rows(run->engine, build->words));
+                              LARGEST_UNSPLIT * jb_cache_rows(run->session, build->words));
     for (size_t i = 0; i < build->bins.count; i++) {
         jb_store_reader readers[JB_SIDES];
-        jb_source sources[JB_SIDES];
-        for (jb_side side = JB_FACT; side < JB_SIDES; side++)
-            sources[side] = jb_store_source(&stores[side], i, run->layout.batch_rows,
+        jb_stream streams[JB_SIDES];
+        for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+            streams[side] = jb_store_stream(&stores[side], i, run->packing.batch_rows,
                                             join->page_buffers[side], &readers[side]);
-        if (adds_nothing(&run->emitter, sources))
+        if (adds_nothing(&run->emitter, streams))
             continue;
-        uint64_t rows = sources[join->build_side].most_rows;
+        uint64_t rows = streams[join->build_side].most_rows;
         bool splitting_helps = rows > largest && rows < parent_rows / 2 && splits < JB_MOST_SPLITS;
-        JB_TRY(splitting_helps ? split_and_join(join, stores, sources, splits)
-                               : join_pair(join, &stores[JB_DIM], sources));
+        JB_TRY(splitting_helps ? split_and_join(join, stores, streams, splits)
+                               : join_pair(join, &stores[JB_RIGHT], streams));
     }
     return JB_OK;
 }
@@ -190,12 +191,12 @@ jb_status jb_join_stores(jb_local_join *join, const jb_store stores[JB_SIDES]) {
 jb_status jb_index_whole_store(jb_local_join *join, const jb_store *store, jb_matching *matching) {
     jb_side side = join->build_side;
     jb_store_reader reader;
-    jb_source source =
-        jb_store_source(store, 0, join->run->layout.batch_rows, join->page_buffers[side], &reader);
-    uint64_t left = source.most_rows;
+    jb_stream stream =
+        jb_store_stream(store, 0, join->run->packing.batch_rows, join->page_buffers[side], &reader);
+    uint64_t left = stream.most_rows;
     JB_TRY(
         jb_matching_take(&join->arena, &join->run->emitter, join->method, side, left, 0, matching));
-    JB_TRY(load_block(join, side, &source, 0, &left));
+    JB_TRY(load_block(join, side, &stream, 0, &left));
     jb_matching_begin_block(matching, &join->blocks[side], true);
     return JB_OK;
 }

@@ -5,7 +5,7 @@
  * large is split further; if that cannot help, because one key fills it, it is taken in blocks. */
 #pragma once
 
-#include "exec/joins/strategy.h"
+#include "exec/run.h"
 #include "exec/shuffle/store.h"
 #include "join/matching.h"
 

@@ -27,10 +27,10 @@ static bool add_if_new(recent_keys *recent, const uint64_t *key) {
     return true;
 }
 
-static jb_status copy_new_rows(const jb_source *source, recent_keys *recent, jb_store *store) {
+static jb_status copy_new_rows(const jb_stream *stream, recent_keys *recent, jb_store *store) {
     for (;;) {
         jb_rows rows;
-        JB_TRY(source->next(source->self, &rows));
+        JB_TRY(stream->next(stream->self, &rows));
         if (rows.count == 0)
             return JB_OK;
         for (size_t i = 0; i < rows.count; i++) {
@@ -41,15 +41,15 @@ static jb_status copy_new_rows(const jb_source *source, recent_keys *recent, jb_
     }
 }
 
-jb_status jb_copy_without_repeats(const jb_source *source, size_t key_words, jb_store *store) {
-    jb_arena arena = {.budget = store->pool->engine->budget};
+jb_status jb_copy_without_repeats(const jb_stream *stream, size_t key_words, jb_store *store) {
+    jb_arena arena = {.budget = &store->pool->session->budget};
     recent_keys recent = {.key_words = key_words,
                           .slots = jb_max(TABLE_BYTES / 8 / key_words, FEWEST_SLOTS)};
     recent.keys = jb_take(&arena, recent.slots * key_words, sizeof(uint64_t));
     recent.taken = jb_take_zeroed(&arena, jb_bitmap_words(recent.slots), sizeof(uint64_t));
     jb_status status = arena.status;
     if (status == JB_OK)
-        status = copy_new_rows(source, &recent, store);
+        status = copy_new_rows(stream, &recent, store);
     jb_arena_release(&arena);
     return status;
 }

@@ -39,7 +39,7 @@ static jb_status put_marked(router *r, const jb_word_lanes *rows, const jb_row_b
 
 static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void *upcoming) {
     jb_routes *routes = r->routes;
-    jb_meter *meter = &routes->run->engine->meter;
+    jb_meter *meter = &routes->run->session->meter;
     jb_side side = r->side;
     jb_row_bits kept = jb_hot_rows(r->kernels, &routes->hot[side], rows->lanes[0], rows->count);
     jb_row_bits partners =
@@ -50,7 +50,7 @@ static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void 
     if (jb_count_bits(&hot) == 0)
         return jb_deliver(&r->delivery, rows, upcoming);
 
-    jb_destination here = {meter, &routes->kept[side], routes->kept_matching, side == JB_FACT};
+    jb_destination here = {meter, &routes->kept[side], routes->kept_matching, side == JB_LEFT};
     JB_TRY(put_marked(r, rows, &kept, &here));
     JB_TRY(put_marked(r, rows, &partners,
                       &(jb_destination){.meter = meter, .store = &routes->partners[side]}));
@@ -63,7 +63,7 @@ static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void 
  * up twice, which an inequality would make common. */
 static bool matches_early(const jb_routes *routes, jb_side side) {
     return routes->kept_matching && routes->hot[side].share > 0.5 &&
-           routes->run->layout.residual_count == 0;
+           routes->run->packing.residual_count == 0;
 }
 
 static jb_status route_unmatched(router *r) {
@@ -77,7 +77,7 @@ static jb_status route_unmatched(router *r) {
 
 static jb_status match_then_route(router *r, const jb_rows *rows) {
     jb_run *run = r->routes->run;
-    jb_meter *meter = &run->engine->meter;
+    jb_meter *meter = &run->session->meter;
     jb_row_bits matched;
     jb_phase resumed = jb_meter_enter(meter, JB_PHASE_PROBE);
     jb_status status = jb_match_early(r->routes->kept_matching, rows, &matched);
@@ -87,8 +87,8 @@ static jb_status match_then_route(router *r, const jb_rows *rows) {
     jb_word_lanes all = jb_words_of(&run->scans[r->side].fetcher, rows);
     uint32_t picks[JB_PICKS_SIZE];
     size_t count = r->kernels->list_bits(matched.words, all.count, false, picks);
-    meter->rows_probed += r->side == JB_FACT ? all.count - count : 0;
-    if (r->waiting.count + count > run->layout.batch_rows)
+    meter->rows_probed += r->side == JB_LEFT ? all.count - count : 0;
+    if (r->waiting.count + count > run->packing.batch_rows)
         JB_TRY(route_unmatched(r));
     copy_rows(r, &all, picks, count, r->unmatched, r->waiting.count);
     r->waiting = (jb_word_lanes){(const uint64_t **)r->unmatched, all.words,
@@ -103,21 +103,20 @@ static jb_status route_batch(router *r, const jb_rows *rows) {
     jb_word_lanes words = jb_words_of(&run->scans[r->side].fetcher, rows);
     /* The first lane is mostly the key, which the scan has asked for. */
     const void *upcoming = rows->upcoming[1];
-    return run->hot_keys.count ? route_by_heat(r, &words, upcoming)
-                               : jb_deliver(&r->delivery, &words, upcoming);
+    return run->step->hot_keys.count ? route_by_heat(r, &words, upcoming)
+                                     : jb_deliver(&r->delivery, &words, upcoming);
 }
 
 static jb_status route_all(router *r) {
     jb_run *run = r->routes->run;
-    jb_scan *scan = &run->scans[r->side];
-    bool early = matches_early(r->routes, r->side);
-    scan->reads_keys_ahead = !early;
-    scan->leaves_unmixed = early || (r->delivery.chunks.rows > 0 && run->hot_keys.count == 0);
-    jb_source source = jb_scan_source(scan);
+    bool fills_chunks = r->delivery.chunks.rows > 0 && run->step->hot_keys.count == 0;
+    jb_stream stream =
+        jb_scan_stream(&run->scans[r->side], matches_early(r->routes, r->side) ? JB_FOR_PROBING_ONCE
+                                             : fills_chunks                    ? JB_FOR_CHUNKS
+                                                                               : JB_FOR_ROUTING);
     for (;;) {
         jb_rows rows;
-        run->engine->inputs[r->side].finished_rows = scan->next_row;
-        JB_TRY(source.next(source.self, &rows));
+        JB_TRY(stream.next(stream.self, &rows));
         if (rows.count == 0)
             return r->waiting.count > 0 ? route_unmatched(r) : JB_OK;
         JB_TRY(route_batch(r, &rows));
@@ -125,23 +124,23 @@ static jb_status route_all(router *r) {
 }
 
 jb_status jb_route_side(jb_routes *routes, jb_side side) {
-    jb_engine *engine = routes->run->engine;
-    size_t words = routes->owned[side].words, batch_rows = routes->run->layout.batch_rows;
-    jb_arena arena = {.budget = engine->budget};
-    router r = {.routes = routes, .side = side, .kernels = engine->kernels};
+    jb_session *session = routes->run->session;
+    size_t words = routes->owned[side].words, batch_rows = routes->run->packing.batch_rows;
+    jb_arena arena = {.budget = &session->budget};
+    router r = {.routes = routes, .side = side, .kernels = session->tuning.kernels};
     r.packed = jb_take(&arena, batch_rows * words, sizeof(uint64_t));
-    if (routes->run->hot_keys.count > 0)
+    if (routes->run->step->hot_keys.count > 0)
         r.picked = jb_take_word_lanes(&arena, words, batch_rows);
     if (matches_early(routes, side))
         r.unmatched = jb_take_word_lanes(&arena, words, batch_rows);
     r.delivery = (jb_delivery){
-        .engine = engine,
+        .session = session,
         .side = side,
-        .to = {&engine->meter, &routes->owned[side], routes->owned_matching, side == JB_FACT},
+        .to = {&session->meter, &routes->owned[side], routes->owned_matching, side == JB_LEFT},
         .packed = r.packed};
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
     jb_status status = jb_delivery_open(&arena, routes->sizes, &r.delivery);
-    jb_meter_enter(&engine->meter, JB_PHASE_PARTITION);
+    jb_meter_enter(&session->meter, JB_PHASE_PARTITION);
     if (status == JB_OK)
         status = jb_delivery_finish(&r.delivery, route_all(&r));
     jb_arena_release(&arena);

@@ -15,18 +15,17 @@ enum {
 /* A cache line's worth from memory; from a file, enough to be worth the call. */
 enum { RESIDENT_STRETCH = 8, STREAMED_STRETCH = 64, MOST_STREAMED_SAMPLES = 4096 };
 
-uint64_t jb_sample_size(const jb_engine *engine, jb_side side, bool is_closer) {
-    const jb_input *input = &engine->inputs[side];
-    uint64_t most = input->streamed ? MOST_STREAMED_SAMPLES
-                    : is_closer     ? MOST_CLOSER_SAMPLES
-                                    : MOST_SAMPLES;
+uint64_t jb_sample_size(const jb_relation *input, bool is_closer) {
+    uint64_t most = input->holding == JB_STREAMED ? MOST_STREAMED_SAMPLES
+                    : is_closer                   ? MOST_CLOSER_SAMPLES
+                                                  : MOST_SAMPLES;
     return jb_clamp(input->rows / ROWS_PER_SAMPLE, FEWEST_SAMPLES, most);
 }
 
 jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *arena,
                          jb_sample *sample) {
-    const jb_input *input = &run->engine->inputs[side];
-    size_t stretch = input->streamed ? STREAMED_STRETCH : RESIDENT_STRETCH;
+    const jb_relation *input = run->step->inputs[side];
+    size_t stretch = input->holding == JB_STREAMED ? STREAMED_STRETCH : RESIDENT_STRETCH;
     uint64_t places = jb_divide_up(input->rows, stretch),
              stretches = jb_min(places, size / stretch);
     *sample = (jb_sample){.run = run, .side = side, .stretch = stretch};
@@ -45,7 +44,7 @@ jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *are
             sample->block.unsorted[sample->block.count++] =
                 (jb_entry){rows.key_words[0][row], first};
     }
-    jb_block_sort(run->engine->kernels, 0, MOST_CLOSER_SAMPLES, &sample->block);
+    jb_block_sort(run->session->tuning.kernels, 0, MOST_CLOSER_SAMPLES, &sample->block);
     return JB_OK;
 }
 
@@ -90,7 +89,7 @@ static void print_value(FILE *out, const jb_schema *schema, const jb_column *col
 }
 
 jb_status jb_name_sampled_key(const jb_sample *sample, uint64_t code, char text[JB_KEY_TEXT_SIZE]) {
-    const jb_layout *layout = &sample->run->layout;
+    const jb_packing *packing = &sample->run->packing;
     uint64_t first = sample->block.index.entries[find(sample, code)].value;
     jb_rows rows;
     size_t seen = 0, row = 0;
@@ -99,10 +98,10 @@ jb_status jb_name_sampled_key(const jb_sample *sample, uint64_t code, char text[
         row++;
     memset(text, 0, JB_KEY_TEXT_SIZE);
     FILE *out = rows.count ? fmemopen(text, JB_KEY_TEXT_SIZE - 1, "w") : NULL;
-    for (size_t i = 0; out && i < layout->key_count; i++) {
+    for (size_t i = 0; out && i < packing->key_count; i++) {
         fputs(i ? ", " : "", out);
-        print_value(out, layout->formats[sample->side].schema,
-                    layout->keys[i].columns[sample->side], rows.batch, row);
+        print_value(out, packing->formats[sample->side].schema,
+                    packing->keys[i].columns[sample->side], rows.batch, row);
     }
     if (out)
         fclose(out);

@@ -1,7 +1,7 @@
 /* A sample of one side's keys on this rank, sorted so that they can be counted. */
 #pragma once
 
-#include "exec/joins/strategy.h"
+#include "exec/run.h"
 #include "join/block.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 } jb_sample;
 
 /* How many rows to sample on this rank, for a first look or a closer one. */
-uint64_t jb_sample_size(const jb_engine *engine, jb_side side, bool is_closer);
+uint64_t jb_sample_size(const jb_relation *input, bool is_closer);
 /* The same table, rank count and size always give the same sample. */
 jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *arena,
                          jb_sample *sample);

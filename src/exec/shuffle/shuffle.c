@@ -1,16 +1,11 @@
-/* The two strategies that send both sides to the ranks that own their keys.
- *
- * The build side goes first. Rows are partitioned to cache size and stored, then joined
- * partition by partition; only a hash table small enough for the cache is probed as rows arrive.
- *
- * The rows of a hot key stay where they are, and their partners on the other side are copied to
- * every rank, which makes that part of the join a small broadcast join. */
+#include "exec/shuffle/shuffle.h"
+
 #include "base/numbers.h"
 #include "exec/replica.h"
 #include "exec/shuffle/local_join.h"
 #include "exec/shuffle/repeats.h"
 #include "exec/shuffle/routing.h"
-#include "exec/shuffle/sizes.h"
+#include "plan/shuffle_sizes.h"
 
 typedef struct {
     jb_run *run;
@@ -25,9 +20,9 @@ typedef struct {
 static jb_replica replica_of_partners(shuffle *s, jb_side side, jb_store_reader *reader) {
     return (jb_replica){.run = s->run,
                         .side = side,
-                        .source =
-                            jb_store_source(&s->routes.partners[side], 0, s->run->layout.batch_rows,
-                                            s->local.page_buffers[side], reader),
+                        .stream = jb_store_stream(&s->routes.partners[side], 0,
+                                                  s->run->packing.batch_rows,
+                                                  s->local.page_buffers[side], reader),
                         .method = JB_BY_HASH,
                         .traffic = (jb_traffic)side};
 }
@@ -55,30 +50,30 @@ static jb_status move_probe_side(shuffle *s, bool *joined_hot) {
 }
 
 /* Collective. */
-static jb_status drop_repeats(shuffle *s, jb_store *dim) {
-    jb_engine *engine = s->run->engine;
-    jb_meter_enter(&engine->meter, JB_PHASE_PARTITION);
+static jb_status drop_repeats(shuffle *s, jb_store *right) {
+    jb_session *session = s->run->session;
+    jb_meter_enter(&session->meter, JB_PHASE_PARTITION);
     jb_store_reader reader;
-    jb_source source =
-        jb_store_source(dim, 0, s->run->layout.batch_rows, s->local.page_buffers[JB_DIM], &reader);
-    jb_store fewer = jb_store_open(&s->pool, dim->words, 0, 0);
-    jb_status status = jb_copy_without_repeats(&source, s->run->layout.key_words, &fewer);
-    jb_store_close(dim);
-    *dim = fewer;
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
-    return jb_agree(engine->comm, status);
+    jb_stream stream = jb_store_stream(right, 0, s->run->packing.batch_rows,
+                                       s->local.page_buffers[JB_RIGHT], &reader);
+    jb_store fewer = jb_store_open(&s->pool, right->words, 0, 0);
+    jb_status status = jb_copy_without_repeats(&stream, s->run->packing.key_words, &fewer);
+    jb_store_close(right);
+    *right = fewer;
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+    return jb_agree(session->comm, status);
 }
 
 /* Collective. Joins the stored rows of the keys that are hot on `side`. */
 static jb_status join_kept_rows(shuffle *s, jb_side side) {
     if (s->routes.hot[side].count == 0)
         return JB_OK;
-    if (jb_dim_repeats_add_nothing(&s->run->layout))
-        JB_TRY(drop_repeats(s, side == JB_DIM ? &s->routes.kept[JB_DIM]
-                                              : &s->routes.partners[JB_DIM]));
+    if (jb_right_repeats_add_nothing(&s->run->packing))
+        JB_TRY(drop_repeats(s, side == JB_RIGHT ? &s->routes.kept[JB_RIGHT]
+                                                : &s->routes.partners[JB_RIGHT]));
     jb_store_reader partner_reader, kept_reader;
     jb_replica replica = replica_of_partners(s, jb_other_side(side), &partner_reader);
-    jb_source kept = jb_store_source(&s->routes.kept[side], 0, s->run->layout.batch_rows,
+    jb_stream kept = jb_store_stream(&s->routes.kept[side], 0, s->run->packing.batch_rows,
                                      s->local.page_buffers[side], &kept_reader);
     return jb_replica_join(&replica, s->sizes.join_bytes, &kept);
 }
@@ -91,7 +86,7 @@ static bool can_probe_on_arrival(const shuffle *s) {
 
 static jb_status join_owned_rows(shuffle *s) {
     if (s->routes.owned_matching) {
-        jb_meter_enter(&s->run->engine->meter, JB_PHASE_PROBE);
+        jb_meter_enter(&s->run->session->meter, JB_PHASE_PROBE);
         return jb_matching_end_block(s->routes.owned_matching, 0, 1);
     }
     JB_TRY(jb_local_join_open(&s->local, s->routes.owned, s->sizes.join_bytes));
@@ -99,7 +94,7 @@ static jb_status join_owned_rows(shuffle *s) {
 }
 
 static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
-    jb_engine *engine = s->run->engine;
+    jb_session *session = s->run->session;
     JB_TRY(jb_route_side(&s->routes, s->build_side));
     jb_status status = JB_OK;
     if (can_probe_on_arrival(s)) {
@@ -108,15 +103,15 @@ static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
         if (status == JB_OK)
             status = jb_index_whole_store(&s->local, &s->routes.owned[s->build_side], on_arrival);
     }
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
-    JB_TRY(jb_agree(engine->comm, status));
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+    JB_TRY(jb_agree(session->comm, status));
 
     bool joined_hot = false;
     JB_TRY(move_probe_side(s, &joined_hot));
     status = join_owned_rows(s);
     jb_local_join_close(&s->local);
-    jb_meter_enter(&engine->meter, JB_PHASE_WAIT);
-    JB_TRY(jb_agree(engine->comm, status));
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+    JB_TRY(jb_agree(session->comm, status));
 
     JB_TRY(join_kept_rows(s, s->build_side));
     return joined_hot ? JB_OK : join_kept_rows(s, s->probe_side);
@@ -126,39 +121,48 @@ static jb_status prepare(shuffle *s) {
     jb_run *run = s->run;
     JB_TRY(jb_find_hot_keys(run, &s->arena, s->routes.hot));
 
-    s->sizes = jb_size_shuffle(run, s->local.method, s->build_side);
+    jb_shuffle_shape shape = {
+        .rows = {run->total_rows[JB_LEFT], run->total_rows[JB_RIGHT]},
+        .words = {run->packing.formats[JB_LEFT].words, run->packing.formats[JB_RIGHT].words},
+        .batch_rows = run->packing.batch_rows,
+        .build_side = s->build_side,
+        .sorts_both = s->local.method == JB_BY_MERGE};
+    jb_machine machine = jb_session_machine(run->session);
+    uint64_t room = jb_comm_min(run->session->comm, jb_budget_free(&run->session->budget));
+    s->sizes = jb_size_shuffle(&machine, &shape, room);
     s->routes.sizes = &s->sizes;
-    s->pool = (jb_page_pool){.engine = run->engine,
+    s->pool = (jb_page_pool){.session = run->session,
+                             .inputs = run->step->inputs,
                              .page_bytes = s->sizes.page_bytes,
                              .slab_bytes = s->sizes.slab_bytes,
                              .allowance = s->sizes.page_allowance};
     jb_pool_open(&s->pool);
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
-        size_t words = run->layout.formats[side].words;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        size_t words = run->packing.formats[side].words;
         s->routes.owned[side] = jb_store_open(&s->pool, words, 0, s->sizes.partition_bits);
         s->routes.kept[side] = jb_store_open(&s->pool, words, 0, 0);
         s->routes.partners[side] = jb_store_open(&s->pool, words, 0, 0);
         s->local.page_buffers[side] = jb_take(&s->arena, s->sizes.page_bytes, 1);
     }
-    return jb_agree(run->engine->comm, s->arena.status);
+    return jb_agree(run->session->comm, s->arena.status);
 }
 
-static jb_status shuffle_join(jb_run *run, jb_method method, jb_side build_side) {
+jb_status jb_shuffle_and_match(jb_run *run, jb_side build_side, jb_method method) {
     shuffle s = {.run = run,
                  .routes = {.run = run},
                  .build_side = build_side,
                  .probe_side = jb_other_side(build_side),
-                 .arena = {.budget = run->engine->budget},
+                 .arena = {.budget = &run->session->budget},
                  .local = {.run = run, .method = method, .build_side = build_side}};
     jb_matching on_arrival;
-    jb_meter_enter(&run->engine->meter, JB_PHASE_PARTITION);
+    jb_meter_enter(&run->session->meter, JB_PHASE_PARTITION);
     jb_status status = prepare(&s);
     if (status == JB_OK)
         status = move_and_join(&s, &on_arrival);
 
-    jb_meter_enter(&run->engine->meter, JB_PHASE_PARTITION);
+    jb_meter_enter(&run->session->meter, JB_PHASE_PARTITION);
     jb_local_join_close(&s.local);
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         jb_store_close(&s.routes.owned[side]);
         jb_store_close(&s.routes.kept[side]);
         jb_store_close(&s.routes.partners[side]);
@@ -166,12 +170,4 @@ static jb_status shuffle_join(jb_run *run, jb_method method, jb_side build_side)
     jb_pool_close(&s.pool);
     jb_arena_release(&s.arena);
     return status;
-}
-
-jb_status jb_sort_merge_join(jb_run *run, jb_side build_side) {
-    return shuffle_join(run, JB_BY_MERGE, build_side);
-}
-
-jb_status jb_shuffle_hash_join(jb_run *run, jb_side build_side) {
-    return shuffle_join(run, JB_BY_HASH, build_side);
 }

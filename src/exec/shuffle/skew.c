@@ -2,18 +2,14 @@
 
 #include "base/numbers.h"
 #include "exec/shuffle/sample.h"
+#include "plan/election.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_HOT_KEYS = 1024,
-    MOST_NOMINATIONS = 16384, /* from all ranks together */
     SLOTS = 4096,
-    TIMES_THE_MEDIAN = 8,
-    LONG_TAIL = 32,    /* outliers; so many suggest more, just too rare for the sample */
-    FEWEST_HITS = 12,  /* in all samples together; chance alone gives fewer */
-    LOAD_FRACTION = 4, /* a key with a quarter of a rank's fair share of rows is hot */
+    LONG_TAIL = 32, /* outliers; so many suggest more, just too rare for the sample */
 };
 
 typedef struct {
@@ -21,8 +17,6 @@ typedef struct {
     uint64_t hits;
     uint64_t outlier; /* far above the median in some rank's sample */
 } nomination;
-
-enum { NOMINATION_WORDS = sizeof(nomination) / sizeof(uint64_t) };
 
 typedef struct {
     uint64_t code;
@@ -61,11 +55,11 @@ static size_t median_run(const jb_sample *sample) {
 }
 
 static void nominate(election *e, const jb_sample *sample) {
-    size_t ranks = (size_t)e->run->engine->comm->size, length = 0;
+    size_t ranks = (size_t)e->run->session->comm->size, length = 0;
     if (sample->block.index.unique)
         return;
-    size_t outlier = TIMES_THE_MEDIAN * median_run(sample);
-    size_t heavy = jb_max(3, sample->block.count / (LOAD_FRACTION * ranks));
+    size_t outlier = jb_outlier_hits(median_run(sample));
+    size_t heavy = jb_heavy_hits(sample->block.count, ranks);
     for (size_t at = 0; at < sample->block.count; at += length) {
         length = jb_sample_run(sample, at);
         if (length < jb_min(outlier, heavy))
@@ -79,7 +73,7 @@ static void nominate(election *e, const jb_sample *sample) {
 static bool has_long_tail(const jb_sample *sample) {
     if (sample->block.index.unique)
         return false;
-    size_t outlier = TIMES_THE_MEDIAN * median_run(sample), outliers = 0, length = 0;
+    size_t outlier = jb_outlier_hits(median_run(sample)), outliers = 0, length = 0;
     for (size_t at = 0; at < sample->block.count; at += length) {
         length = jb_sample_run(sample, at);
         outliers += length >= outlier;
@@ -89,15 +83,15 @@ static bool has_long_tail(const jb_sample *sample) {
 
 /* Collective. All ranks look closer or none does, so that their samples weigh alike. */
 static jb_status sample_side(jb_run *run, jb_side side, jb_arena *arena, jb_sample *sample) {
-    const jb_engine *engine = run->engine;
-    uint64_t size = jb_sample_size(engine, side, false),
-             closer = jb_sample_size(engine, side, true);
-    JB_TRY(jb_agree(engine->comm, jb_take_sample(run, side, size, arena, sample)));
+    const jb_session *session = run->session;
+    uint64_t size = jb_sample_size(run->step->inputs[side], false),
+             closer = jb_sample_size(run->step->inputs[side], true);
+    JB_TRY(jb_agree(session->comm, jb_take_sample(run, side, size, arena, sample)));
     bool has_room =
-        jb_block_bytes(closer, JB_ENTRY_WORDS, true) <= jb_budget_free(engine->budget) / 4;
-    if (!jb_comm_min(engine->comm, closer > size && has_room && has_long_tail(sample)))
+        jb_block_bytes(closer, JB_ENTRY_WORDS, true) <= jb_budget_free(&session->budget) / 4;
+    if (!jb_comm_min(session->comm, closer > size && has_room && has_long_tail(sample)))
         return JB_OK;
-    return jb_agree(engine->comm, jb_take_sample(run, side, closer, arena, sample));
+    return jb_agree(session->comm, jb_take_sample(run, side, closer, arena, sample));
 }
 
 static void keep_most_hit(election *e, size_t most) {
@@ -108,25 +102,16 @@ static void keep_most_hit(election *e, size_t most) {
 
 /* Collective. Leaves the same list on all ranks. */
 static void pool_nominations(election *e) {
-    const jb_comm *comm = e->run->engine->comm;
+    const jb_comm *comm = e->run->session->comm;
     size_t ranks = (size_t)comm->size;
-    keep_most_hit(e, jb_clamp(MOST_NOMINATIONS / ranks, 8, MOST_HOT_KEYS));
-    int words = (int)(e->count * NOMINATION_WORDS), total = 0;
-    int *counts = jb_new(ranks, sizeof(int)), *offsets = jb_new(ranks, sizeof(int));
-    MPI_Allgather(&words, 1, MPI_INT, counts, 1, MPI_INT, comm->all);
-    for (size_t rank = 0; rank < ranks; total += counts[rank++])
-        offsets[rank] = total;
-    size_t count = (size_t)total / NOMINATION_WORDS;
-    nomination *all = jb_new(count, sizeof *all);
-    if (count > 0)
-        MPI_Allgatherv(e->nominated, words, MPI_UINT64_T, all, counts, offsets, MPI_UINT64_T,
-                       comm->all);
-    free(counts);
-    free(offsets);
+    keep_most_hit(e, jb_most_nominations(ranks));
+    size_t bytes = 0;
+    nomination *all = jb_comm_pool(comm, e->nominated, e->count * sizeof *all, &bytes);
+    size_t count = bytes / sizeof *all;
     free(e->nominated);
 
     qsort(all, count, sizeof *all, by_code);
-    *e = (election){e->run, {e->samples[JB_FACT], e->samples[JB_DIM]}, all, 0};
+    *e = (election){e->run, {e->samples[JB_LEFT], e->samples[JB_RIGHT]}, all, 0};
     for (size_t i = 0; i < count; i++) {
         if (e->count > 0 && all[e->count - 1].code == all[i].code) {
             all[e->count - 1].hits += all[i].hits;
@@ -135,35 +120,29 @@ static void pool_nominations(election *e) {
             all[e->count++] = all[i];
         }
     }
-    keep_most_hit(e, MOST_HOT_KEYS);
+    keep_most_hit(e, JB_MOST_HOT_KEYS);
 }
 
 /* Collective. Counts each nominee in all samples, and returns how many of them are hot. */
 static size_t elect(const election *e, hot_key *elected) {
-    const jb_comm *comm = e->run->engine->comm;
-    uint64_t hits[MOST_HOT_KEYS + 1][JB_SIDES], *sampled = hits[e->count];
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    const jb_comm *comm = e->run->session->comm;
+    uint64_t hits[JB_MOST_HOT_KEYS + 1][JB_SIDES], *sampled = hits[e->count];
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         sampled[side] = e->samples[side].block.count;
         for (size_t i = 0; i < e->count; i++)
             hits[i][side] = jb_sample_count(&e->samples[side], e->nominated[i].code);
     }
-    MPI_Allreduce(MPI_IN_PLACE, hits, (int)(JB_SIDES * (e->count + 1)), MPI_UINT64_T, MPI_SUM,
-                  comm->all);
+    jb_comm_sums(comm, (uint64_t *)hits, JB_SIDES * (e->count + 1));
 
+    const uint64_t *rows = e->run->total_rows;
+    jb_electorate electorate = {(uint64_t)comm->size,
+                                {rows[JB_LEFT], rows[JB_RIGHT]},
+                                {sampled[JB_LEFT], sampled[JB_RIGHT]}};
     size_t count = 0;
     for (size_t i = 0; i < e->count; i++) {
-        double shares[JB_SIDES], rows[JB_SIDES];
-        for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
-            shares[side] = (double)hits[i][side] / (double)jb_max(sampled[side], 1);
-            rows[side] = shares[side] * (double)e->run->total_rows[side];
-        }
-        jb_side side = rows[JB_DIM] > rows[JB_FACT] ? JB_DIM : JB_FACT;
-        bool is_heavy = shares[side] * LOAD_FRACTION * comm->size >= 1;
-        bool saves_bytes =
-            e->nominated[i].outlier && rows[side] >= comm->size * rows[jb_other_side(side)];
-        if (hits[i][side] >= jb_max(FEWEST_HITS, 4 * (uint64_t)comm->size) &&
-            (is_heavy || saves_bytes))
-            elected[count++] = (hot_key){e->nominated[i].code, side, shares[side], rows[side]};
+        jb_vote vote = jb_vote_on(&electorate, hits[i], e->nominated[i].outlier);
+        if (vote.is_hot)
+            elected[count++] = (hot_key){e->nominated[i].code, vote.side, vote.share, vote.rows};
     }
     return count;
 }
@@ -205,8 +184,8 @@ static void make_set(const hot_key *keys, size_t count, jb_side side, jb_hot_set
 
 /* Collective. The first rank that has sampled a key tells the others what it is. */
 static jb_status name_hottest(const election *e, const hot_key *keys, size_t count) {
-    const jb_comm *comm = e->run->engine->comm;
-    jb_hot_keys *report = &e->run->hot_keys;
+    const jb_comm *comm = e->run->session->comm;
+    jb_hot_keys *report = &e->run->step->hot_keys;
     jb_status status = JB_OK;
     for (size_t i = 0; i < jb_min(count, JB_NAMED_HOT_KEYS); i++) {
         const jb_sample *sample = &e->samples[keys[i].side];
@@ -214,7 +193,7 @@ static jb_status name_hottest(const election *e, const hot_key *keys, size_t cou
         int teller = (int)jb_comm_min(comm, (uint64_t)(knows ? comm->rank : comm->size));
         if (teller == comm->rank && status == JB_OK)
             status = jb_name_sampled_key(sample, keys[i].code, report->hottest[i].text);
-        MPI_Bcast(report->hottest[i].text, JB_KEY_TEXT_SIZE, MPI_CHAR, teller, comm->all);
+        jb_comm_share(comm, teller, report->hottest[i].text, JB_KEY_TEXT_SIZE);
         report->hottest[i].side = keys[i].side;
         report->hottest[i].share = keys[i].share;
     }
@@ -223,30 +202,30 @@ static jb_status name_hottest(const election *e, const hot_key *keys, size_t cou
 }
 
 static jb_status hold_election(election *e, jb_arena *arena, jb_hot_set hot[JB_SIDES]) {
-    nominate(e, &e->samples[JB_FACT]);
-    nominate(e, &e->samples[JB_DIM]);
+    nominate(e, &e->samples[JB_LEFT]);
+    nominate(e, &e->samples[JB_RIGHT]);
     pool_nominations(e);
-    hot_key elected[MOST_HOT_KEYS];
+    hot_key elected[JB_MOST_HOT_KEYS];
     size_t count = e->count ? elect(e, elected) : 0;
     if (count == 0)
         return JB_OK;
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         hot[side].slots = jb_take(arena, SLOTS, sizeof(uint64_t));
         if (hot[side].slots)
             make_set(elected, count, side, &hot[side]);
     }
-    JB_TRY(jb_agree(e->run->engine->comm, arena->status));
-    return jb_agree(e->run->engine->comm, name_hottest(e, elected, count));
+    JB_TRY(jb_agree(e->run->session->comm, arena->status));
+    return jb_agree(e->run->session->comm, name_hottest(e, elected, count));
 }
 
 jb_status jb_find_hot_keys(jb_run *run, jb_arena *arena, jb_hot_set hot[JB_SIDES]) {
-    const jb_comm *comm = run->engine->comm;
-    hot[JB_FACT] = hot[JB_DIM] = (jb_hot_set){0};
-    bool looks = run->engine->handles_skew && comm->size > 1;
+    const jb_comm *comm = run->session->comm;
+    hot[JB_LEFT] = hot[JB_RIGHT] = (jb_hot_set){0};
+    bool looks = run->session->tuning.handles_skew && comm->size > 1;
     election e = {.run = run};
     jb_arena samples = {.budget = arena->budget};
     jb_status status = jb_agree(comm, arena->status);
-    for (jb_side side = JB_FACT; looks && status == JB_OK && side < JB_SIDES; side++)
+    for (jb_side side = JB_LEFT; looks && status == JB_OK && side < JB_SIDES; side++)
         status = sample_side(run, side, &samples, &e.samples[side]);
     if (looks && status == JB_OK)
         status = hold_election(&e, arena, hot);

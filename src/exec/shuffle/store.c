@@ -9,16 +9,16 @@
 enum { PAGE_STAGGER = 64 };
 
 void jb_pool_open(jb_page_pool *pool) {
-    pool->arena = (jb_arena){.budget = pool->engine->budget};
-    pool->file = (jb_spill_file){.folder = pool->engine->spill_folder};
+    pool->arena = (jb_arena){.budget = &pool->session->budget};
+    pool->file = (jb_spill_file){.folder = pool->session->tuning.spill_folder};
     pool->slab_bytes = jb_max(pool->slab_bytes, pool->page_bytes + PAGE_STAGGER);
 }
 
 void jb_pool_close(jb_page_pool *pool) {
     if (pool->file.open) {
-        jb_phase resumed = jb_meter_enter(&pool->engine->meter, JB_PHASE_SPILL);
+        jb_phase resumed = jb_meter_enter(&pool->session->meter, JB_PHASE_SPILL);
         jb_spill_close(&pool->file);
-        jb_meter_enter(&pool->engine->meter, resumed);
+        jb_meter_enter(&pool->session->meter, resumed);
     }
     jb_arena_release(&pool->arena);
 }
@@ -56,8 +56,8 @@ static void give_page_back(jb_page_pool *pool, void *page) {
 /* The budget has counted such a page already, so it comes on top of the allowance. */
 static void seek_page_in_inputs(jb_page_pool *pool) {
     size_t stride = pool->page_bytes + PAGE_STAGGER;
-    for (jb_side side = JB_FACT; !pool->free_pages && side < JB_SIDES; side++) {
-        void *page = jb_input_give_up(&pool->engine->inputs[side], stride);
+    for (jb_side side = JB_LEFT; !pool->free_pages && side < JB_SIDES; side++) {
+        void *page = jb_relation_give_up(pool->inputs[side], stride);
         if (page) {
             add_free_page(pool, page);
             pool->allowance += stride;
@@ -91,7 +91,7 @@ void jb_store_close(jb_store *store) {
 
 static jb_status spill(const jb_store *store, jb_page *page) {
     jb_page_pool *pool = store->pool;
-    jb_meter *meter = &pool->engine->meter;
+    jb_meter *meter = &pool->session->meter;
     size_t bytes = store->page_rows * store->words * 8;
     jb_phase resumed = jb_meter_enter(meter, JB_PHASE_SPILL);
     jb_status status = jb_spill_append(&pool->file, page->rows, bytes, &page->offset);
@@ -120,7 +120,7 @@ jb_status jb_store_open_page(jb_store *store, size_t number) {
 }
 
 jb_status jb_store_append(jb_store *store, const uint64_t *rows, size_t count) {
-    const jb_kernels *kernels = store->pool->engine->kernels;
+    const jb_kernels *kernels = store->pool->session->tuning.kernels;
     for (;;) {
         size_t placed = kernels->scatter(rows, store->words, count, &store->bins);
         if (placed == count)
@@ -161,7 +161,7 @@ static jb_status next(void *self, jb_rows *rows) {
     const jb_page *page =
         &store->partitions[reader->partition].pages[reader->next_row / store->page_rows];
     if (!page->rows && row == 0) {
-        jb_meter *meter = &store->pool->engine->meter;
+        jb_meter *meter = &store->pool->session->meter;
         jb_phase resumed = jb_meter_enter(meter, JB_PHASE_SPILL);
         jb_status status = jb_spill_read(&store->pool->file, page->offset,
                                          store->page_rows * store->words * 8, reader->buffer);
@@ -180,12 +180,12 @@ static void rewind_reader(void *self) {
     ((jb_store_reader *)self)->next_row = 0;
 }
 
-jb_source jb_store_source(const jb_store *store, size_t partition, size_t batch_rows,
+jb_stream jb_store_stream(const jb_store *store, size_t partition, size_t batch_rows,
                           uint64_t *buffer, jb_store_reader *reader) {
     *reader = (jb_store_reader){.store = store,
                                 .partition = partition,
                                 .batch_rows = batch_rows,
                                 .rows = jb_store_rows(store, partition)};
     reader->buffer = buffer;
-    return (jb_source){next, rewind_reader, reader, reader->rows};
+    return (jb_stream){next, rewind_reader, reader, reader->rows};
 }

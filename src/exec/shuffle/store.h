@@ -6,13 +6,14 @@
  * up, before they come from the budget. */
 #pragma once
 
-#include "exec/engine.h"
+#include "exec/relation.h"
 #include "files/spill_file.h"
 #include "join/rows.h"
 
 typedef struct {
     /* Set by the caller. */
-    jb_engine *engine;
+    jb_session *session;
+    jb_relation *const *inputs; /* by side */
     size_t page_bytes, slab_bytes;
     uint64_t allowance; /* in bytes; open pages may go beyond it */
 
@@ -60,6 +61,6 @@ typedef struct {
     uint64_t next_row, rows;
 } jb_store_reader;
 
-/* The source is valid while `reader` is. */
-jb_source jb_store_source(const jb_store *store, size_t partition, size_t batch_rows,
+/* The stream is valid while `reader` is. */
+jb_stream jb_store_stream(const jb_store *store, size_t partition, size_t batch_rows,
                           uint64_t *buffer, jb_store_reader *reader);

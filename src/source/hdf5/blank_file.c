@@ -127,11 +127,24 @@ static jb_status create_dataset(const builder *build, const jb_written_table *ta
     return status;
 }
 
+static jb_status link_column(const builder *build, const jb_written_table *table,
+                             const jb_column *column) {
+    char *path = jb_written_path(table, column, false);
+    jb_status status = JB_OK;
+    if (H5Lcreate_external(table->linked_file, path, build->file, path, build->link_settings,
+                           H5P_DEFAULT) < 0)
+        status = jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
+    free(path);
+    return status;
+}
+
 static jb_status create_table(const builder *build, const jb_written_table *table, uint64_t rows) {
     const jb_schema *schema = table->schema;
     JB_TRY(ensure_group(build, table->group));
     for (size_t c = 0; c < schema->count; c++)
         JB_TRY(create_dataset(build, table, &schema->columns[c], false, rows));
+    for (size_t c = 0; table->linked && c < table->linked->count; c++)
+        JB_TRY(link_column(build, table, &table->linked->columns[c]));
     for (size_t c = 0; c < schema->count; c++) {
         if (!jb_writes_validity(table, &schema->columns[c]))
             continue;

@@ -1,5 +1,5 @@
 /* The ways in which programs lay a table out in HDF5. To add one, write a layout_NAME.c that fills
- * a listing, declare it here, and put it in the table in layout.c. */
+ * a listing, declare it here, and put it in the table in file_layout.c. */
 #pragma once
 
 #include "source/hdf5/objects.h"

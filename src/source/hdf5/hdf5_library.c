@@ -96,3 +96,11 @@ void jb_hdf5_close(hid_t handle) {
     if (handle > 0)
         H5Idec_ref(handle);
 }
+
+jb_label jb_hdf5_version(void) {
+    unsigned major = 0, minor = 0, release = 0;
+    H5get_libversion(&major, &minor, &release);
+    jb_label label;
+    snprintf(label.text, sizeof label.text, "%u.%u.%u", major, minor, release);
+    return label;
+}

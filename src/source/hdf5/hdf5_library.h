@@ -1,7 +1,11 @@
 /* The HDF5 library itself: starting it quietly, its errors, and its handles. */
 #pragma once
 
+#include "base/units.h"
+
 #include <hdf5.h>
+
+jb_label jb_hdf5_version(void);
 
 /* Turns off HDF5's printing of errors and registers our filter and conversion. Call it first. */
 void jb_hdf5_start(void);

@@ -109,7 +109,7 @@ static jb_status describe_level(jb_listing *listing, const char *codes, const ch
     *column = (jb_stored_column){.name = column->name, .categories = column->values};
     JB_TRY(jb_describe_vector(listing, codes, &column->values));
     column->rows = jb_dataset_rows(column->values.dataset);
-    column->has_null_number = !column->categories.dataset; /* no values, so every code is -1 */
+    column->has_null_number = !column->categories.dataset; /* no values, so every index is -1 */
     column->null_number = -1;
     return JB_OK;
 }

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "source/hdf5/library_version.h"
 #include "source/hdf5/storage.h"
 
 #include <stdlib.h>

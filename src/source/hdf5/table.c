@@ -1,7 +1,8 @@
-#include "source/hdf5/table_file.h"
+#include "source/hdf5/table.h"
 
 #include "base/numbers.h"
 #include "base/units.h"
+#include "comm/collectives.h"
 #include "source/hdf5/file_layout.h"
 #include "source/hdf5/reader.h"
 #include "source/hdf5/storage.h"
@@ -14,24 +15,23 @@
 /* Gzip packs at best 1,032 bytes into one. A large table that claims far more is hollow. */
 enum { SMALLEST_CHECKED_CLAIM = 256 * 1024 * 1024, BEST_COMPRESSION = 16 * 1024 };
 
-struct jb_table_file {
+typedef struct {
+    jb_source source;
     char *file_name, *path;
     char *name;   /* for messages */
     char *option; /* that selects this table's columns; or NULL */
     const jb_file_layout *layout;
     jb_listing listing;
-    uint64_t rows;
     const jb_stored_column **chosen; /* by column of the schema */
-    jb_schema schema;
-    jb_reader *reader; /* NULL until the first read */
-};
+    jb_reader *reader;               /* NULL until the first read */
+} table_file;
 
 static char *list_words(const jb_words *words) {
     return jb_list_words((const char *const *)words->items, words->count);
 }
 
 /* Adds to the message what the user could have named instead. */
-static jb_status fail_listing_tables(const jb_table_file *file) {
+static jb_status fail_listing_tables(const table_file *file) {
     char *cause = jb_format("%s", jb_message());
     jb_words tables = {0};
     jb_find_tables(file->listing.file.handle, &tables);
@@ -51,7 +51,7 @@ static jb_status fail_listing_tables(const jb_table_file *file) {
     return JB_FAILED;
 }
 
-static jb_status list_columns(jb_table_file *file) {
+static jb_status list_columns(table_file *file) {
     jb_listing *listing = &file->listing;
     jb_object_kind kind = jb_kind_of(listing, file->path);
     if (kind == JB_UNOPENABLE)
@@ -70,7 +70,7 @@ static jb_status list_columns(jb_table_file *file) {
     return fail_listing_tables(file);
 }
 
-static jb_status count_rows(jb_table_file *file) {
+static jb_status count_rows(table_file *file) {
     const jb_stored_column *first = NULL;
     for (size_t i = 0; i < file->listing.count; i++) {
         const jb_stored_column *column = &file->listing.columns[i];
@@ -84,35 +84,17 @@ static jb_status count_rows(jb_table_file *file) {
                            file->name, first->name, jb_count_text(first->rows).text, column->name,
                            jb_count_text(column->rows).text);
     }
-    file->rows = first ? first->rows : 0;
-    if (file->rows > JB_MAX_ROWS)
+    file->source.rows = first ? first->rows : 0;
+    if (file->source.rows > JB_MAX_ROWS)
         return jb_fail(JB_FAILED, "%s claims %s rows, and the limit is %s", file->name,
-                       jb_count_text(file->rows).text, jb_count_text(JB_MAX_ROWS).text);
+                       jb_count_text(file->source.rows).text, jb_count_text(JB_MAX_ROWS).text);
     return JB_OK;
 }
 
-jb_status jb_table_open(const char *table, const char *side, jb_table_file **file) {
-    jb_table_file *self = jb_new(1, sizeof *self);
-    jb_split_table_name(table, &self->file_name, &self->path);
-    self->name = jb_format("%s", table);
-    self->option = side ? jb_format("--%s-select", side) : NULL;
-    jb_words_add(&self->listing.file.files, self->file_name, strlen(self->file_name));
-    jb_status status = jb_open_input(self->file_name, &self->listing.file.handle);
-    if (status == JB_OK)
-        status = list_columns(self);
-    if (status == JB_OK)
-        status = count_rows(self);
-    if (status != JB_OK)
-        jb_table_close(self);
-    *file = status == JB_OK ? self : NULL;
-    return status;
-}
-
-void jb_table_close(jb_table_file *file) {
-    if (!file)
-        return;
+static void close_table(jb_source *source) {
+    table_file *file = (table_file *)source;
     jb_reader_close(file->reader);
-    jb_schema_free(&file->schema);
+    jb_schema_free(&file->source.schema);
     jb_listing_free(&file->listing);
     jb_hdf5_close(file->listing.file.handle);
     free(file->chosen);
@@ -123,27 +105,7 @@ void jb_table_close(jb_table_file *file) {
     free(file);
 }
 
-uint64_t jb_table_rows(const jb_table_file *file) {
-    return file->rows;
-}
-
-const char *jb_table_file_name(const jb_table_file *file) {
-    return file->file_name;
-}
-
-const char *jb_table_path(const jb_table_file *file) {
-    return file->path;
-}
-
-const jb_words *jb_table_files(const jb_table_file *file) {
-    return &file->listing.file.files;
-}
-
-const jb_schema *jb_table_schema(const jb_table_file *file) {
-    return &file->schema;
-}
-
-static jb_status refuse_column(const jb_table_file *file, const jb_stored_column *column,
+static jb_status refuse_column(const table_file *file, const jb_stored_column *column,
                                const char *reason) {
     const char *option = file->option;
     const char *import = !file->layout->importable ? ""
@@ -154,36 +116,29 @@ static jb_status refuse_column(const jb_table_file *file, const jb_stored_column
                    option ? option : "", import);
 }
 
-static jb_status fail_listing_columns(const jb_table_file *file, const char *name) {
+static jb_status fail_listing_columns(const table_file *file, const char *name) {
     const char **names = jb_new(file->listing.count, sizeof *names);
     size_t count = 0;
     for (size_t i = 0; i < file->listing.count; i++)
         if (file->listing.columns[i].standing != JB_NOT_A_COLUMN)
             names[count++] = file->listing.columns[i].name;
-    char *list = jb_list_words(names, count);
-    const char *nearest = jb_nearest_word(name, names, count);
-    if (nearest)
-        jb_set_message("%s has no column '%s'; did you mean '%s'? Its columns are %s", file->name,
-                       name, nearest, list);
-    else
-        jb_set_message("%s has no column '%s'; its columns are %s", file->name, name, list);
-    free(list);
+    jb_status status = jb_fail_for_column(&file->source, name, names, count);
     free(names);
-    return JB_FAILED;
+    return status;
 }
 
-static const jb_stored_column *find_column(const jb_table_file *file, const char *name) {
+static const jb_stored_column *find_column(const table_file *file, const char *name) {
     for (size_t i = 0; i < file->listing.count; i++)
         if (strcmp(file->listing.columns[i].name, name) == 0)
             return &file->listing.columns[i];
     return NULL;
 }
 
-bool jb_table_has_column(const jb_table_file *file, const char *name) {
-    return find_column(file, name) != NULL;
+static bool has_column(const jb_source *source, const char *name) {
+    return find_column((const table_file *)source, name) != NULL;
 }
 
-static jb_status check_exists(const jb_table_file *file, const char *name) {
+static jb_status check_exists(const table_file *file, const char *name) {
     const jb_stored_column *column = find_column(file, name);
     if (!column)
         return fail_listing_columns(file, name);
@@ -193,22 +148,22 @@ static jb_status check_exists(const jb_table_file *file, const char *name) {
                    file->name, column->reason);
 }
 
-static jb_status refuse_as_too_wide(const jb_table_file *file, const char *limit) {
+static jb_status refuse_as_too_wide(const table_file *file, const char *limit) {
     return jb_fail(JB_FAILED, "the columns used from %s pass the limit of %s%s%s", file->name,
                    limit, file->option ? "; name fewer with " : "",
                    file->option ? file->option : "");
 }
 
-static jb_status check_row_bytes(const jb_table_file *file) {
+static jb_status check_row_bytes(const table_file *file) {
     _Static_assert(JB_MAX_ROW_BYTES == JB_MIB, "the message names the limit");
-    return jb_schema_row_bytes(&file->schema) > JB_MAX_ROW_BYTES
+    return jb_schema_row_bytes(&file->source.schema) > JB_MAX_ROW_BYTES
                ? refuse_as_too_wide(file, "1 MiB a row")
                : JB_OK;
 }
 
 /* Counts the datasets' storage only until there is enough, since that takes a walk of each. */
-static jb_status check_not_hollow(const jb_table_file *file) {
-    uint64_t claimed = file->rows * jb_schema_row_bytes(&file->schema), stored = 0;
+static jb_status check_not_hollow(const table_file *file) {
+    uint64_t claimed = file->source.rows * jb_schema_row_bytes(&file->source.schema), stored = 0;
     if (claimed < SMALLEST_CHECKED_CLAIM)
         return JB_OK;
     for (jb_dataset *dataset = file->listing.file.datasets; dataset; dataset = dataset->next) {
@@ -220,19 +175,19 @@ static jb_status check_not_hollow(const jb_table_file *file) {
     return jb_fail(JB_FAILED,
                    "%s claims %s rows (%s) but stores only %s of them; it is damaged, or its rows "
                    "were never written",
-                   file->name, jb_count_text(file->rows).text, jb_size_text(claimed).text,
+                   file->name, jb_count_text(file->source.rows).text, jb_size_text(claimed).text,
                    jb_size_text(stored).text);
 }
 
-static jb_status check_readable(const jb_table_file *file, const jb_stored_column *column) {
+static jb_status check_readable(const table_file *file, const jb_stored_column *column) {
     if (column->standing != JB_READABLE)
         return jb_fail(JB_FAILED, "%s", column->reason);
-    if (jb_schema_find(&file->schema, column->name))
+    if (jb_schema_find(&file->source.schema, column->name))
         return jb_fail(JB_FAILED, "another column has the same name");
     return jb_inspect_column(column);
 }
 
-static jb_status choose_column(jb_table_file *file, const jb_stored_column *column, bool required,
+static jb_status choose_column(table_file *file, const jb_stored_column *column, bool required,
                                jb_words *skipped) {
     if (check_readable(file, column) != JB_OK) {
         if (required)
@@ -243,14 +198,24 @@ static jb_status choose_column(jb_table_file *file, const jb_stored_column *colu
         return JB_OK;
     }
     _Static_assert(JB_MAX_COLUMNS == 4096, "the message names the limit");
-    if (file->schema.count == JB_MAX_COLUMNS)
+    if (file->source.schema.count == JB_MAX_COLUMNS)
         return refuse_as_too_wide(file, "4,096 columns");
-    file->chosen[file->schema.count] = column;
-    jb_add_to_schema(&file->schema, column, JB_ASSUMED_STRING_BYTES);
+    file->chosen[file->source.schema.count] = column;
+    jb_add_to_schema(&file->source.schema, column, JB_ASSUMED_STRING_BYTES);
     return JB_OK;
 }
 
-jb_status jb_table_choose(jb_table_file *file, const jb_words *names, jb_column_choice choice) {
+static bool is_slow_to_read(const table_file *file) {
+    bool is_slow = false;
+    for (jb_dataset *dataset = file->listing.file.datasets; dataset; dataset = dataset->next)
+        is_slow |= dataset->cache_bytes > 0;
+    for (size_t i = 0; i < file->source.schema.count; i++)
+        is_slow |= jb_is_variable_string(file->chosen[i]);
+    return is_slow;
+}
+
+static jb_status choose(jb_source *source, const jb_words *names, jb_column_choice choice) {
+    table_file *file = (table_file *)source;
     for (size_t i = 0; names && i < names->count; i++)
         JB_TRY(check_exists(file, names->items[i]));
     file->chosen = jb_new(file->listing.count, sizeof(const jb_stored_column *));
@@ -273,49 +238,66 @@ jb_status jb_table_choose(jb_table_file *file, const jb_words *names, jb_column_
         free(list);
     }
     jb_words_free(&skipped);
+    source->is_slow_to_read = is_slow_to_read(file);
     return status;
 }
 
-bool jb_table_is_slow_to_read(const jb_table_file *file) {
-    bool is_slow = false;
-    for (jb_dataset *dataset = file->listing.file.datasets; dataset; dataset = dataset->next)
-        is_slow |= dataset->cache_bytes > 0;
-    for (size_t i = 0; i < file->schema.count; i++)
-        is_slow |= jb_is_variable_string(file->chosen[i]);
-    return is_slow;
-}
-
-jb_status jb_table_measure_strings(const jb_comm *comm, jb_table_file *file, uint64_t rows) {
-    rows = jb_min(rows, file->rows);
-    uint64_t first = jb_share_start(rows, (uint64_t)comm->rank, (uint64_t)comm->size);
-    uint64_t end = jb_share_start(rows, (uint64_t)comm->rank + 1, (uint64_t)comm->size);
-    size_t count = file->schema.count;
-    int *widths = jb_new(count, sizeof *widths);
+static jb_status measure(jb_source *source, const jb_comm *comm, uint64_t rows) {
+    table_file *file = (table_file *)source;
+    jb_slice slice = jb_slice_of(comm, jb_min(rows, source->rows));
+    size_t count = file->source.schema.count;
+    int64_t *widths = jb_new(count, sizeof *widths);
     jb_status status = JB_OK;
     for (size_t i = 0; status == JB_OK && i < count; i++) {
         size_t longest = 0;
         if (jb_is_variable_string(file->chosen[i]) &&
-            jb_measure_variable_strings(file->chosen[i], first, end - first, &longest) != JB_OK)
+            jb_measure_variable_strings(file->chosen[i], slice.first, slice.count, &longest) !=
+                JB_OK)
             status = refuse_column(file, file->chosen[i], jb_message());
-        widths[i] = (int)jb_clamp(longest, 1, JB_MAX_STRING_BYTES);
+        widths[i] = (int64_t)jb_clamp(longest, 1, JB_MAX_STRING_BYTES);
     }
-    MPI_Allreduce(MPI_IN_PLACE, widths, (int)count, MPI_INT, MPI_MAX, comm->all);
+    jb_comm_maxima(comm, widths, count);
 
     jb_reader_close(file->reader);
     file->reader = NULL;
-    jb_schema_free(&file->schema);
+    jb_schema_free(&file->source.schema);
     for (size_t i = 0; i < count; i++)
-        jb_add_to_schema(&file->schema, file->chosen[i], (size_t)widths[i]);
+        jb_add_to_schema(&file->source.schema, file->chosen[i], (size_t)widths[i]);
     free(widths);
     return jb_agree(comm, status == JB_OK ? check_row_bytes(file) : status);
 }
 
-jb_status jb_table_read(jb_table_file *file, uint64_t first, jb_batch *batch) {
+static jb_status read_rows(jb_source *source, uint64_t first, jb_batch *batch) {
+    table_file *file = (table_file *)source;
     if (!file->reader)
-        file->reader = jb_reader_open(file->chosen, &file->schema);
+        file->reader = jb_reader_open(file->chosen, &file->source.schema);
     const jb_stored_column *failed = NULL;
     if (jb_reader_read(file->reader, first, batch, &failed) != JB_OK)
         return jb_fail(JB_FAILED, "cannot read column '%s' of %s: %s", failed->name, file->name,
                        jb_message());
     return JB_OK;
+}
+
+jb_status jb_open_hdf5_table(const char *table, const char *side, jb_source **source) {
+    static const jb_source_functions functions = {has_column, choose, measure, read_rows,
+                                                  close_table};
+    table_file *self = jb_new(1, sizeof *self);
+    jb_split_table_name(table, &self->file_name, &self->path);
+    self->name = jb_format("%s", table);
+    self->option = side ? jb_format("--%s-select", side) : NULL;
+    self->source = (jb_source){.does = &functions,
+                               .name = self->name,
+                               .file_name = self->file_name,
+                               .path = self->path,
+                               .files = &self->listing.file.files};
+    jb_words_add(&self->listing.file.files, self->file_name, strlen(self->file_name));
+    jb_status status = jb_open_input(self->file_name, &self->listing.file.handle);
+    if (status == JB_OK)
+        status = list_columns(self);
+    if (status == JB_OK)
+        status = count_rows(self);
+    if (status != JB_OK)
+        close_table(&self->source);
+    *source = status == JB_OK ? &self->source : NULL;
+    return status;
 }

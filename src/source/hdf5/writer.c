@@ -4,6 +4,8 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
+#include "comm/collectives.h"
+#include "comm/communicators.h"
 #include "files/janitor.h"
 #include "files/path.h"
 #include "files/staged_file.h"
@@ -16,7 +18,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -46,26 +47,6 @@ struct jb_writer {
     size_t count;
 };
 
-static jb_status check_path(const char *path, bool force, const jb_words *inputs) {
-    for (size_t i = 0; inputs && i < inputs->count; i++)
-        if (jb_same_file(path, inputs->items[i]))
-            return jb_fail(JB_FAILED,
-                           "%s is an input, and an input is never replaced; choose another name",
-                           path);
-    JB_TRY(jb_check_writable(path));
-    struct stat existing;
-    if (stat(path, &existing) != 0)
-        return JB_OK;
-    if (!S_ISREG(existing.st_mode))
-        return jb_fail(JB_FAILED, "cannot write HDF5 to %s, a device or pipe; name a file", path);
-    return force ? JB_OK : jb_refuse_to_replace(path);
-}
-
-jb_status jb_writer_check(const jb_comm *comm, const char *path, bool force,
-                          const jb_words *inputs) {
-    return jb_agree(comm, comm->rank == 0 ? check_path(path, force, inputs) : JB_OK);
-}
-
 /* Collective. */
 static jb_status stage_file(jb_writer *writer) {
     const jb_comm *comm = writer->comm;
@@ -87,9 +68,7 @@ static jb_status create_blank_file(jb_writer *writer, const jb_written_table *ta
     const jb_comm *comm = writer->comm;
     uint64_t *total_rows = jb_new(writer->count, sizeof *total_rows);
     for (size_t t = 0; t < writer->count; t++) {
-        uint64_t end = 0;
-        MPI_Scan(&tables[t].local_rows, &end, 1, MPI_UINT64_T, MPI_SUM, comm->all);
-        writer->tables[t].next_row = end - tables[t].local_rows;
+        writer->tables[t].next_row = jb_comm_sum_before(comm, tables[t].local_rows);
         total_rows[t] = jb_comm_sum(comm, tables[t].local_rows);
     }
     jb_blank_file blank = {.name = writer->name,
@@ -132,7 +111,7 @@ static jb_status open_on_all_ranks(jb_writer *writer) {
     JB_TRY(jb_agree(comm, status));
 
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(access, comm->all, MPI_INFO_NULL);
+    H5Pset_fapl_mpio(access, comm->mpi->all, MPI_INFO_NULL);
     char *name = name_for_mpi(writer);
     writer->file = H5Fopen(name, H5F_ACC_RDWR, access);
     free(name);
@@ -178,7 +157,7 @@ static jb_status open_table(const jb_writer *writer, table_writer *output) {
 jb_status jb_writer_open(const jb_comm *comm, const char *path, bool force,
                          const jb_written_table *tables, size_t count, jb_writer **writer) {
     *writer = NULL;
-    JB_TRY(jb_writer_check(comm, path, force, NULL));
+    JB_TRY(jb_check_new_file(comm, path, force));
     jb_hdf5_start();
     jb_writer *self = jb_new(1, sizeof *self);
     *self = (jb_writer){.comm = comm,

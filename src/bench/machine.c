@@ -1,49 +1,35 @@
-#include "bench/job.h"
+#include "bench/machine.h"
 
 #include "files/json_file.h"
 #include "kernel/kernels.h"
-#include "source/hdf5/library_version.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-jb_status jb_job_survey(jb_job *job) {
-    return jb_topology_discover(&job->comm, &job->topology);
-}
-
-void jb_job_close(jb_job *job) {
-    jb_budget_trim(&job->budget);
-    jb_topology_free(&job->topology);
-    jb_comm_close(&job->comm);
-}
-
-const char *jb_timing_doubt(const jb_job *job) {
-    if (job->topology.oversubscribed)
+const char *jb_timing_doubt(const jb_session *session) {
+    if (session->topology.oversubscribed)
         return "the run is oversubscribed (more ranks than CPUs), so its timings are suspect; use "
                "fewer ranks";
-    if (!job->topology.bound)
+    if (!session->topology.bound)
         return "ranks are unbound (not held to one core each), so the timings are suspect; use "
                "mpirun --bind-to core or srun --cpu-bind=cores";
     return NULL;
 }
 
-json_t *jb_libraries_json(void) {
-    char mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length = 0;
-    MPI_Get_library_version(mpi, &length);
-    mpi[strcspn(mpi, ",\n")] = '\0';
-    for (char *tab = strchr(mpi, '\t'); tab; tab = strchr(tab, '\t'))
-        *tab = ' ';
-    return json_pack("{s:s, s:s, s:o, s:s, s:s, s:s}", "joinbench", jb_version, "commit", jb_commit,
-                     "mpi", jb_json_text(mpi), "hdf5", jb_hdf5_version().text, "hwloc",
-                     jb_hwloc_version(), "jansson", JANSSON_VERSION);
+json_t *jb_libraries_json(const jb_table_format *format) {
+    char *mpi = jb_mpi_version();
+    jb_label hdf5 = format ? format->version() : (jb_label){"none"};
+    json_t *libraries = json_pack("{s:s, s:s, s:o, s:s, s:s, s:s}", "joinbench", jb_version,
+                                  "commit", jb_commit, "mpi", jb_json_text(mpi), "hdf5", hdf5.text,
+                                  "hwloc", jb_hwloc_version(), "jansson", JANSSON_VERSION);
+    free(mpi);
+    return libraries;
 }
 
-json_t *jb_place_json(const jb_job *job, int rank) {
-    const jb_rank_place *place = &job->topology.ranks[rank];
+json_t *jb_place_json(const jb_session *session, int rank) {
+    const jb_rank_place *place = &session->topology.ranks[rank];
     return json_pack(
         "{s:i, s:o, s:i, s:s, s:o?, s:b}", "rank", rank, "host", jb_json_text(place->host), "node",
-        job->comm.node_of[rank], "cpus", place->cpus, "numa_node",
+        session->comm->node_of[rank], "cpus", place->cpus, "numa_node",
         place->numa_node < 0 ? NULL : json_integer(place->numa_node), "bound", place->bound);
 }
 
@@ -56,12 +42,12 @@ static json_t *node_json(const jb_rank_place *place) {
                      (json_int_t)place->l3);
 }
 
-json_t *jb_machine_json(const jb_job *job) {
-    const jb_topology *topology = &job->topology;
+json_t *jb_machine_json(const jb_session *session) {
+    const jb_topology *topology = &session->topology;
     json_t *hosts = json_array(), *nodes = json_array(), *binding = json_array();
-    for (int rank = 0; rank < job->comm.size; rank++) {
+    for (int rank = 0; rank < session->comm->size; rank++) {
         json_array_append_new(binding, json_string(topology->ranks[rank].cpus));
-        if ((size_t)job->comm.node_of[rank] < json_array_size(hosts))
+        if ((size_t)session->comm->node_of[rank] < json_array_size(hosts))
             continue;
         json_array_append_new(hosts, jb_json_text(topology->ranks[rank].host));
         json_array_append_new(nodes, node_json(&topology->ranks[rank]));
@@ -72,6 +58,6 @@ json_t *jb_machine_json(const jb_job *job) {
                      json_object_get(first, "caches"), "best_simd",
                      jb_kernels_for(JB_SIMD_AUTO)->name, "binding", binding, "bound",
                      topology->bound, "oversubscribed", topology->oversubscribed, "timings_suspect",
-                     jb_timing_doubt(job), "libraries", jb_libraries_json(), "slurm_job",
-                     jb_json_text(getenv("SLURM_JOB_ID")), "nodes", nodes);
+                     jb_timing_doubt(session), "libraries", jb_libraries_json(session->format),
+                     "slurm_job", jb_json_text(getenv("SLURM_JOB_ID")), "nodes", nodes);
 }

@@ -1,0 +1,34 @@
+/* Small collectives, for sizes, decisions and reports. None carries rows, so none is metered. */
+#pragma once
+
+#include "comm/comm.h"
+
+void jb_comm_barrier(const jb_comm *comm);
+
+uint64_t jb_comm_sum(const jb_comm *comm, uint64_t value);
+uint64_t jb_comm_min(const jb_comm *comm, uint64_t value);
+uint64_t jb_comm_max(const jb_comm *comm, uint64_t value);
+double jb_comm_slowest(const jb_comm *comm, double seconds);
+/* The sum over the ranks before this one. */
+uint64_t jb_comm_sum_before(const jb_comm *comm, uint64_t value);
+
+/* Item by item, in place. */
+void jb_comm_sums(const jb_comm *comm, uint64_t *values, size_t count);
+void jb_comm_real_sums(const jb_comm *comm, double *values, size_t count);
+void jb_comm_maxima(const jb_comm *comm, int64_t *values, size_t count);
+void jb_comm_byte_maxima(const jb_comm *comm, uint8_t *values, size_t count);
+
+/* Overwrites `data` with that of rank `root`; of the node's first rank. */
+void jb_comm_share(const jb_comm *comm, int root, void *data, size_t bytes);
+void jb_comm_share_on_node(const jb_comm *comm, void *data, size_t bytes);
+/* Replaces `*text` on the other ranks with a copy of rank 0's, which may be NULL. */
+void jb_comm_share_text(const jb_comm *comm, char **text);
+
+/* Fills `values`, by rank, on all ranks. */
+void jb_comm_list(const jb_comm *comm, uint64_t value, uint64_t *values);
+
+/* These return every rank's bytes, one after another, and the caller frees them. The first needs as
+ * many from each rank. The first two return them on rank 0, and none on the others. */
+void *jb_comm_gather(const jb_comm *comm, const void *own, size_t bytes);
+void *jb_comm_gather_varying(const jb_comm *comm, const void *own, size_t bytes, size_t *total);
+void *jb_comm_pool(const jb_comm *comm, const void *own, size_t bytes, size_t *total);

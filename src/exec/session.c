@@ -1,0 +1,56 @@
+#include "exec/session.h"
+
+#include "comm/launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+jb_status jb_session_open(const jb_comm *comm, const jb_table_format *format, jb_session *session) {
+    const char *temporary = getenv("TMPDIR");
+    *session = (jb_session){.comm = comm,
+                            .format = format,
+                            .tuning = {.kernels = jb_kernels_for(JB_SIMD_AUTO),
+                                       .spill_folder = temporary && *temporary ? temporary : "/tmp",
+                                       .handles_skew = true}};
+    JB_TRY(jb_check_launch(comm));
+    session->budget.limit = jb_default_memory_limit(comm);
+    return jb_topology_discover(comm, &session->topology);
+}
+
+void jb_session_close(jb_session *session) {
+    jb_window_free(&session->window);
+    jb_budget_trim(&session->budget);
+    jb_topology_free(&session->topology);
+}
+
+jb_session jb_session_part(const jb_session *whole, const jb_comm *part) {
+    jb_session session = {.comm = part,
+                          .format = whole->format,
+                          .topology = whole->topology,
+                          .tuning = whole->tuning,
+                          .budget = {.limit = jb_budget_free(&whole->budget)}};
+    session.topology.ranks = NULL;
+    return session;
+}
+
+void jb_session_start_meter(jb_session *session, uint64_t *sent_to) {
+    memset(sent_to, 0, (size_t)session->comm->size * sizeof *sent_to);
+    session->budget.peak = session->budget.used;
+    jb_comm_barrier(session->comm);
+    session->meter =
+        (jb_meter){.phase = JB_PHASE_WAIT, .phase_start = jb_now(), .sent_to = sent_to};
+}
+
+jb_status jb_open_table(const jb_session *session, const char *table, const char *side,
+                        jb_source **source) {
+    JB_TRY(jb_require_format(session->format, table));
+    return session->format->open(table, side, source);
+}
+
+jb_machine jb_session_machine(const jb_session *session) {
+    return (jb_machine){.ranks = (uint64_t)session->comm->size,
+                        .nodes = (uint64_t)session->comm->nodes,
+                        .l2_bytes = session->topology.l2_share,
+                        .l3_bytes = session->topology.l3_share,
+                        .round_bytes = session->tuning.round_bytes};
+}

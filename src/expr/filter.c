@@ -1,0 +1,62 @@
+#include "expr/filter.h"
+
+#include "base/numbers.h"
+#include "table/times.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Appends a literal to the filter's one-row table, whose lanes are a word each. */
+static jb_status add_literal(const jb_column *column, const char *text, jb_filter *filter) {
+    jb_column literal = {.name = column->name, .kind = JB_STRING, .width = jb_max(strlen(text), 1)};
+    uint64_t number = 0;
+    if (column->kind != JB_STRING) {
+        literal.width = sizeof number;
+        if (!jb_parse_literal(text, &literal.kind, &number))
+            return jb_fail(JB_USAGE,
+                           "the filter compares the %s column '%s' with '%s', which is "
+                           "not a number%s",
+                           jb_type_name(column), column->name, text,
+                           jb_ticks_per_day(column->units) > 0 ? " or a time like 2025-01-31T14:30"
+                                                               : "");
+    }
+    jb_schema *schema = &filter->literal_schema;
+    jb_schema_add(schema, &literal);
+    const jb_column *added = &schema->columns[schema->count - 1];
+    filter->literals.lanes = jb_resize(filter->literals.lanes, schema->lanes, sizeof(void *));
+    for (size_t lane = added->first_lane; lane < schema->lanes; lane++)
+        filter->literals.lanes[lane] = jb_new(1, sizeof(uint64_t));
+    jb_batch_put_values(schema, added, column->kind == JB_STRING ? (const void *)text : &number, 0,
+                        1, &filter->literals);
+    return JB_OK;
+}
+
+jb_status jb_filter_bind(const jb_condition *condition, const jb_schema *schema,
+                         jb_filter *filter) {
+    filter->terms = jb_new(condition->count, sizeof *filter->terms);
+    filter->as_text = (jb_condition){jb_new(condition->count, sizeof(jb_term)), condition->count};
+    filter->literals.rows = 1;
+    for (size_t i = 0; i < condition->count; i++) {
+        const jb_term *term = &condition->terms[i];
+        const jb_column *column = jb_schema_find(schema, term->left);
+        filter->terms[i] = (jb_comparison){{column}, term->op};
+        filter->as_text.terms[i] =
+            (jb_term){.left = jb_format("%s", term->left),
+                      .right = jb_literal_in_units(term->right, column->units),
+                      .op = term->op};
+        JB_TRY(add_literal(column, filter->as_text.terms[i].right, filter));
+    }
+    filter->count = condition->count;
+    for (size_t i = 0; i < filter->count; i++)
+        filter->terms[i].columns[1] = &filter->literal_schema.columns[i];
+    return JB_OK;
+}
+
+void jb_filter_free(jb_filter *filter) {
+    for (size_t lane = 0; lane < filter->literal_schema.lanes; lane++)
+        free(filter->literals.lanes[lane]);
+    free(filter->literals.lanes);
+    jb_schema_free(&filter->literal_schema);
+    jb_condition_free(&filter->as_text);
+    free(filter->terms);
+}

@@ -1,0 +1,46 @@
+/* Divides the caches and the free memory among the parts of a shuffle. Pure, like the planner. */
+#pragma once
+
+#include "table/schema.h"
+
+/* A partition that is too large is split again, this many ways and at most this deep. */
+enum { JB_SPLIT_BITS = 4, JB_MOST_SPLITS = 4 };
+
+/* As in jb_chunks; 0 rows where a side goes without. */
+typedef struct {
+    size_t rows, stride;
+} jb_chunk_size;
+
+typedef struct {
+    uint64_t slot_bytes;     /* for each destination in a round */
+    unsigned partition_bits; /* of this rank's rows */
+    jb_chunk_size chunks[JB_SIDES];
+    size_t page_bytes, slab_bytes;
+    uint64_t page_allowance;
+    uint64_t join_bytes; /* for the rows being hashed or sorted */
+    uint64_t hot_bytes;  /* for the partners of hot keys */
+} jb_shuffle_sizes;
+
+/* What sizing decisions know of a job. */
+typedef struct {
+    uint64_t ranks, nodes;
+    uint64_t l2_bytes, l3_bytes; /* one rank's share */
+    uint64_t round_bytes;        /* as the user gave it; 0 to suit the caches */
+} jb_machine;
+
+typedef struct {
+    uint64_t rows[JB_SIDES]; /* on all ranks */
+    size_t words[JB_SIDES];  /* of a packed row */
+    size_t batch_rows;
+    jb_side build_side;
+    bool sorts_both;
+} jb_shuffle_shape;
+
+/* What a rank sends each other rank in a round, where it has `room` bytes of memory. */
+uint64_t jb_slot_bytes(const jb_machine *machine, uint64_t room);
+
+jb_shuffle_sizes jb_size_shuffle(const jb_machine *machine, const jb_shuffle_shape *shape,
+                                 uint64_t room);
+
+/* The most that a shuffle of these sizes holds at once, beside the pages of its allowance. */
+uint64_t jb_shuffle_fixed_bytes(const jb_machine *machine, const jb_shuffle_sizes *sizes);

@@ -1,0 +1,61 @@
+/* Where a table's rows come from. A source describes itself from metadata alone, and each rank then
+ * reads only the rows that it asks for. Nothing is collective unless it says so. */
+#pragma once
+
+#include "base/words.h"
+#include "comm/comm.h"
+#include "table/batch.h"
+
+typedef enum {
+    JB_NAMED_COLUMNS,    /* only the named ones */
+    JB_ALL_COLUMNS,      /* all; one that cannot be read is refused */
+    JB_READABLE_COLUMNS, /* all; one that cannot be read is skipped with a notice */
+} jb_column_choice;
+
+typedef struct jb_source jb_source;
+
+typedef struct {
+    bool (*has_column)(const jb_source *source, const char *name);
+    /* Chooses the columns to read, once. They keep the table's order. Each of `names` must exist
+     * and be readable, whatever the choice. */
+    jb_status (*choose)(jb_source *source, const jb_words *names, jb_column_choice choice);
+    /* Collective. Finds the longest value of each variable-length string in the first `rows` rows
+     * and lays the schema out anew. It comes before the first read. NULL where there are none. */
+    jb_status (*measure)(jb_source *source, const jb_comm *comm, uint64_t rows);
+    /* Fills every lane of `batch` with `batch->rows` rows, starting at row `first` of the table.
+     * Any count is fine: a source's own buffers stay within a few MiB. */
+    jb_status (*read)(jb_source *source, uint64_t first, jb_batch *batch);
+    void (*close)(jb_source *source);
+} jb_source_functions;
+
+/* The first member of each kind of source, which owns all that this points to. */
+struct jb_source {
+    const jb_source_functions *does;
+    const char *name; /* for messages and records */
+    uint64_t rows;
+    /* Of the chosen columns. Variable-length strings are JB_ASSUMED_STRING_BYTES wide until they
+     * are measured. */
+    jb_schema schema;
+    bool is_slow_to_read; /* reading the chosen columns takes much more than copying them */
+    /* The two halves of a stored table's name: the file, and the absolute path inside it. NULL for
+     * a table that is not stored. */
+    const char *file_name, *path;
+    const jb_words *files; /* all that hold part of it, such as the targets of links */
+};
+
+/* A range of a table's rows. */
+typedef struct {
+    uint64_t first, count;
+} jb_slice;
+
+/* This rank's even share of `rows` rows. */
+jb_slice jb_slice_of(const jb_comm *comm, uint64_t rows);
+
+/* Collective. */
+jb_status jb_source_measure(jb_source *source, const jb_comm *comm, uint64_t rows);
+/* Takes NULL too. */
+void jb_source_close(jb_source *source);
+
+/* Fails, saying that `source` has the columns `names` but not `name`. */
+jb_status jb_fail_for_column(const jb_source *source, const char *name, const char *const *names,
+                             size_t count);

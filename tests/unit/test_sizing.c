@@ -1,0 +1,90 @@
+/* What a shuffle would decide on jobs of any size. */
+#include "base/numbers.h"
+#include "plan/election.h"
+#include "plan/shuffle_sizes.h"
+#include "unit.h"
+
+static const uint64_t rank_counts[] = {1, 2, 3, 8, 48, 64, 1000, 1024, 4096, 16384};
+
+static jb_machine machine_of(uint64_t ranks) {
+    return (jb_machine){.ranks = ranks,
+                        .nodes = jb_divide_up(ranks, 64),
+                        .l2_bytes = JB_MIB,
+                        .l3_bytes = 4 * JB_MIB};
+}
+
+static jb_shuffle_shape shape_of(uint64_t ranks, uint64_t rows_per_rank, size_t words) {
+    return (jb_shuffle_shape){.rows = {ranks * rows_per_rank, ranks * rows_per_rank / 4},
+                              .words = {words, 2},
+                              .batch_rows = 1024,
+                              .build_side = JB_RIGHT,
+                              .sorts_both = true};
+}
+
+static void check_sizes(uint64_t ranks, uint64_t rows_per_rank, size_t words, uint64_t room) {
+    jb_machine machine = machine_of(ranks);
+    jb_shuffle_shape shape = shape_of(ranks, rows_per_rank, words);
+    jb_shuffle_sizes sizes = jb_size_shuffle(&machine, &shape, room);
+    assert_true(jb_shuffle_fixed_bytes(&machine, &sizes) + sizes.page_allowance <= room);
+    assert_true(sizes.page_allowance >= room / 8);
+    assert_true(sizes.slot_bytes >= 8 * words);
+    assert_true(sizes.slot_bytes * ranks / 8 <= INT32_MAX);
+    assert_true(sizes.page_bytes >= 8 * words && sizes.page_bytes <= sizes.slab_bytes);
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        jb_chunk_size chunk = sizes.chunks[side];
+        assert_true(8 * shape.words[side] * chunk.rows <= chunk.stride);
+        assert_true((ranks * chunk.stride << sizes.partition_bits) <= 2 * machine.l2_bytes);
+    }
+}
+
+TEST(a_shuffle_fits_its_room_at_any_rank_count) {
+    for (size_t i = 0; i < JB_COUNT_OF(rank_counts); i++)
+        for (uint64_t rows = 100; rows < 50000000; rows *= 7)
+            for (size_t words = 2; words < 100; words *= 3)
+                for (uint64_t room = 256 * JB_MIB; room <= 64 * JB_GIB; room *= 4)
+                    check_sizes(rank_counts[i], rows, words, room);
+}
+
+TEST(partitions_follow_a_ranks_rows_and_not_the_rank_count) {
+    for (size_t i = 0; i < JB_COUNT_OF(rank_counts); i++) {
+        jb_machine machine = machine_of(rank_counts[i]);
+        jb_shuffle_shape shape = shape_of(rank_counts[i], 4 * JB_MIB, 2);
+        /* 64 MiB, with as much again to sort into, in three quarters of 1 MiB at a time. */
+        assert_int_equal(jb_size_shuffle(&machine, &shape, 2 * JB_GIB).partition_bits, 8);
+    }
+}
+
+static jb_vote vote_on(uint64_t ranks, double left_share, double right_share, bool is_outlier) {
+    const uint64_t sampled = 65536 * ranks;
+    jb_electorate electorate = {ranks, {ranks << 26, ranks << 24}, {sampled, sampled}};
+    uint64_t hits[JB_SIDES] = {(uint64_t)(left_share * (double)sampled),
+                               (uint64_t)(right_share * (double)sampled)};
+    return jb_vote_on(&electorate, hits, is_outlier);
+}
+
+TEST(a_key_is_hot_by_its_part_of_one_ranks_load) {
+    for (size_t i = 0; i < JB_COUNT_OF(rank_counts); i++) {
+        uint64_t ranks = rank_counts[i];
+        double fair = 1 / (double)ranks;
+        jb_vote left = vote_on(ranks, fair, 0, false), right = vote_on(ranks, 0, fair, false);
+        assert_true(left.is_hot && left.side == JB_LEFT);
+        assert_true(right.is_hot && right.side == JB_RIGHT);
+        assert_false(vote_on(ranks, fair / 100, 0, false).is_hot);
+        assert_true(jb_most_nominations(ranks) > 0);
+    }
+}
+
+TEST(an_outlier_is_hot_only_where_copying_its_partners_moves_less) {
+    assert_true(vote_on(8, 0.001, 0, true).is_hot);
+    assert_false(vote_on(8, 0.001, 0.001, true).is_hot);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_shuffle_fits_its_room_at_any_rank_count),
+        cmocka_unit_test(partitions_follow_a_ranks_rows_and_not_the_rank_count),
+        cmocka_unit_test(a_key_is_hot_by_its_part_of_one_ranks_load),
+        cmocka_unit_test(an_outlier_is_hot_only_where_copying_its_partners_moves_less),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
