@@ -38,7 +38,7 @@ def test_the_version_names_the_commit_and_the_libraries():
         ("--threshold", "needs a value"),
         ("--how outer", "outer"),
         ("--repeat 1.5", "1.5"),
-        ("--zipf 1", "run takes no option"),
+        ("--refine off", "run takes no option"),
         ("--hint merge:left", "left"),
         ("--on key<key --strategy sort_merge", "needs an equality"),
         ("--how left --strategy cartesian", "only inner"),

@@ -73,8 +73,18 @@ def test_a_sweep_writes_facts_payload_once(generated, tmp_path):
 
     data = "--fact-rows 100000 --fact-columns 15"
     before = written()
-    run("sweep", *data.split(), "--dim-sizes", "1KiB..32KiB", "--refine", "off", "--repeat", 1,
-        "--results", tmp_path)
+    run(
+        "sweep",
+        *data.split(),
+        "--dim-sizes",
+        "1KiB..32KiB",
+        "--refine",
+        "off",
+        "--repeat",
+        1,
+        "--results",
+        tmp_path,
+    )
     key, payload, points = 800_000, 15 * 800_000, 6
     assert payload < written() - before < 1.3 * (payload + points * key)
     last = json.loads((tmp_path / "runs.jsonl").read_text().splitlines()[-1])
