@@ -21,6 +21,9 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
+# The simulator links the same objects as a shared library. Nothing in it is ever interposed.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     $<$<BOOL:${JOINBENCH_WERROR}>:-Werror>)
 if(JOINBENCH_FUZZ)
@@ -36,6 +39,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
+include(cmake/Simulator.cmake)
 
 set(python_tools joinbench-report joinbench-import)
 foreach(tool IN LISTS python_tools)

@@ -33,6 +33,7 @@ def test_reported_bytes_are_those_given_to_mpi(generated, tmp_path, plan, option
     reported = done["bytes"]
     shuffled = reported["shuffle_fact"] + reported["shuffle_dim"]
     assert 0 <= broadcast + exchanged + passed - reported["broadcast"] - shuffled < CONTROL_BYTES
+    assert 0 <= broadcast + exchanged + passed - reported["transferred"] < CONTROL_BYTES
     if done["skew"]["hot_key_count"] == 0:
         assert shuffled == exchanged + passed
     traffic = np.array([rank["bytes_to"] for rank in done["per_rank"]])

@@ -28,7 +28,8 @@ typedef struct {
     double phase_start;
     double seconds[JB_PHASES];
     uint64_t sent[JB_TRAFFIC_KINDS], sent_off_node, received, spilled;
-    uint64_t *sent_to; /* by rank; not owned */
+    uint64_t transferred; /* all payload given to MPI for other ranks, so once for every hop */
+    uint64_t *sent_to;    /* by rank; not owned */
     uint64_t rows_probed;
 } jb_meter;
 

@@ -38,11 +38,13 @@ static json_t *plan_json(const jb_subject *subject, const jb_step *step, bool is
     const jb_situation *estimated = &step->policy.estimated;
     const jb_plan *initial = &step->initial.plan,
                   *final = is_measured ? &step->final.plan : initial;
+    bool shuffled = is_measured && step->exchange != JB_EXCHANGE_AUTO;
     return json_pack(
-        "{s:s, s:o, s:s, s:s, s:o, s:s, s:I, s:o, s:o?, s:{s:s, s:s}, s:o, s:o}", "strategy",
-        jb_strategy_names[final->strategy], "build_side", side_json(final), "reason", final->reason,
-        "initial_strategy", jb_strategy_names[initial->strategy], "initial_build_side",
-        side_json(initial), "initial_reason", initial->reason, "threshold",
+        "{s:s, s:s?, s:o, s:s, s:s, s:o, s:s, s:I, s:o, s:o?, s:{s:s, s:s}, s:o, s:o}", "strategy",
+        jb_strategy_names[final->strategy], "exchange",
+        shuffled ? jb_exchange_names[step->exchange] : NULL, "build_side", side_json(final),
+        "reason", final->reason, "initial_strategy", jb_strategy_names[initial->strategy],
+        "initial_build_side", side_json(initial), "initial_reason", initial->reason, "threshold",
         (json_int_t)estimated->threshold, "estimated_bytes", by_side(estimated->bytes),
         "measured_bytes", is_measured ? by_side(step->measured.bytes) : NULL, "statistics", "fact",
         subject->estimates[JB_FACT].statistics, "dim", subject->estimates[JB_DIM].statistics,

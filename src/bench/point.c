@@ -47,7 +47,8 @@ static json_t *options_json(const jb_session *session, const jb_settings *settin
                  {"fact-filter", ""}, {"dim-filter", ""},   {"strategy", ""},
                  {"strategies", ""},  {"planner", "spark"}, {"prefer-sort-merge", "on"},
                  {"adaptive", "on"},  {"skew", "on"},       {"broadcast-scope", "rank"},
-                 {"simd", "auto"},    {"label", ""}};
+                 {"simd", "auto"},    {"exchange", "auto"}, {"overlap", "on"},
+                 {"label", ""}};
     const jb_policy *policy = &settings->policy;
     const struct {
         const char *name;

@@ -73,16 +73,18 @@ static json_t *bytes_json(const gathered *all) {
         for (jb_traffic traffic = 0; traffic < JB_TRAFFIC_KINDS; traffic++)
             total.sent[traffic] += report->meter.sent[traffic];
         total.sent_off_node += report->meter.sent_off_node;
+        total.transferred += report->meter.transferred;
         total.received += report->meter.received;
         total.spilled += report->meter.spilled;
         peak = jb_max(peak, report->peak_memory);
     }
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "broadcast",
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "broadcast",
                      (json_int_t)total.sent[JB_BROADCAST], "shuffle_fact",
                      (json_int_t)total.sent[JB_SHUFFLED_FACT], "shuffle_dim",
                      (json_int_t)total.sent[JB_SHUFFLED_DIM], "received",
-                     (json_int_t)total.received, "off_node", (json_int_t)total.sent_off_node,
-                     "spill", (json_int_t)total.spilled, "peak_memory", (json_int_t)peak);
+                     (json_int_t)total.received, "transferred", (json_int_t)total.transferred,
+                     "off_node", (json_int_t)total.sent_off_node, "spill",
+                     (json_int_t)total.spilled, "peak_memory", (json_int_t)peak);
 }
 
 static json_t *rank_json(const jb_session *session, const gathered *all, size_t rank) {

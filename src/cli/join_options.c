@@ -120,6 +120,8 @@ jb_status jb_tune_session(const jb_options *options, jb_session *session) {
 static jb_status tune_for_joins(const jb_options *options, jb_session *session) {
     jb_tuning *tuning = &session->tuning;
     JB_TRY(jb_tune_session(options, session));
+    tuning->exchange = (jb_exchange_kind)options->exchange;
+    tuning->overlaps = options->overlap;
     tuning->handles_skew = options->skew;
     tuning->broadcasts_per_node = options->broadcasts_per_node;
     tuning->spill_folder = options->spill_dir ? options->spill_dir : tuning->spill_folder;

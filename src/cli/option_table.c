@@ -38,6 +38,7 @@ static const char *const reuse_names[] = {
 #define REALS(member) FIELD(NUMBER, REALS, member, jb_reals)
 #define SIZE(member, other) FIELD(NUMBER, SIZE, member, int64_t), .word = (other)
 #define DATA .describes_data = true
+#define SPELT_OUT .is_spelt_out = true
 #define ENGINE (JB_FOR_JOINS | JB_FOR_CALIBRATE)
 
 /* clang-format off */
@@ -116,6 +117,10 @@ const jb_option jb_option_table[] = {
      ON_OFF(skew)},
     {"broadcast-scope", "rank|node", JB_FOR_JOINS, "rank", "a copy per rank, or one per node in shared memory",
      SWITCH(broadcasts_per_node, "rank", "node")},
+    {"exchange", "auto|flat|node", JB_FOR_JOINS, "auto", "shuffle rank to rank, or combined within each node",
+     CHOICE(exchange, jb_exchange_names), SPELT_OUT},
+    {"overlap", "on|off", JB_FOR_JOINS, "on", "between nodes, partition while the last round travels",
+     ON_OFF(overlap), SPELT_OUT},
     {"memory-limit", "SIZE", ENGINE, "auto", "per rank; auto is a share of the node or job",
      SIZE(memory_limit, "auto")},
     {"spill-dir", "DIR", JB_FOR_JOINS, NULL, "where rows that do not fit wait [$TMPDIR]",
@@ -134,6 +139,12 @@ const jb_option jb_option_table[] = {
      COUNT(ranks, 1, MOST_RANKS)},
     {"nodes", "N", JB_FOR_EXPLAIN, NULL, "on this many nodes [as many as their cores need]",
      COUNT(nodes, 1, MOST_RANKS)},
+    {"ranks-per-node", "K", JB_FOR_EXPLAIN, NULL, "the ranks that such a node runs [this machine's cores]",
+     COUNT(ranks_per_node, 1, MOST_RANKS), SPELT_OUT},
+    {"node-memory", "SIZE", JB_FOR_JOINS, NULL, "the memory of the nodes planned for [this machine's]",
+     SIZE(node_memory, NULL), SPELT_OUT},
+    {"plan-for", "NxK", JB_FOR_RUN | JB_FOR_COMPARE | JB_FOR_SWEEP, NULL, "run nothing: check and size a job of N nodes of K ranks",
+     TEXT(plan_for), SPELT_OUT},
     {"bounds", NULL, JB_FOR_RUN, NULL, "also time reading the inputs, and a bare shuffle",
      FLAG(bounds)},
     {"output", "FILE", JB_FOR_RUN, NULL, "write the result to this HDF5 file",

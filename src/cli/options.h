@@ -46,12 +46,13 @@ typedef struct {
     const char *strategy, *calibration, *statistics;
     bool prefer_sort_merge, plans_by_cost, adaptive;
 
-    bool skew, broadcasts_per_node;
+    bool skew, overlap, broadcasts_per_node;
     int64_t memory_limit, round_size; /* -1 for auto */
     const char *spill_dir;
-    jb_choice reuse_inputs, simd;
+    jb_choice reuse_inputs, simd, exchange;
 
-    int64_t repeat, ranks, nodes;
+    int64_t repeat, ranks, nodes, ranks_per_node, node_memory;
+    const char *plan_for;
     const char *output, *json, *config_file;
     bool bounds, force, help;
 } jb_options;

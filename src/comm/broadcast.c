@@ -28,8 +28,10 @@ void jb_broadcast_slices(const jb_comm *comm, jb_meter *meter, jb_traffic traffi
                       MPI_UINT64_T, root, per_node ? comm->mpi->leaders : comm->mpi->all);
         if (root == (per_node ? comm->node_of[comm->rank] : comm->rank))
             count_slice(comm, meter, traffic, per_node, 8 * words[rank]);
-        else
+        else {
             meter->received += 8 * words[rank];
+            meter->transferred += 8 * words[rank];
+        }
     }
 }
 
@@ -49,6 +51,7 @@ size_t jb_pass_along(const jb_comm *comm, jb_meter *meter, jb_traffic traffic,
     int arrived = 0;
     MPI_Get_count(&status, MPI_UINT64_T, &arrived);
     jb_comm_count_sent(comm, meter, traffic, next, 8 * words);
+    meter->transferred += 8 * words;
     meter->received += 8 * (uint64_t)arrived;
     return (size_t)arrived;
 }

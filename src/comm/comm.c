@@ -26,6 +26,8 @@ static void open_ranks(MPI_Comm ranks, jb_comm *comm) {
     comm->node_of = jb_new((size_t)comm->size, sizeof(int));
     MPI_Allgather(&node, 1, MPI_INT, comm->node_of, 1, MPI_INT, ranks);
     comm->nodes = (int)jb_comm_sum(comm, comm->node_rank == 0);
+    comm->fullest_node = (int)jb_comm_max(comm, (uint64_t)comm->node_size);
+    comm->emptiest_node = (int)jb_comm_min(comm, (uint64_t)comm->node_size);
 }
 
 void jb_comm_start(jb_comm *world) {
@@ -50,6 +52,10 @@ void jb_comm_close(jb_comm *comm) {
     MPI_Comm_free(&comm->mpi->node);
     free(comm->node_of);
     free(comm->mpi);
+}
+
+double jb_mpi_clock(void) {
+    return MPI_Wtime();
 }
 
 char *jb_mpi_version(void) {

@@ -13,6 +13,7 @@ typedef struct {
     int rank, size;
     int node_rank, node_size; /* among the ranks that share memory with this one */
     int nodes;
+    int fullest_node, emptiest_node; /* how many ranks they have */
     int *node_of; /* by rank; nodes are numbered in the order of their first ranks. Owned. */
 } jb_comm;
 
@@ -23,6 +24,9 @@ void jb_comm_stop(jb_comm *world);
 /* Collective, both. The ranks of this node, as a job of their own. */
 void jb_comm_open_node(const jb_comm *whole, jb_comm *node);
 void jb_comm_close(jb_comm *comm);
+
+/* MPI's own, which under a simulator is the simulated time. */
+jb_clock jb_mpi_clock;
 
 /* The MPI library's name and version. Works before jb_comm_start. The caller frees it. */
 char *jb_mpi_version(void);

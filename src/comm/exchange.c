@@ -68,6 +68,7 @@ static size_t trade_rows(jb_exchange *x) {
     }
     MPI_Alltoallv(x->outgoing, x->send_words, x->send_offsets, MPI_UINT64_T, x->incoming,
                   x->receive_words, x->receive_offsets, MPI_UINT64_T, x->comm->mpi->all);
+    x->meter->transferred += 8 * (uint64_t)total;
     x->meter->received += 8 * (uint64_t)total;
     return (size_t)total;
 }

@@ -11,6 +11,7 @@ jb_status jb_session_open(const jb_comm *comm, const jb_table_format *format, jb
                             .format = format,
                             .tuning = {.kernels = jb_kernels_for(JB_SIMD_AUTO),
                                        .spill_folder = temporary && *temporary ? temporary : "/tmp",
+                                       .overlaps = true,
                                        .handles_skew = true}};
     JB_TRY(jb_check_launch(comm));
     session->budget.limit = jb_default_memory_limit(comm);
@@ -50,7 +51,11 @@ jb_status jb_open_table(const jb_session *session, const char *table, const char
 jb_machine jb_session_machine(const jb_session *session) {
     return (jb_machine){.ranks = (uint64_t)session->comm->size,
                         .nodes = (uint64_t)session->comm->nodes,
+                        .fullest_node = (uint64_t)session->comm->fullest_node,
+                        .emptiest_node = (uint64_t)session->comm->emptiest_node,
                         .l2_bytes = session->topology.l2_share,
                         .l3_bytes = session->topology.l3_share,
-                        .round_bytes = session->tuning.round_bytes};
+                        .round_bytes = session->tuning.round_bytes,
+                        .exchange = session->tuning.exchange,
+                        .overlaps = session->tuning.overlaps};
 }

@@ -13,8 +13,9 @@
 typedef struct {
     const jb_kernels *kernels;
     uint64_t round_bytes; /* that a rank sends in a round of an exchange; 0 to suit the cache */
+    jb_exchange_kind exchange;
     const char *spill_folder;
-    bool handles_skew, broadcasts_per_node;
+    bool overlaps, handles_skew, broadcasts_per_node;
 } jb_tuning;
 
 typedef struct {

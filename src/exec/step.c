@@ -47,13 +47,12 @@ jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
     bool per_node = session->tuning.broadcasts_per_node;
     jb_step step = {.session = session, .join = join, .inputs = {left, right}, .policy = *policy};
     jb_workload *workload = &step.initial.workload;
-    *workload =
-        (jb_workload){.ranks = (uint64_t)comm->size,
-                      .nodes = (uint64_t)comm->nodes,
-                      .sharers = per_node ? jb_comm_min(comm, (uint64_t)comm->node_size) : 1,
-                      .per_node = per_node,
-                      .memory_limit = session->budget.limit,
-                      .window_room = per_node ? jb_window_room(comm) : 0};
+    *workload = (jb_workload){.ranks = (uint64_t)comm->size,
+                              .nodes = (uint64_t)comm->nodes,
+                              .sharers = per_node ? (uint64_t)comm->emptiest_node : 1,
+                              .per_node = per_node,
+                              .memory_limit = session->budget.limit,
+                              .window_room = per_node ? jb_window_room(comm) : 0};
     jb_describe_rows(join, workload);
     jb_situation *situation = &step.policy.estimated;
     situation->how = join->how;

@@ -32,6 +32,7 @@ typedef struct {
     jb_decision final; /* on the sizes measured after the filters */
     jb_situation measured;
     jb_hot_keys hot_keys;
+    jb_exchange_kind exchange; /* JB_EXCHANGE_AUTO where nothing was shuffled */
     bool has_run;
 } jb_step;
 

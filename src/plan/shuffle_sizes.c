@@ -4,6 +4,8 @@
 #include "base/pages.h"
 #include "kernel/entry.h"
 
+const char *const jb_exchange_names[JB_EXCHANGES] = {"auto", "flat", "node"};
+
 /* Each use of memory gets at most one part in so many of the room. Pages get what is left. */
 enum {
     SLOTS_PART = 16, /* for sending, and as much for receiving */
@@ -136,6 +138,7 @@ jb_shuffle_sizes jb_size_shuffle(const jb_machine *machine, const jb_shuffle_sha
     }
     room -= jb_min(room, ROUTED_BATCHES * shape->batch_rows * row_bytes);
     jb_shuffle_sizes sizes = {
+        .exchange = JB_EXCHANGE_FLAT,
         .slot_bytes = jb_min(jb_slot_bytes(machine, room), bytes),
         .partition_bits = partition_bits(machine, shape),
         .join_bytes = jb_max(jb_min(room / JOIN_PART, LARGE_JOIN), room / LARGE_JOIN_PART),

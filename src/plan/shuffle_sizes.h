@@ -6,14 +6,25 @@
 /* A partition that is too large is split again, this many ways and at most this deep. */
 enum { JB_SPLIT_BITS = 4, JB_MOST_SPLITS = 4 };
 
+/* Rank to rank, or combined within each node first. */
+typedef enum {
+    JB_EXCHANGE_AUTO,
+    JB_EXCHANGE_FLAT,
+    JB_EXCHANGE_NODE,
+    JB_EXCHANGES
+} jb_exchange_kind;
+extern const char *const jb_exchange_names[JB_EXCHANGES];
+
 /* As in jb_chunks; 0 rows where a side goes without. */
 typedef struct {
     size_t rows, stride;
 } jb_chunk_size;
 
 typedef struct {
-    uint64_t slot_bytes;     /* for each destination in a round */
-    unsigned partition_bits; /* of this rank's rows */
+    jb_exchange_kind exchange; /* never JB_EXCHANGE_AUTO */
+    bool overlaps;             /* a round travels while the next is partitioned */
+    uint64_t slot_bytes;       /* for each destination in a round */
+    unsigned partition_bits;   /* of this rank's rows */
     jb_chunk_size chunks[JB_SIDES];
     size_t page_bytes, slab_bytes;
     uint64_t page_allowance;
@@ -24,8 +35,11 @@ typedef struct {
 /* What sizing decisions know of a job. */
 typedef struct {
     uint64_t ranks, nodes;
-    uint64_t l2_bytes, l3_bytes; /* one rank's share */
-    uint64_t round_bytes;        /* as the user gave it; 0 to suit the caches */
+    uint64_t fullest_node, emptiest_node; /* their ranks */
+    uint64_t l2_bytes, l3_bytes;          /* one rank's share */
+    uint64_t round_bytes;                 /* as the user gave it; 0 to suit the caches */
+    jb_exchange_kind exchange;            /* as the user gave it */
+    bool overlaps;
 } jb_machine;
 
 typedef struct {

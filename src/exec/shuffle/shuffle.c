@@ -130,6 +130,7 @@ static jb_status prepare(shuffle *s) {
     jb_machine machine = jb_session_machine(run->session);
     uint64_t room = jb_comm_min(run->session->comm, jb_budget_free(&run->session->budget));
     s->sizes = jb_size_shuffle(&machine, &shape, room);
+    run->step->exchange = s->sizes.exchange;
     s->routes.sizes = &s->sizes;
     s->pool = (jb_page_pool){.session = run->session,
                              .inputs = run->step->inputs,

@@ -1,0 +1,27 @@
+# The engine for SimGrid's SMPI, where that is found: the same objects, but for comm/, which is
+# compiled against SMPI's mpi.h. SMPI loads it as a shared library, once for each rank.
+
+find_path(SMPI_INCLUDE_DIR smpi/smpi.h)
+find_library(SIMGRID_LIBRARY simgrid)
+# The sanitizers cannot follow SMPI's switches of stack.
+if(NOT SMPI_INCLUDE_DIR OR NOT SIMGRID_LIBRARY OR JOINBENCH_SANITIZE)
+  return()
+endif()
+
+file(GLOB comm_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/comm/*.c)
+add_library(joinbench-smpi MODULE ${PROJECT_SOURCE_DIR}/src/simulator/main.c ${comm_sources})
+foreach(layer IN ITEMS base table kernel expr join plan files source stats exec bench cli)
+  target_sources(joinbench-smpi PRIVATE $<TARGET_OBJECTS:jb_${layer}>)
+endforeach()
+foreach(variant IN ITEMS portable avx2 avx512)
+  if(TARGET jb_kernel_${variant})
+    target_sources(joinbench-smpi PRIVATE $<TARGET_OBJECTS:jb_kernel_${variant}>)
+  endif()
+endforeach()
+target_include_directories(joinbench-smpi BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(joinbench-smpi SYSTEM BEFORE PRIVATE ${SMPI_INCLUDE_DIR}/smpi)
+target_link_libraries(joinbench-smpi PRIVATE ${SIMGRID_LIBRARY} m PkgConfig::hwloc
+                      PkgConfig::jansson PkgConfig::xxhash)
+target_link_options(joinbench-smpi PRIVATE -Wl,-z,defs -Wl,-Bsymbolic)
+set_target_properties(joinbench-smpi PROPERTIES PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
