@@ -25,3 +25,10 @@ target_link_libraries(joinbench-smpi PRIVATE ${SIMGRID_LIBRARY} m PkgConfig::hwl
 target_link_options(joinbench-smpi PRIVATE -Wl,-z,defs -Wl,-Bsymbolic)
 set_target_properties(joinbench-smpi PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(joinbench-smpi-host ${PROJECT_SOURCE_DIR}/src/simulator/host.c)
+target_include_directories(joinbench-smpi-host SYSTEM PRIVATE ${SMPI_INCLUDE_DIR})
+target_link_libraries(joinbench-smpi-host PRIVATE ${SIMGRID_LIBRARY})
+set_target_properties(joinbench-smpi-host PROPERTIES OUTPUT_NAME joinbench-smpi
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(joinbench-smpi joinbench-smpi-host)

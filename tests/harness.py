@@ -10,6 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 JOINBENCH = Path(os.environ.get("JOINBENCH", ROOT / "build" / "joinbench")).resolve()
@@ -79,6 +80,28 @@ def refusal(*args, status=1, **options):
 
 def tool(name, *args, check=True):
     return execute([sys.executable, ROOT / "scripts" / name, *args], check=check)
+
+
+def simulate_command(*args, nodes=None, ranks_per_node=None, compute="off", platform=()):
+    """`ranks_per_node` may be a list, for uneven nodes. `platform` has further options."""
+    if not JOINBENCH.with_name("joinbench-smpi").exists():
+        assert not os.environ.get("JOINBENCH_REQUIRE_SIMULATOR"), "the simulator was not built"
+        pytest.skip("built without SimGrid (libsimgrid-dev), or with sanitizers")
+    words = [sys.executable, JOINBENCH.with_name("joinbench-simulate"), "--compute", compute]
+    if nodes:
+        words += ["--nodes", nodes]
+    if ranks_per_node:
+        words += ["--ranks-per-node", ",".join(map(str, np.atleast_1d(ranks_per_node)))]
+    return [str(word) for word in (*words, *platform, *args)]
+
+
+def simulate(*args, env=None, check=True, **cluster):
+    """Like `run`, on simulated ranks. Skips the test where the simulator was not built."""
+    return execute(simulate_command(*args, **cluster), env, check)
+
+
+def simulated_record(*args, **options):
+    return json.loads(simulate(*args, "--json", "-", **options).stdout)
 
 
 def read_table(path, group="/result"):

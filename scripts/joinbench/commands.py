@@ -11,3 +11,7 @@ def import_table() -> NoReturn:
 
 def report() -> NoReturn:
     launch("joinbench.report.cli", needs=["numpy", "matplotlib"])
+
+
+def simulate() -> NoReturn:
+    launch("joinbench.simulator.cli", needs=[])

@@ -1,5 +1,6 @@
 #include "bench/machine.h"
 
+#include "base/simulation.h"
 #include "files/json_file.h"
 #include "kernel/kernels.h"
 
@@ -42,6 +43,10 @@ static json_t *node_json(const jb_rank_place *place) {
                      (json_int_t)place->l3);
 }
 
+json_t *jb_simulation_json(void) {
+    return jb_simulated() ? json_loads(jb_simulated()->description, 0, NULL) : NULL;
+}
+
 json_t *jb_machine_json(const jb_session *session) {
     const jb_topology *topology = &session->topology;
     json_t *hosts = json_array(), *nodes = json_array(), *binding = json_array();
@@ -53,11 +58,11 @@ json_t *jb_machine_json(const jb_session *session) {
         json_array_append_new(nodes, node_json(&topology->ranks[rank]));
     }
     json_t *first = json_array_get(nodes, 0);
-    return json_pack("{s:o, s:O, s:O, s:s, s:o, s:b, s:b, s:s?, s:o, s:o, s:o}", "hosts", hosts,
+    return json_pack("{s:o, s:O, s:O, s:s, s:o, s:b, s:b, s:s?, s:o, s:o, s:o, s:o*}", "hosts", hosts,
                      "cpu", json_object_get(first, "cpu"), "caches",
                      json_object_get(first, "caches"), "best_simd",
                      jb_kernels_for(JB_SIMD_AUTO)->name, "binding", binding, "bound",
                      topology->bound, "oversubscribed", topology->oversubscribed, "timings_suspect",
                      jb_timing_doubt(session), "libraries", jb_libraries_json(session->format),
-                     "slurm_job", jb_json_text(getenv("SLURM_JOB_ID")), "nodes", nodes);
+                     "slurm_job", jb_json_text(getenv("SLURM_JOB_ID")), "nodes", nodes, "simulation", jb_simulation_json());
 }

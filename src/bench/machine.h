@@ -15,3 +15,5 @@ json_t *jb_libraries_json(const jb_table_format *format);
 /* On rank 0: the record's `machine`, and where one rank runs. */
 json_t *jb_machine_json(const jb_session *session);
 json_t *jb_place_json(const jb_session *session, int rank);
+/* The simulated platform; NULL on real ranks. */
+json_t *jb_simulation_json(void);

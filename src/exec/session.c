@@ -1,9 +1,17 @@
 #include "exec/session.h"
 
+#include "base/memory.h"
+#include "base/simulation.h"
 #include "comm/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static uint64_t default_limit(const jb_comm *comm) {
+    return jb_simulated()
+               ? jb_limit_on_node(jb_simulated()->node_memory, (uint64_t)comm->fullest_node)
+               : jb_default_memory_limit(comm);
+}
 
 jb_status jb_session_open(const jb_comm *comm, const jb_table_format *format, jb_session *session) {
     const char *temporary = getenv("TMPDIR");
@@ -14,7 +22,7 @@ jb_status jb_session_open(const jb_comm *comm, const jb_table_format *format, jb
                                        .overlaps = true,
                                        .handles_skew = true}};
     JB_TRY(jb_check_launch(comm));
-    session->budget.limit = jb_default_memory_limit(comm);
+    session->budget.limit = default_limit(comm);
     return jb_topology_discover(comm, &session->topology);
 }
 

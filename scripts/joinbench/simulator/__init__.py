@@ -1,0 +1,1 @@
+"""joinbench-simulate: the engine on a cluster that SimGrid simulates."""
