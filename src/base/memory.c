@@ -153,8 +153,3 @@ void jb_arena_release(jb_arena *arena) {
     }
     arena->status = JB_OK;
 }
-
-uint64_t jb_limit_on_node(uint64_t node_memory, uint64_t ranks) {
-    uint64_t share = node_memory / 5 * 4 / ranks; /* a fifth is left to the system */
-    return share - jb_min(JB_MEMORY_OVERHEAD, share / 2);
-}

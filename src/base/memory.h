@@ -46,6 +46,3 @@ void *jb_take(jb_arena *arena, size_t count, size_t size);
 void *jb_take_zeroed(jb_arena *arena, size_t count, size_t size);
 /* Returns every block to the budget, and leaves the arena ready for use again. */
 void jb_arena_release(jb_arena *arena);
-
-/* The default memory limit of each of a node's ranks. */
-uint64_t jb_limit_on_node(uint64_t node_memory, uint64_t ranks);

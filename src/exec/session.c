@@ -1,6 +1,5 @@
 #include "exec/session.h"
 
-#include "base/memory.h"
 #include "base/simulation.h"
 #include "comm/launch.h"
 
@@ -8,9 +7,10 @@
 #include <string.h>
 
 static uint64_t default_limit(const jb_comm *comm) {
-    return jb_simulated()
-               ? jb_limit_on_node(jb_simulated()->node_memory, (uint64_t)comm->fullest_node)
-               : jb_default_memory_limit(comm);
+    if (!jb_simulated())
+        return jb_default_memory_limit(comm);
+    uint64_t share = jb_simulated()->node_memory / 5 * 4 / (uint64_t)comm->fullest_node;
+    return share - jb_min(JB_MEMORY_OVERHEAD, share / 2);
 }
 
 jb_status jb_session_open(const jb_comm *comm, const jb_table_format *format, jb_session *session) {
