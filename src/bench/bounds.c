@@ -1,6 +1,6 @@
 #include "bench/bounds.h"
 
-#include "comm/links.h"
+#include "exec/shuffle/bare.h"
 #include "files/json_file.h"
 #include "plan/shuffle_sizes.h"
 
@@ -25,7 +25,6 @@ static double time_reading(const jb_step *step) {
 jb_status jb_add_bounds(const jb_step *step, json_t *record) {
     jb_session *session = step->session;
     const jb_workload *workload = &step->final.workload;
-    jb_machine machine = jb_session_machine(session);
     jb_footprint shuffle = jb_predict_footprint(workload, JB_SORT_MERGE, JB_DIM);
     uint64_t bytes = (shuffle.shuffled[JB_FACT] + shuffle.shuffled[JB_DIM]) / workload->ranks;
     bool resident = step->inputs[JB_FACT]->holding != JB_STREAMED &&
@@ -33,8 +32,7 @@ jb_status jb_add_bounds(const jb_step *step, json_t *record) {
     double read = INFINITY, all_to_all = INFINITY;
     for (int i = 0; i < 3; i++) {
         double seconds = 0;
-        JB_TRY(jb_time_all_to_all(session->comm, &session->budget, bytes,
-                                  jb_slot_bytes(&machine, workload->memory_limit), &seconds));
+        JB_TRY(jb_time_bare_shuffle(session, bytes, &seconds));
         all_to_all = fmin(all_to_all, seconds);
         read = resident ? fmin(read, time_reading(step)) : read;
     }

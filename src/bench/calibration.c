@@ -5,7 +5,7 @@
 #include "bench/subject.h"
 #include "bench/trial.h"
 #include "comm/links.h"
-#include "plan/shuffle_sizes.h"
+#include "exec/shuffle/bare.h"
 #include "source/generated.h"
 
 #include <math.h>
@@ -28,13 +28,11 @@ typedef struct {
 static jb_status time_link(calibrator *c, bool broadcast, uint64_t bytes, double *least) {
     const jb_comm *comm = c->session->comm;
     jb_budget *budget = &c->session->budget;
-    jb_machine machine = jb_session_machine(c->session);
-    uint64_t slot = jb_min(jb_slot_bytes(&machine, budget->limit), bytes);
     *least = INFINITY;
     for (int i = 0; i < REPEATS; i++) {
         double seconds = 0;
         JB_TRY(broadcast ? jb_time_broadcast(comm, budget, bytes, &seconds)
-                         : jb_time_all_to_all(comm, budget, bytes, slot, &seconds));
+                         : jb_time_bare_shuffle(c->session, bytes, &seconds));
         *least = fmin(*least, seconds);
     }
     return JB_OK;

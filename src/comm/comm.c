@@ -28,6 +28,7 @@ static void open_ranks(MPI_Comm ranks, jb_comm *comm) {
     comm->nodes = (int)jb_comm_sum(comm, comm->node_rank == 0);
     comm->fullest_node = (int)jb_comm_max(comm, (uint64_t)comm->node_size);
     comm->emptiest_node = (int)jb_comm_min(comm, (uint64_t)comm->node_size);
+    MPI_Comm_split(ranks, comm->node_rank % comm->emptiest_node, comm->rank, &comm->mpi->plane);
 }
 
 void jb_comm_start(jb_comm *world) {
@@ -49,6 +50,7 @@ void jb_comm_open_node(const jb_comm *whole, jb_comm *node) {
 void jb_comm_close(jb_comm *comm) {
     if (comm->mpi->leaders != MPI_COMM_NULL)
         MPI_Comm_free(&comm->mpi->leaders);
+    MPI_Comm_free(&comm->mpi->plane);
     MPI_Comm_free(&comm->mpi->node);
     free(comm->node_of);
     free(comm->mpi);

@@ -1,120 +1,177 @@
 #include "comm/exchange.h"
 
-#include "comm/communicators.h"
+#include "base/numbers.h"
+#include "comm/relay.h"
 
-/* The low half of a code picks the rank, which leaves the high half to partitions and buckets. */
-enum { RANK_BITS_SHIFT = 0 };
-
-typedef enum { HAS_MORE, IS_DONE, HAS_FAILED } sender_state;
-
-struct jb_round_header {
-    int words, state;
+enum {
+    /* The low half of a code picks the rank, which leaves the high half to partitions and buckets.
+     */
+    RANK_BITS_SHIFT = 0,
+    LINE_WORDS = 8,
+    SHORTEST_STAGGERED_WORDS = 4 * LINE_WORDS,
+    /* Often enough to keep a fast link busy, and seldom enough for the call not to count. */
+    WORDS_BETWEEN_ADVANCES = 8192,
 };
 
+/* An odd number of cache lines, or the ends of all slots would compete for the same cache sets. */
+static size_t staggered(size_t slot_words) {
+    return slot_words < SHORTEST_STAGGERED_WORDS
+               ? slot_words
+               : (jb_divide_up(slot_words, LINE_WORDS) | 1) * LINE_WORDS;
+}
+
+static int rank_at(const jb_exchange *x, int place) {
+    return x->relay ? x->relay->ranks[place] : place;
+}
+
 static void empty_slots(jb_exchange *x) {
-    size_t slot_words = x->slot_rows * x->words;
-    for (int rank = 0; rank < x->comm->size; rank++) {
-        uint64_t *start = x->outgoing + (size_t)rank * slot_words;
-        x->slots[rank] = (jb_bin){start, start + slot_words};
-        x->send_offsets[rank] = (int)(start - x->outgoing);
+    for (int place = 0; place < x->comm->size; place++) {
+        uint64_t *start = x->outgoing[0] + (size_t)place * x->stride;
+        x->slots[rank_at(x, place)] = (jb_bin){start, start + x->form.slot_rows * x->form.words};
     }
+}
+
+static size_t words_in_slot(const jb_exchange *x, int rank) {
+    return x->form.slot_rows * x->form.words - (size_t)(x->slots[rank].end - x->slots[rank].next);
+}
+
+static void take_pair(jb_arena *arena, size_t words, bool are_two, uint64_t *pair[2]) {
+    pair[0] = jb_take(arena, words, sizeof(uint64_t));
+    pair[1] = are_two ? jb_take(arena, words, sizeof(uint64_t)) : pair[0];
+}
+
+static void swap_pair(uint64_t *pair[2]) {
+    uint64_t *first = pair[0];
+    pair[0] = pair[1];
+    pair[1] = first;
 }
 
 jb_status jb_exchange_open(jb_arena *arena, jb_exchange *exchange) {
     jb_exchange *x = exchange;
-    size_t ranks = (size_t)x->comm->size, slot_words = x->slot_rows * x->words;
-    if (ranks * slot_words > INT32_MAX)
+    const jb_exchange_form *form = &x->form;
+    size_t ranks = (size_t)x->comm->size, slot_words = form->slot_rows * form->words;
+    x->stride = staggered(slot_words);
+    size_t most_words = ranks * x->stride *
+                        (form->by_node ? jb_divide_up((uint64_t)x->comm->fullest_node,
+                                                      (uint64_t)x->comm->emptiest_node)
+                                       : 1);
+    if (most_words > INT32_MAX)
         return jb_fail(JB_FAILED, "a round of %zu words is too large for MPI; lower --round-size",
-                       ranks * slot_words);
-    x->outgoing = jb_take(arena, ranks * slot_words, sizeof(uint64_t));
-    x->incoming = jb_take(arena, (ranks - 1) * slot_words, sizeof(uint64_t));
+                       most_words);
+    take_pair(arena, ranks * x->stride, form->overlaps && !form->by_node, x->outgoing);
+    take_pair(arena, (ranks - !form->by_node) * slot_words, form->overlaps, x->incoming);
     x->slots = jb_take(arena, ranks, sizeof *x->slots);
-    x->sent = jb_take(arena, ranks, sizeof *x->sent);
-    x->received = jb_take(arena, ranks, sizeof *x->received);
-    x->send_words = jb_take(arena, ranks, sizeof(int));
-    x->send_offsets = jb_take(arena, ranks, sizeof(int));
-    x->receive_words = jb_take(arena, ranks, sizeof(int));
-    x->receive_offsets = jb_take(arena, ranks, sizeof(int));
+    x->far = jb_hop_take(arena, form->by_node ? x->comm->mpi->plane : x->comm->mpi->all);
+    x->relay = form->by_node ? jb_relay_take(arena, x->comm, slot_words) : NULL;
     JB_TRY(jb_agree(x->comm, arena->status));
     empty_slots(x);
     return JB_OK;
 }
 
-static void trade_headers(jb_exchange *x, sender_state state) {
-    for (int rank = 0; rank < x->comm->size; rank++) {
-        int words = (int)(x->slots[rank].next - x->outgoing) - x->send_offsets[rank];
-        x->sent[rank] = (struct jb_round_header){words, (int)state};
-    }
-    MPI_Alltoall(x->sent, 2, MPI_INT, x->received, 2, MPI_INT, x->comm->mpi->all);
-    bool all_done = true, any_failed = false;
-    for (int rank = 0; rank < x->comm->size; rank++) {
-        all_done &= x->received[rank].state == IS_DONE;
-        any_failed |= x->received[rank].state == HAS_FAILED;
-    }
-    x->over = all_done || any_failed;
-    x->failed_elsewhere = any_failed && state != HAS_FAILED;
+void jb_exchange_advance(jb_exchange *exchange, size_t rows) {
+    if (exchange->far->request == MPI_REQUEST_NULL)
+        return;
+    exchange->rows_since_advance += rows;
+    if (exchange->rows_since_advance * exchange->form.words < WORDS_BETWEEN_ADVANCES)
+        return;
+    exchange->rows_since_advance = 0;
+    jb_phase resumed = jb_meter_enter(exchange->meter, JB_PHASE_EXCHANGE);
+    jb_hop_advance(exchange->far);
+    jb_meter_enter(exchange->meter, resumed);
 }
 
-/* Returns the number of words that came in. */
-static size_t trade_rows(jb_exchange *x) {
-    int total = 0;
-    for (int rank = 0; rank < x->comm->size; rank++) {
-        bool other = rank != x->comm->rank;
-        x->send_words[rank] = other ? x->sent[rank].words : 0;
-        x->receive_words[rank] = other ? x->received[rank].words : 0;
-        x->receive_offsets[rank] = total;
-        total += x->receive_words[rank];
-        jb_comm_count_sent(x->comm, x->meter, x->traffic, rank, 8 * (uint64_t)x->send_words[rank]);
+static jb_status consume(jb_exchange *x, const uint64_t *rows, size_t words) {
+    size_t count = words / x->form.words, piece = count;
+    if (x->far->request != MPI_REQUEST_NULL)
+        piece = jb_round_up(jb_divide_up(WORDS_BETWEEN_ADVANCES, x->form.words),
+                            jb_max(x->form.unit_rows, 1));
+    for (size_t done = 0; done < count; done += piece) {
+        JB_TRY(x->sink.consume(x->sink.self, rows + done * x->form.words,
+                               jb_min(piece, count - done)));
+        jb_exchange_advance(x, piece);
     }
-    MPI_Alltoallv(x->outgoing, x->send_words, x->send_offsets, MPI_UINT64_T, x->incoming,
-                  x->receive_words, x->receive_offsets, MPI_UINT64_T, x->comm->mpi->all);
-    x->meter->transferred += 8 * (uint64_t)total;
-    x->meter->received += 8 * (uint64_t)total;
-    return (size_t)total;
+    return JB_OK;
 }
 
-static jb_status run_round(jb_exchange *x, sender_state state) {
-    jb_phase resumed = jb_meter_enter(x->meter, JB_PHASE_WAIT);
+/* Waits for the last round, and readies the far hop for this one. Returns the state of all ranks.
+ */
+static jb_sender_state announce(jb_exchange *x, jb_sender_state state) {
+    if (x->relay)
+        state = jb_relay_collect(x->relay, x->meter, x->slots, x->outgoing[0], x->stride, state);
+    jb_hop_wait(x->far);
+    if (x->relay)
+        jb_relay_combine(x->relay, x->far);
+    for (int rank = 0; !x->relay && rank < x->comm->size; rank++) {
+        x->far->send_words[rank] = rank == x->comm->rank ? 0 : (int)words_in_slot(x, rank);
+        x->far->send_offsets[rank] = (int)((size_t)rank * x->stride);
+    }
+    jb_meter_enter(x->meter, JB_PHASE_WAIT);
+    return jb_hop_announce(x->far, state);
+}
+
+/* Returns the number of words that come in. */
+static size_t send(jb_exchange *x, bool in_background) {
+    int self = x->comm->rank;
+    for (int rank = 0; rank < x->comm->size; rank++)
+        if (rank != self)
+            jb_comm_count_sent(x->comm, x->meter, x->traffic, rank, 8 * words_in_slot(x, rank));
+    size_t words = jb_hop_send(x->far, x->meter, x->relay ? x->relay->combined : x->outgoing[0],
+                               x->incoming[0], in_background);
+    x->meter->received += 8 * (words - (x->relay ? words_in_slot(x, self) : 0));
+    return words;
+}
+
+static jb_status run_round(jb_exchange *x, jb_sender_state own_state) {
+    jb_phase resumed = jb_meter_enter(x->meter, JB_PHASE_EXCHANGE);
     jb_publish_chunks();
-    trade_headers(x, state);
+    jb_sender_state state = announce(x, own_state);
+    x->over = state != JB_HAS_MORE;
+    x->failed_elsewhere = state == JB_HAS_FAILED && own_state != JB_HAS_FAILED;
+    bool in_background = x->form.overlaps && !x->over;
     jb_meter_enter(x->meter, JB_PHASE_EXCHANGE);
-    bool abandoned = state == HAS_FAILED || x->failed_elsewhere;
-    size_t arrived = abandoned ? 0 : trade_rows(x);
+    size_t arriving = state == JB_HAS_FAILED ? 0 : send(x, in_background);
     jb_meter_enter(x->meter, resumed);
-    if (abandoned)
+    if (state == JB_HAS_FAILED)
         return JB_FAILED;
 
-    int self = x->comm->rank;
+    /* A relay has brought this rank's own rows with the others. */
+    size_t own_words = x->relay ? 0 : words_in_slot(x, x->comm->rank),
+           earlier = x->travelling_words;
+    const uint64_t *own = x->slots[x->comm->rank].next - own_words;
+    x->travelling_words = in_background ? arriving : 0;
+    swap_pair(x->outgoing);
+    swap_pair(x->incoming);
     empty_slots(x);
-    JB_TRY(x->sink.consume(x->sink.self, x->incoming, arrived / x->words));
-    return x->sink.consume(x->sink.self, x->slots[self].next,
-                           (size_t)x->sent[self].words / x->words);
+    JB_TRY(consume(x, x->incoming[0], earlier));
+    JB_TRY(consume(x, x->incoming[1], arriving - x->travelling_words));
+    return consume(x, own, own_words);
 }
 
 jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t count,
                            const void *upcoming) {
     if (exchange->comm->size == 1)
         return exchange->sink.consume(exchange->sink.self, rows, count);
+    jb_exchange_advance(exchange, count);
+    size_t words = exchange->form.words;
     jb_bins slots = {exchange->slots, (uint32_t)exchange->comm->size, RANK_BITS_SHIFT, upcoming};
     for (size_t done = 0;;) {
-        done += exchange->kernels->scatter(rows + done * exchange->words, exchange->words,
-                                           count - done, &slots);
+        done += exchange->kernels->scatter(rows + done * words, words, count - done, &slots);
         if (done == count)
             return JB_OK;
-        JB_TRY(run_round(exchange, HAS_MORE));
+        JB_TRY(run_round(exchange, JB_HAS_MORE));
     }
 }
 
 jb_status jb_exchange_flush(jb_exchange *exchange) {
-    return run_round(exchange, HAS_MORE);
+    return run_round(exchange, JB_HAS_MORE);
 }
 
 jb_status jb_exchange_finish(jb_exchange *exchange, jb_status status) {
     while (!exchange->over) {
         if (status == JB_OK)
-            status = run_round(exchange, IS_DONE);
+            status = run_round(exchange, JB_IS_DONE);
         else
-            run_round(exchange, HAS_FAILED);
+            run_round(exchange, JB_HAS_FAILED);
     }
     exchange->over = false;
     /* A rank that was only stopped has no message of its own. */

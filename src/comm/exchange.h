@@ -1,10 +1,12 @@
 /* Moves packed rows to the ranks that own their codes, in rounds of bounded size.
  *
  * Each destination has a slot in the send buffer. A rank starts a round when one of its slots is
- * full, or when it has no more rows, and takes part in rounds until no rank has any. The buffers
- * are no larger than the caches, and a rank's own rows never pass through MPI. */
+ * full, or when it has no more rows, and takes part in rounds until no rank has any. Slots go
+ * straight to their ranks, or by way of comm/relay.h. Where rounds overlap, one travels while the
+ * rank consumes the one before and fills the next. A rank's own rows never cross the network. */
 #pragma once
 
+#include "base/memory.h"
 #include "comm/comm.h"
 #include "kernel/kernels.h"
 
@@ -14,19 +16,31 @@ typedef struct {
     void *self;
 } jb_row_sink;
 
+/* The same on all ranks. */
 typedef struct {
-    /* Set by the caller. `words` and `slot_rows` must be the same on all ranks. */
+    size_t words, slot_rows;
+    size_t
+        unit_rows; /* where the caller fills slots with so many at a time, the sink gets them so */
+    bool by_node, overlaps;
+} jb_exchange_form;
+
+typedef struct {
+    /* Set by the caller. */
     const jb_comm *comm;
     const jb_kernels *kernels;
     jb_meter *meter;
     jb_traffic traffic;
-    size_t words, slot_rows;
+    jb_exchange_form form;
     jb_row_sink sink;
 
-    uint64_t *outgoing, *incoming;
-    jb_bin *slots;
-    struct jb_round_header *sent, *received;
-    int *send_words, *send_offsets, *receive_words, *receive_offsets;
+    jb_bin *slots; /* by rank */
+    size_t stride; /* from one slot to the next, in words */
+    /* The first of each is that of the round at hand. Unless rounds overlap, the two are one. */
+    uint64_t *outgoing[2], *incoming[2];
+    size_t travelling_words; /* of the last round, to incoming[1] */
+    size_t rows_since_advance;
+    struct jb_hop *far;     /* among all ranks, or the plane */
+    struct jb_relay *relay; /* or NULL */
     bool over, failed_elsewhere;
 } jb_exchange;
 
@@ -36,7 +50,9 @@ jb_status jb_exchange_open(jb_arena *arena, jb_exchange *exchange);
  * word per row from `upcoming`, unless that is NULL. */
 jb_status jb_exchange_push(jb_exchange *exchange, const uint64_t *rows, size_t count,
                            const void *upcoming);
-/* Runs a round, for a caller that fills `slots` itself and has found one full. */
+/* For a caller that fills `slots` itself. The first keeps a round travelling, after `rows` more
+ * were handled. The second runs a round, when a slot was found full. */
+void jb_exchange_advance(jb_exchange *exchange, size_t rows);
 jb_status jb_exchange_flush(jb_exchange *exchange);
 /* Collective. `status` is how this rank's pushing went. Every rank returns the same status,
  * and after success may push again. */

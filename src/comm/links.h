@@ -3,13 +3,12 @@
 #pragma once
 
 #include "base/memory.h"
-#include "comm/comm.h"
+#include "comm/exchange.h"
 
-/* Every rank sends `bytes` to the others in all, in `MPI_Alltoallv` rounds of `slot_bytes` a peer.
- */
+/* Every rank sends `bytes` to the others in all, through an exchange whose rows are one word. */
 jb_status jb_time_all_to_all(const jb_comm *comm, jb_budget *budget, uint64_t bytes,
-                             uint64_t slot_bytes, double *seconds);
+                             jb_exchange_form form, double *seconds);
 
-/* Each rank in turn broadcasts its share of `bytes`. */
+/* Broadcasts a table of `bytes`, of which each rank has an even share. */
 jb_status jb_time_broadcast(const jb_comm *comm, jb_budget *budget, uint64_t bytes,
                             double *seconds);

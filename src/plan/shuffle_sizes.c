@@ -4,11 +4,14 @@
 #include "base/pages.h"
 #include "kernel/entry.h"
 
+#include <math.h>
+
 const char *const jb_exchange_names[JB_EXCHANGES] = {"auto", "flat", "node"};
 
 /* Each use of memory gets at most one part in so many of the room. Pages get what is left. */
 enum {
-    SLOTS_PART = 16, /* for sending, and as much for receiving */
+    BUFFERS_PART = 8, /* for sending, relaying and receiving */
+    NETWORK_BUFFERS_PART = 5,
     OPEN_PAGES_PART = 4,
     JOIN_PART = 4,
     LARGE_JOIN_PART = 8, /* where the other would pass LARGE_JOIN */
@@ -26,8 +29,14 @@ enum {
     LONGEST_CACHED_ROUND = 4 * JB_MIB,
     LONGEST_ROUND = JB_GIB, /* well inside MPI's int counts */
     /* A network needs longer messages than shared memory does to reach its bandwidth. */
-    SHORTEST_NETWORK_SLOT = 512 * JB_KIB,
-    SHORTEST_SHARED_SLOT = 32 * JB_KIB,
+    SHORTEST_NETWORK_MESSAGE = 512 * JB_KIB,
+    SHORTEST_SHARED_MESSAGE = 32 * JB_KIB,
+    /* A small join's slots hold all that chance may send them, but no more. */
+    SLOT_DEVIATIONS = 6,
+    SPARE_SLOT_ROWS = 8,
+    SHORTEST_ROUND = 256 * JB_KIB,
+    /* What starting a message costs, in bytes that a relay could pass on meanwhile. */
+    MESSAGE_WORTH = 16 * JB_KIB,
 };
 
 /* Chunks must stay close to the L2 cache, and fill many times over to be worth their leftovers. */
@@ -57,14 +66,81 @@ enum {
     OTHER_OPEN_PAGES = 5 + JB_MOST_SPLITS * (JB_SIDES << JB_SPLIT_BITS),
 };
 
-uint64_t jb_slot_bytes(const jb_machine *machine, uint64_t room) {
-    uint64_t ranks = machine->ranks;
-    uint64_t shortest = machine->nodes > 1 ? SHORTEST_NETWORK_SLOT : SHORTEST_SHARED_SLOT;
+/* The most ranks that one relay sends to. */
+static uint64_t largest_plane(const jb_machine *machine) {
+    uint64_t planes = machine->emptiest_node;
+    return jb_min(jb_divide_up(machine->fullest_node, planes) * machine->nodes,
+                  machine->ranks - (planes - 1) * machine->nodes);
+}
+
+/* The slots that the largest buffer holds. */
+static uint64_t longest_buffer(const jb_machine *machine, jb_exchange_kind exchange) {
+    return exchange == JB_EXCHANGE_NODE ? machine->fullest_node * largest_plane(machine)
+                                        : machine->ranks;
+}
+
+/* Those of all buffers; see comm/exchange.h. */
+static uint64_t buffered_slots(const jb_machine *machine, jb_exchange_kind exchange,
+                               bool overlaps) {
+    if (exchange == JB_EXCHANGE_NODE)
+        return (2 + overlaps) * machine->ranks + 2 * longest_buffer(machine, exchange);
+    return (overlaps ? 4 : 2) * machine->ranks;
+}
+
+static uint64_t longest_slot(const jb_machine *machine, jb_exchange_kind exchange, bool overlaps,
+                             uint64_t room) {
+    bool crosses_network = machine->nodes > 1;
+    uint64_t message = crosses_network ? SHORTEST_NETWORK_MESSAGE : SHORTEST_SHARED_MESSAGE;
+    uint64_t shortest = message / (exchange == JB_EXCHANGE_NODE ? machine->fullest_node : 1);
     uint64_t round =
         jb_max(machine->l2_bytes, jb_min(machine->l3_bytes / L3_PART, LONGEST_CACHED_ROUND));
-    uint64_t wanted =
-        machine->round_bytes ? machine->round_bytes / ranks : jb_max(round / ranks, shortest);
-    return jb_min(wanted, jb_min(room / SLOTS_PART, LONGEST_ROUND) / ranks);
+    uint64_t wanted = machine->round_bytes ? machine->round_bytes / machine->ranks
+                                           : jb_max(round / machine->ranks, shortest);
+    uint64_t fitting = room / (crosses_network ? NETWORK_BUFFERS_PART : BUFFERS_PART) /
+                       buffered_slots(machine, exchange, overlaps);
+    return jb_min(jb_min(wanted, fitting), LONGEST_ROUND / longest_buffer(machine, exchange));
+}
+
+/* What the fullest rank has for each other, of the larger side; with `margin`, at worst. */
+static uint64_t bytes_for_a_slot(const jb_machine *machine, const jb_shuffle_shape *shape,
+                                 bool margin) {
+    double bytes = 0, ranks = (double)machine->ranks;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        double rows =
+            fmax((double)shape->most_rows[side], (double)shape->rows[side] / ranks) / ranks;
+        rows += margin ? ceil(SLOT_DEVIATIONS * sqrt(rows)) + SPARE_SLOT_ROWS : 0;
+        bytes = fmax(bytes, rows * (double)(sizeof(uint64_t) * shape->words[side]));
+    }
+    return (uint64_t)bytes;
+}
+
+/* Relays pay where the messages that they spare a round are worth more than passing its bytes on.
+ */
+static jb_exchange_kind choose_exchange(const jb_machine *machine, const jb_shuffle_shape *shape,
+                                        uint64_t room) {
+    if (machine->exchange != JB_EXCHANGE_AUTO)
+        return machine->exchange;
+    if (machine->nodes == 1)
+        return JB_EXCHANGE_FLAT;
+    uint64_t peers = machine->fullest_node + largest_plane(machine);
+    uint64_t spared = machine->ranks - jb_min(machine->ranks, peers);
+    uint64_t slot = jb_min(bytes_for_a_slot(machine, shape, false),
+                           longest_slot(machine, JB_EXCHANGE_FLAT, machine->overlaps, room));
+    return spared * MESSAGE_WORTH > slot * longest_buffer(machine, JB_EXCHANGE_NODE)
+               ? JB_EXCHANGE_NODE
+               : JB_EXCHANGE_FLAT;
+}
+
+static void size_rounds(const jb_machine *machine, const jb_shuffle_shape *shape, uint64_t room,
+                        jb_shuffle_sizes *sizes) {
+    uint64_t enough =
+        jb_max(bytes_for_a_slot(machine, shape, true), SHORTEST_ROUND / machine->ranks);
+    sizes->exchange = choose_exchange(machine, shape, room);
+    /* Within a node, the transfer is itself work for the cores. */
+    sizes->overlaps = machine->overlaps && machine->nodes > 1 &&
+                      enough > longest_slot(machine, sizes->exchange, false, room);
+    sizes->slot_bytes =
+        jb_min(longest_slot(machine, sizes->exchange, sizes->overlaps, room), enough);
 }
 
 static unsigned partition_bits(const jb_machine *machine, const jb_shuffle_shape *shape) {
@@ -116,7 +192,8 @@ static jb_chunk_size size_chunks(const jb_machine *machine, uint64_t total_rows,
 
 uint64_t jb_shuffle_fixed_bytes(const jb_machine *machine, const jb_shuffle_sizes *sizes) {
     uint64_t chunk = jb_max(sizes->chunks[JB_LEFT].stride, sizes->chunks[JB_RIGHT].stride);
-    return 2 * sizes->slot_bytes * machine->ranks + sizes->join_bytes + sizes->hot_bytes +
+    return sizes->slot_bytes * buffered_slots(machine, sizes->exchange, sizes->overlaps) +
+           sizes->join_bytes + sizes->hot_bytes +
            open_pages(sizes->partition_bits) * sizes->page_bytes +
            (machine->ranks * chunk << sizes->partition_bits) + sizes->slab_bytes;
 }
@@ -138,12 +215,11 @@ jb_shuffle_sizes jb_size_shuffle(const jb_machine *machine, const jb_shuffle_sha
     }
     room -= jb_min(room, ROUTED_BATCHES * shape->batch_rows * row_bytes);
     jb_shuffle_sizes sizes = {
-        .exchange = JB_EXCHANGE_FLAT,
-        .slot_bytes = jb_min(jb_slot_bytes(machine, room), bytes),
         .partition_bits = partition_bits(machine, shape),
         .join_bytes = jb_max(jb_min(room / JOIN_PART, LARGE_JOIN), room / LARGE_JOIN_PART),
         .hot_bytes = room / HOT_PARTNERS_PART,
     };
+    size_rounds(machine, shape, room, &sizes);
     size_pages(bytes, row_bytes, room, &sizes);
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
         sizes.chunks[side] = size_chunks(machine, shape->rows[side],

@@ -43,16 +43,15 @@ typedef struct {
 } jb_machine;
 
 typedef struct {
-    uint64_t rows[JB_SIDES]; /* on all ranks */
-    size_t words[JB_SIDES];  /* of a packed row */
+    uint64_t rows[JB_SIDES];      /* on all ranks */
+    uint64_t most_rows[JB_SIDES]; /* on one rank; 0 where they are spread evenly */
+    size_t words[JB_SIDES];       /* of a packed row */
     size_t batch_rows;
     jb_side build_side;
     bool sorts_both;
 } jb_shuffle_shape;
 
-/* What a rank sends each other rank in a round, where it has `room` bytes of memory. */
-uint64_t jb_slot_bytes(const jb_machine *machine, uint64_t room);
-
+/* `room` is the memory that every rank has free. */
 jb_shuffle_sizes jb_size_shuffle(const jb_machine *machine, const jb_shuffle_shape *shape,
                                  uint64_t room);
 

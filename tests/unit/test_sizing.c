@@ -9,6 +9,9 @@ static const uint64_t rank_counts[] = {1, 2, 3, 8, 48, 64, 1000, 1024, 4096, 163
 static jb_machine machine_of(uint64_t ranks) {
     return (jb_machine){.ranks = ranks,
                         .nodes = jb_divide_up(ranks, 64),
+                        .fullest_node = jb_min(ranks, 64),
+                        .emptiest_node = (ranks - 1) % 64 + 1,
+                        .overlaps = true,
                         .l2_bytes = JB_MIB,
                         .l3_bytes = 4 * JB_MIB};
 }

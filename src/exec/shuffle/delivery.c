@@ -20,8 +20,8 @@ static jb_status receive_rows(void *self, const uint64_t *rows, size_t count) {
 
 static jb_status receive_chunks(void *self, const uint64_t *rows, size_t count) {
     const jb_delivery *delivery = self;
-    return delivery->session->tuning.kernels->store_chunks(rows, delivery->exchange.words, count,
-                                                           &delivery->chunks);
+    return delivery->session->tuning.kernels->store_chunks(rows, delivery->exchange.form.words,
+                                                           count, &delivery->chunks);
 }
 
 static jb_status make_room(void *self, size_t chunk) {
@@ -38,7 +38,7 @@ static size_t chunk_count(const jb_chunks *chunks) {
 
 static size_t chunk_start(const jb_delivery *delivery, size_t chunk) {
     return (chunk + 1) * delivery->chunks.stride -
-           8 * delivery->exchange.words * delivery->chunks.rows;
+           8 * delivery->exchange.form.words * delivery->chunks.rows;
 }
 
 static void take_chunks(jb_arena *arena, jb_chunk_size size, jb_delivery *delivery) {
@@ -58,8 +58,16 @@ static void take_chunks(jb_arena *arena, jb_chunk_size size, jb_delivery *delive
     for (size_t i = 0; chunks->next && i < chunk_count(chunks); i++)
         chunks->next[i] = (uint32_t)chunk_start(delivery, i);
     store->page_rows -= store->page_rows % chunks->rows;
-    delivery->exchange.slot_rows -= delivery->exchange.slot_rows % chunks->rows;
+    delivery->exchange.form.slot_rows -= delivery->exchange.form.slot_rows % chunks->rows;
+    delivery->exchange.form.unit_rows = chunks->rows;
     delivery->exchange.sink.consume = receive_chunks;
+}
+
+jb_exchange_form jb_exchange_form_of(const jb_shuffle_sizes *sizes, size_t words) {
+    return (jb_exchange_form){.words = words,
+                              .slot_rows = jb_max(sizes->slot_bytes / 8 / words, 1),
+                              .by_node = sizes->exchange == JB_EXCHANGE_NODE,
+                              .overlaps = sizes->overlaps};
 }
 
 jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_delivery *delivery) {
@@ -69,8 +77,7 @@ jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_de
                                        .kernels = session->tuning.kernels,
                                        .meter = &session->meter,
                                        .traffic = (jb_traffic)delivery->side,
-                                       .words = words,
-                                       .slot_rows = jb_max(sizes->slot_bytes / 8 / words, 1),
+                                       .form = jb_exchange_form_of(sizes, words),
                                        .sink = {receive_rows, delivery}};
     if (sizes->chunks[delivery->side].rows > 0)
         take_chunks(arena, sizes->chunks[delivery->side], delivery);
@@ -81,8 +88,10 @@ jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_de
 
 jb_status jb_deliver(jb_delivery *delivery, const jb_word_lanes *rows, const void *upcoming) {
     const jb_kernels *kernels = delivery->session->tuning.kernels;
-    if (delivery->chunks.rows > 0)
+    if (delivery->chunks.rows > 0) {
+        jb_exchange_advance(&delivery->exchange, rows->count);
         return kernels->fill_chunks(rows, &delivery->chunks);
+    }
     kernels->pack(rows->lanes, rows->words, rows->count, delivery->packed);
     return jb_exchange_push(&delivery->exchange, delivery->packed, rows->count, upcoming);
 }
@@ -92,7 +101,8 @@ static jb_status push_leftovers(jb_delivery *delivery) {
     for (size_t i = 0; i < chunk_count(chunks); i++) {
         size_t start = chunk_start(delivery, i);
         JB_TRY(jb_exchange_push(&delivery->exchange, (const uint64_t *)(chunks->room + start),
-                                (chunks->next[i] - start) / 8 / delivery->exchange.words, NULL));
+                                (chunks->next[i] - start) / 8 / delivery->exchange.form.words,
+                                NULL));
     }
     return JB_OK;
 }

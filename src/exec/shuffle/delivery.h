@@ -31,6 +31,8 @@ typedef struct {
     jb_chunks chunks; /* of 0 rows where there are none */
 } jb_delivery;
 
+jb_exchange_form jb_exchange_form_of(const jb_shuffle_sizes *sizes, size_t words);
+
 /* Collective. No other collective may come before jb_delivery_finish. */
 jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_delivery *delivery);
 /* Keys may be unmixed only where there are chunks. Prefetches a word per row from `upcoming`,

@@ -117,19 +117,31 @@ static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
     return joined_hot ? JB_OK : join_kept_rows(s, s->probe_side);
 }
 
+/* Collective. The sizes are the same on all ranks. */
+static jb_shuffle_sizes choose_sizes(const shuffle *s) {
+    const jb_run *run = s->run;
+    jb_shuffle_shape shape = {.batch_rows = run->packing.batch_rows,
+                              .build_side = s->build_side,
+                              .sorts_both = s->local.method == JB_BY_MERGE};
+    /* Negated, the least room is a maximum too. */
+    int64_t most[] = {(int64_t)run->scans[JB_LEFT].filtering->passing_rows,
+                      (int64_t)run->scans[JB_RIGHT].filtering->passing_rows,
+                      -(int64_t)jb_budget_free(&run->session->budget)};
+    jb_comm_maxima(run->session->comm, most, JB_COUNT_OF(most));
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        shape.rows[side] = run->total_rows[side];
+        shape.most_rows[side] = (uint64_t)most[side];
+        shape.words[side] = run->packing.formats[side].words;
+    }
+    jb_machine machine = jb_session_machine(run->session);
+    return jb_size_shuffle(&machine, &shape, (uint64_t)-most[JB_SIDES]);
+}
+
 static jb_status prepare(shuffle *s) {
     jb_run *run = s->run;
     JB_TRY(jb_find_hot_keys(run, &s->arena, s->routes.hot));
 
-    jb_shuffle_shape shape = {
-        .rows = {run->total_rows[JB_LEFT], run->total_rows[JB_RIGHT]},
-        .words = {run->packing.formats[JB_LEFT].words, run->packing.formats[JB_RIGHT].words},
-        .batch_rows = run->packing.batch_rows,
-        .build_side = s->build_side,
-        .sorts_both = s->local.method == JB_BY_MERGE};
-    jb_machine machine = jb_session_machine(run->session);
-    uint64_t room = jb_comm_min(run->session->comm, jb_budget_free(&run->session->budget));
-    s->sizes = jb_size_shuffle(&machine, &shape, room);
+    s->sizes = choose_sizes(s);
     run->step->exchange = s->sizes.exchange;
     s->routes.sizes = &s->sizes;
     s->pool = (jb_page_pool){.session = run->session,
