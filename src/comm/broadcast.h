@@ -3,9 +3,9 @@
 
 #include "comm/comm.h"
 
-/* Collective. `table` holds slices of `words[rank]` words each, in rank order, and each rank
- * broadcasts its own. With `per_node`, a node's ranks share `table`, and only its first rank sends
- * and receives. */
+/* Collective. `table` holds a slice of `words[place]` words for each place (comm/places.h), in that
+ * order, and each rank has filled its own. With `per_node`, a node's ranks share `table`, and only
+ * its first rank sends and receives. */
 void jb_broadcast_slices(const jb_comm *comm, jb_meter *meter, jb_traffic traffic, bool per_node,
                          uint64_t *table, const uint64_t *words);
 

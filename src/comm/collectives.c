@@ -58,6 +58,14 @@ void jb_comm_maxima(const jb_comm *comm, int64_t *values, size_t count) {
     reduce(comm, values, count, MPI_INT64_T, MPI_MAX);
 }
 
+jb_status jb_agree_on_maxima(const jb_comm *comm, jb_status local, int64_t *values, size_t count) {
+    int64_t all[1 + JB_MOST_AGREED_MAXIMA] = {local != JB_OK};
+    memcpy(all + 1, values, count * sizeof *values);
+    jb_comm_maxima(comm, all, 1 + count);
+    memcpy(values, all + 1, count * sizeof *values);
+    return all[0] ? jb_agree(comm, local) : JB_OK;
+}
+
 void jb_comm_byte_maxima(const jb_comm *comm, uint8_t *values, size_t count) {
     reduce(comm, values, count, MPI_UINT8_T, MPI_MAX);
 }

@@ -18,6 +18,10 @@ void jb_comm_real_sums(const jb_comm *comm, double *values, size_t count);
 void jb_comm_maxima(const jb_comm *comm, int64_t *values, size_t count);
 void jb_comm_byte_maxima(const jb_comm *comm, uint8_t *values, size_t count);
 
+/* jb_agree and jb_comm_maxima in one reduction, for a few values. */
+enum { JB_MOST_AGREED_MAXIMA = 3 };
+jb_status jb_agree_on_maxima(const jb_comm *comm, jb_status local, int64_t *values, size_t count);
+
 /* Overwrites `data` with that of rank `root`; of the node's first rank. */
 void jb_comm_share(const jb_comm *comm, int root, void *data, size_t bytes);
 void jb_comm_share_on_node(const jb_comm *comm, void *data, size_t bytes);

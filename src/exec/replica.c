@@ -2,8 +2,12 @@
 
 #include "base/numbers.h"
 #include "comm/broadcast.h"
+#include "comm/places.h"
 
 #include <string.h>
+
+/* What each rank tells the others after it has packed its part of a block. */
+enum { PACKED_WORDS, ROWS_LEFT, HAS_FAILED, REPORT_WORDS };
 
 static jb_phase moving_phase(const jb_replica *replica) {
     return replica->traffic == JB_BROADCAST ? JB_PHASE_BROADCAST : JB_PHASE_EXCHANGE;
@@ -34,13 +38,16 @@ jb_status jb_replica_open(jb_replica *replica, uint64_t bytes, uint64_t probe_ro
     replica->left = jb_take(&replica->arena, ranks, sizeof(uint64_t));
     replica->quotas = jb_take(&replica->arena, ranks, sizeof(uint64_t));
     replica->words = jb_take(&replica->arena, ranks, sizeof(uint64_t));
-    JB_TRY(jb_agree(comm, replica->arena.status));
-    jb_comm_list(comm, replica->stream.most_rows, replica->left);
+    replica->reports = jb_take(&replica->arena, ranks * REPORT_WORDS, sizeof(uint64_t));
+    replica->place = jb_comm_place(comm);
+    int64_t negated_bytes = -(int64_t)jb_min(bytes, INT64_MAX);
+    JB_TRY(jb_agree_on_maxima(comm, replica->arena.status, &negated_bytes, 1));
+    jb_list_by_place(comm, &replica->stream.most_rows, 1, replica->left);
 
     uint64_t total = 0;
-    for (size_t rank = 0; rank < ranks; rank++)
-        total += replica->left[rank];
-    uint64_t fitting = jb_block_rows_within(jb_comm_min(comm, bytes), words, indexed);
+    for (size_t place = 0; place < ranks; place++)
+        total += replica->left[place];
+    uint64_t fitting = jb_block_rows_within((uint64_t)-negated_bytes, words, indexed);
     uint64_t capacity = jb_min(total, jb_max(fitting, run->packing.batch_rows));
     replica->is_whole = capacity == total;
     JB_TRY(take_block(replica, capacity, words, indexed));
@@ -55,10 +62,10 @@ jb_status jb_replica_open(jb_replica *replica, uint64_t bytes, uint64_t probe_ro
 static uint64_t share_out(jb_replica *replica) {
     const jb_comm *comm = replica->run->session->comm;
     uint64_t used = 0, start = 0;
-    for (int rank = 0; rank < comm->size; rank++) {
-        start = rank == comm->rank ? used : start;
-        replica->quotas[rank] = jb_min(replica->left[rank], replica->block.capacity - used);
-        used += replica->quotas[rank];
+    for (int place = 0; place < comm->size; place++) {
+        start = place == replica->place ? used : start;
+        replica->quotas[place] = jb_min(replica->left[place], replica->block.capacity - used);
+        used += replica->quotas[place];
     }
     return start;
 }
@@ -66,15 +73,13 @@ static uint64_t share_out(jb_replica *replica) {
 /* Unmatchable rows leave parts short of their quotas. Moves those that are here up to their places.
  */
 static void close_gaps(jb_replica *replica) {
-    const jb_comm *comm = replica->run->session->comm;
+    int end = replica->place + (replica->per_node ? replica->run->session->comm->node_size : 1);
     uint64_t *from = replica->block.rows, *to = from;
-    for (int rank = 0; rank < comm->size; rank++) {
-        bool is_here = replica->per_node ? comm->node_of[rank] == comm->node_of[comm->rank]
-                                         : rank == comm->rank;
-        if (is_here && to != from)
-            memmove(to, from, replica->words[rank] * sizeof *to);
-        from += replica->quotas[rank] * replica->block.words;
-        to += replica->words[rank];
+    for (int place = 0; place < end; place++) {
+        if (place >= replica->place && to != from)
+            memmove(to, from, replica->words[place] * sizeof *to);
+        from += replica->quotas[place] * replica->block.words;
+        to += replica->words[place];
     }
 }
 
@@ -84,19 +89,25 @@ static jb_status contribute(jb_replica *replica, bool *last) {
     const jb_comm *comm = run->session->comm;
     jb_block *block = &replica->block;
     jb_block_clear(block);
-    uint64_t start = share_out(replica), left = replica->left[comm->rank];
+    uint64_t start = share_out(replica);
+    uint64_t own[REPORT_WORDS] = {[ROWS_LEFT] = replica->left[replica->place]};
     block->count = start;
-    JB_TRY(
-        jb_agree(comm, jb_block_fill(block, start + replica->quotas[comm->rank],
-                                     &run->scans[replica->side].fetcher, &replica->stream, &left)));
-    uint64_t words = (block->count - start) * block->words;
-    jb_comm_list(comm, words, replica->words);
-    jb_comm_list(comm, left, replica->left);
+    jb_status status =
+        jb_block_fill(block, start + replica->quotas[replica->place],
+                      &run->scans[replica->side].fetcher, &replica->stream, &own[ROWS_LEFT]);
+    own[PACKED_WORDS] = (block->count - start) * block->words;
+    own[HAS_FAILED] = status != JB_OK;
+    jb_list_by_place(comm, own, REPORT_WORDS, replica->reports);
     block->count = 0;
     *last = true;
-    for (int rank = 0; rank < comm->size; rank++) {
-        block->count += replica->words[rank] / block->words;
-        *last &= replica->left[rank] == 0;
+    for (size_t place = 0; place < (size_t)comm->size; place++) {
+        const uint64_t *report = replica->reports + place * REPORT_WORDS;
+        if (report[HAS_FAILED])
+            return jb_agree(comm, status);
+        replica->words[place] = report[PACKED_WORDS];
+        replica->left[place] = report[ROWS_LEFT];
+        block->count += report[PACKED_WORDS] / block->words;
+        *last &= report[ROWS_LEFT] == 0;
     }
     return JB_OK;
 }

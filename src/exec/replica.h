@@ -20,7 +20,8 @@ typedef struct {
     jb_block block;
     jb_arena arena;
     uint64_t window_share;
-    uint64_t *left, *quotas, *words; /* by rank */
+    int place;                                 /* this rank's; see comm/places.h */
+    uint64_t *left, *quotas, *words, *reports; /* by place */
 } jb_replica;
 
 /* Takes at most `bytes` of the budget on each rank. `probe_rows` bounds the local rows. */

@@ -89,7 +89,8 @@ static jb_status filter_and_plan(jb_step *step, jb_arena *arena,
         status = jb_filter_relation(step->inputs[side], &step->join->filters[side],
                                     jb_batch_rows(step->join), arena, &filterings[side]);
     jb_meter_enter(&session->meter, JB_PHASE_WAIT);
-    JB_TRY(jb_agree(session->comm, status));
+    int64_t most_held = (int64_t)(session->budget.used + session->budget.reserved);
+    JB_TRY(jb_agree_on_maxima(session->comm, status, &most_held, 1));
 
     jb_workload *workload = &step->final.workload;
     *workload = step->initial.workload;
@@ -101,8 +102,7 @@ static jb_status filter_and_plan(jb_step *step, jb_arena *arena,
                                    : step->inputs[side]->total_rows;
         bytes[side] = workload->rows[side] * jb_carried_bytes(step->join, side);
     }
-    workload->input_bytes =
-        jb_comm_max(session->comm, session->budget.used + session->budget.reserved);
+    workload->input_bytes = (uint64_t)most_held;
     step->measured = jb_measured_situation(&step->policy, workload, bytes);
     step->final.plan = jb_final_plan(&step->policy, &step->initial.plan, workload, &step->measured);
     return JB_OK;

@@ -22,9 +22,9 @@ static jb_status choose_coding(jb_run *run, jb_side build_side) {
         return JB_OK;
     int64_t range[2] = {INT64_MAX, INT64_MIN};
     run->coding = (jb_coding){.rotation = 64}; /* a full turn: the codes are the keys */
-    JB_TRY(jb_agree(run->session->comm, find_key_range(run, build_side, range)));
+    jb_status status = find_key_range(run, build_side, range);
     range[0] = ~range[0]; /* reverses the order, so that one reduction finds both ends */
-    jb_comm_maxima(run->session->comm, range, 2);
+    JB_TRY(jb_agree_on_maxima(run->session->comm, status, range, 2));
     range[0] = ~range[0];
     run->coding = jb_coding_for(range, run->total_rows[build_side]);
     return JB_OK;
