@@ -46,6 +46,12 @@ foreach(tool IN LISTS python_tools)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/${tool} ${PROJECT_BINARY_DIR}/${tool} SYMBOLIC)
 endforeach()
 
+add_custom_target(programs)
+add_dependencies(programs joinbench)
+if(TARGET joinbench-smpi)
+  add_dependencies(programs joinbench-smpi)
+endif()
+
 include(cmake/Install.cmake)
 include(cmake/Packages.cmake)
 

@@ -5,6 +5,7 @@ find_path(SMPI_INCLUDE_DIR smpi/smpi.h)
 find_library(SIMGRID_LIBRARY simgrid)
 # The sanitizers cannot follow SMPI's switches of stack.
 if(NOT SMPI_INCLUDE_DIR OR NOT SIMGRID_LIBRARY OR JOINBENCH_SANITIZE)
+  message(STATUS "No simulator: it needs SimGrid (libsimgrid-dev), and a build without sanitizers")
   return()
 endif()
 
@@ -32,3 +33,7 @@ target_link_libraries(joinbench-smpi-host PRIVATE ${SIMGRID_LIBRARY})
 set_target_properties(joinbench-smpi-host PROPERTIES OUTPUT_NAME joinbench-smpi
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(joinbench-smpi joinbench-smpi-host)
+
+# joinbench-simulate looks for both in ../lib/joinbench, so that place is fixed.
+set_target_properties(joinbench-smpi joinbench-smpi-host PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS joinbench-smpi joinbench-smpi-host DESTINATION lib/joinbench)

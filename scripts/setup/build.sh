@@ -26,7 +26,7 @@ build_for() {
     mkdir -p "$build" 2>/dev/null || true
     [[ -w $build ]] || fail "cannot write to $build; set JOINBENCH_BUILD to a folder of your own"
     provide_for "$1"
-    [[ $1 == test ]] || target=joinbench
+    [[ $1 == test ]] || target=programs
     read -ra options <<<"${JOINBENCH_CMAKE_OPTIONS:-}"
     say "Building in $build"
     forget_another_stack

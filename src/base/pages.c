@@ -1,12 +1,14 @@
 #include "base/pages.h"
 
+#include "base/simulation.h"
+
 #include <stdint.h>
 #include <sys/mman.h>
 
 enum { LONGEST_SHARING = 4 * JB_HUGE_PAGE, SHARED_MAPPING = 4 * LONGEST_SHARING };
 
 /* The kernel backs only aligned ranges with huge pages, so map extra and cut the ends off. */
-static char *map_aligned(size_t size) {
+static char *map_aligned(size_t size, int advice) {
     char *start =
         mmap(NULL, size + JB_HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
@@ -14,16 +16,18 @@ static char *map_aligned(size_t size) {
     size_t head = -(uintptr_t)start % JB_HUGE_PAGE;
     jb_unmap_pages(start, head);
     jb_unmap_pages(start + head + size, JB_HUGE_PAGE - head);
-    madvise(start + head, size, MADV_HUGEPAGE);
+    madvise(start + head, size, advice);
     return start + head;
 }
 
 void *jb_map_pages(jb_spare_pages *spare, size_t size) {
     if (size > LONGEST_SHARING)
-        return map_aligned(size);
+        return map_aligned(size, MADV_HUGEPAGE);
     if (size > spare->size) {
         jb_unmap_spare_pages(spare);
-        spare->start = map_aligned(SHARED_MAPPING);
+        /* Simulated ranks share one machine, where their barely used huge pages would add up. */
+        spare->start =
+            map_aligned(SHARED_MAPPING, jb_simulated() ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
         if (!spare->start)
             return NULL;
         spare->size = SHARED_MAPPING;

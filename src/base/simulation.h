@@ -6,7 +6,6 @@
 
 typedef struct {
     const char *description; /* JSON, for records */
-    char label[96];          /* the network and the compute mode, for people */
     uint64_t node_memory;
     int node_cores;
     bool counts_computation;

@@ -1,6 +1,7 @@
 #include "bench/point.h"
 
 #include "base/numbers.h"
+#include "bench/machine.h"
 #include "files/json_file.h"
 
 #include <stdlib.h>
@@ -90,8 +91,15 @@ json_t *jb_describe_series(const jb_session *session, const jb_settings *setting
     json_object_set_new(
         series, scales_with_ranks ? "fact_rows_per_rank" : "fact_rows",
         jb_json_count(fact_rows / (scales_with_ranks ? (uint64_t)session->comm->size : 1)));
+    json_t *platform = jb_simulation_json();
+    json_t *layout = json_incref(json_object_get(platform, "ranks_per_node"));
+    json_object_del(platform, "nodes");
+    json_object_del(platform, "ranks_per_node");
+    if (platform)
+        json_object_set_new(series, "simulated", platform);
     json_object_set_new(series, "study_id", json_string(id_of(series).text));
-    json_t *on_this_job = json_pack("[O, i, i]", series, session->comm->size, session->comm->nodes);
+    json_t *on_this_job =
+        json_pack("[O, i, i, o*]", series, session->comm->size, session->comm->nodes, layout);
     json_object_set_new(series, "series_id", json_string(id_of(on_this_job).text));
     json_decref(on_this_job);
     json_object_del(series, "files");

@@ -21,12 +21,18 @@ jb_label jb_plan_label(const json_t *plan) {
     return label;
 }
 
-jb_label jb_job_label(const json_t *record) {
+jb_job_text jb_job_label(const json_t *record) {
     int ranks = (int)jb_count_field(record, "ranks"), nodes = (int)jb_count_field(record, "nodes");
-    jb_label label;
-    snprintf(label.text, sizeof label.text, "%d rank%s on %d node%s", ranks, ranks == 1 ? "" : "s",
-             nodes, nodes == 1 ? "" : "s");
-    return label;
+    const char *platform = jb_text_field(record, "machine.simulation.label");
+    if (!*platform)
+        platform = jb_text_field(record, "simulated.label"); /* a series of a sweep */
+    jb_job_text job;
+    int length = snprintf(job.text, sizeof job.text, "%d %srank%s on %d node%s", ranks,
+                          *platform ? "simulated " : "", ranks == 1 ? "" : "s", nodes,
+                          nodes == 1 ? "" : "s");
+    if (*platform)
+        snprintf(job.text + length, sizeof job.text - (size_t)length, " (%s)", platform);
+    return job;
 }
 
 /* Starts the line of a node that is `*depth` below the join, on one side, and goes one deeper. */

@@ -5,22 +5,22 @@
 #include "cli/program.h"
 
 #include <jansson.h>
+#include <simgrid/actor.h>
 #include <simgrid/host.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <xbt/config.h>
 
 static bool read_simulation(jb_simulation *simulation) {
-    const char *description = getenv("JOINBENCH_SIMULATION"), *label = "";
+    const char *description = getenv("JOINBENCH_SIMULATION");
     json_t *fields = json_loads(description, 0, NULL);
     json_int_t memory = 0;
     int computes = 0;
-    bool is_whole = json_unpack(fields, "{s:s, s:I, s:b}", "label", &label, "node_memory", &memory,
-                                "compute", &computes) == 0;
+    bool is_whole =
+        json_unpack(fields, "{s:I, s:b}", "node_memory", &memory, "compute", &computes) == 0;
     *simulation = (jb_simulation){.description = description,
                                   .node_memory = (uint64_t)memory,
                                   .node_cores = sg_host_core_count(sg_host_self()),
                                   .counts_computation = computes};
-    snprintf(simulation->label, sizeof simulation->label, "%s", label);
     json_decref(fields);
     return is_whole;
 }
@@ -37,11 +37,20 @@ static char **read_arguments(int *count) {
     return words;
 }
 
+/* Whatever speed a platform gives the first host is taken to be this CPU's. */
+static void match_host_speed(void) {
+    char *speed = jb_format("%.0ff", sg_host_get_speed(sg_host_self()));
+    sg_cfg_set_string("smpi/host-speed", speed);
+    free(speed);
+}
+
 int main(void) {
     static jb_simulation simulation;
     if (!read_simulation(&simulation))
         return EXIT_FAILURE;
     jb_set_simulated(&simulation);
+    if (sg_actor_self_get_pid() == 1)
+        match_host_speed();
     int count = 0;
     char **words = read_arguments(&count);
     int status = jb_run_program(&(jb_platform){.clock = jb_mpi_clock}, count, words);

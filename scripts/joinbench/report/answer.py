@@ -57,6 +57,10 @@ def _range_text(series: Series) -> str:
 
 
 def headline(series: Series) -> str:
+    return "Simulated: " * series.is_simulated + _outcome(series)
+
+
+def _outcome(series: Series) -> str:
     if series.answer is None:
         return "No answer yet: summary.json does not cover all of these runs."
     if not series.measurements:

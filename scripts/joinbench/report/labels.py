@@ -30,7 +30,8 @@ SIZE_OPTIONS = ("threshold", "estimate", "memory-limit", "round-size")
 
 
 def job_text(series: Series) -> str:
-    return f"{count_text(series.ranks, 'rank')} on {count_text(series.nodes, 'node')}"
+    ranks = count_text(series.ranks, "simulated rank" if series.is_simulated else "rank")
+    return f"{ranks} on {count_text(series.nodes, 'node')}"
 
 
 def fact_text(series: Series) -> str:
@@ -44,6 +45,8 @@ def _setting_text(name: str, value: object) -> str:
         value = size_text(value)
     elif isinstance(value, float):
         value = f"{value:.12g}"
+    if name == "simulated":
+        return f"simulated ({value})"
     return str(value) if name == "label" else f"{name.replace('_', ' ').replace('-', ' ')} {value}"
 
 

@@ -124,6 +124,10 @@ class Series:
         return [run.measured for size in self.sizes for run in size.runs.values() if run.measured]
 
     @property
+    def is_simulated(self) -> bool:
+        return "simulated" in self.settings
+
+    @property
     def has_empty_table(self) -> bool:
         return self.fact_rows == 0 or self.sizes[-1].bytes == 0
 

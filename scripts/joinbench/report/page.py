@@ -49,6 +49,9 @@ def _answer(series: Series, label: str) -> str:
         option = _tag("code", f"--threshold {value}")
         parts.append(f"<p class=advice>Use {option}{escape(answer.advice(found))}</p>")
     parts.append(f"<ul>{''.join(_tag('li', line) for line in answer.findings(series))}</ul>")
+    if series.is_simulated:
+        note = f"These times are simulated ({series.settings['simulated']}), and not measured."
+        parts.append(_tag("p", note, "warning"))
     if warning := series.machine.warning:
         parts.append(_tag("p", f"Take care: {warning}.", "warning"))
     return "\n".join(parts)

@@ -84,6 +84,7 @@ def _node_text(node: Json) -> str:
 def _machine(machine: Json) -> Machine:
     caches = [f"{name.upper()} {size_text(n)}" for name, n in machine["caches"].items() if n]
     facts = {
+        "Simulated": machine["simulation"]["label"] if machine.get("simulation") else None,
         "Hosts": _abridged(machine["hosts"]),
         "CPU": machine["cpu"],
         "Each node": "; ".join(dict.fromkeys(map(_node_text, machine["nodes"]))),
@@ -116,6 +117,7 @@ def series_of(record: Json, folder: Path, answers: dict[str, Answer]) -> Series:
         fact_grows_with_ranks="fact_rows_per_rank" in point,
         tables=[str(name) for name in point.get("tables", [])],
         settings={
+            **({"simulated": str(point["simulated"]["label"])} if "simulated" in point else {}),
             **{name: str(point[name]) for name in ("how", "keys", "cpu") if name in point},
             **{name: _amount(point[name]) for name in DATA_PARAMETERS if name in point},
             **point["options"],

@@ -22,13 +22,13 @@ class Panel:
 
 
 def by_importance(every: list[Series]) -> list[Series]:
-    """The main series first. Oversubscribed timings lead only where there are no others."""
+    """The main series first. Oversubscribed or simulated timings lead only if all are so."""
 
     def order(series: Series) -> tuple[int, ...]:
         # How many sizes a sweep adds near a crossing is chance, so those do not count.
         sizes = sum(not size.refined for size in series.sizes)
         unusual = sum(value != USUAL_SETTINGS.get(name) for name, value in series.settings.items())
-        return series.machine.oversubscribed, -sizes, -series.ranks, unusual
+        return series.machine.oversubscribed, series.is_simulated, -sizes, -series.ranks, unusual
 
     return sorted(every, key=order)
 

@@ -42,13 +42,18 @@ def switched(ranks_by_node: list[int], bandwidth: float, latency: float, folder:
         "copy_bandwidth": COPY_BANDWIDTH,
         "copy_latency": COPY_LATENCY,
     }
-    platform = folder / "platform.xml"
+    platform = folder / f"platform-{sum(ranks_by_node)}.xml"
     platform.write_text(
         PLATFORM.format(last=len(ranks_by_node) - 1, cores=max(ranks_by_node), **network)
     )
     hosts = {f"node{i}": ranks for i, ranks in enumerate(ranks_by_node)}
     text = f"{units.rate_text(bandwidth)}, {units.seconds_text(latency)}"
     return Cluster(hosts, platform, {**network}, text)
+
+
+def one_rank(folder: Path) -> Cluster:
+    """For what needs no network."""
+    return switched([1], COPY_BANDWIDTH, COPY_LATENCY, folder)
 
 
 def from_files(platform: Path, hostfile: Path, default_ranks: int) -> Cluster:

@@ -2,16 +2,22 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
+from . import memory, units
 from .cluster import Cluster
 
 HOST_PROGRAM = "joinbench-smpi"
+
+# Variables by which the engine would take itself for a part of the real job around it.
+FOREIGN = ("SLURM_", "PMI_", "PMIX_", "OMPI_", "JOINBENCH_ARGUMENT_")
 
 SETTINGS = {
     # A message takes its route's latency, and then its fair share of each link. SMPI's own model
@@ -43,6 +49,10 @@ class Failure(Exception):
     """Ends the command with a message and status 1."""
 
 
+class Interrupt(BaseException):
+    """Ends the command by the signal that is its argument, once it has cleaned up."""
+
+
 def find() -> Path:
     """The host program, near this command or else near the `joinbench` on PATH."""
     commands = [Path(name) for name in (sys.argv[0], shutil.which("joinbench")) if name]
@@ -58,32 +68,64 @@ def find() -> Path:
 
 
 def run(
-    program: Path,
     cluster: Cluster,
     description: Mapping[str, object],
     arguments: Sequence[str],
     folder: Path,
+    most_memory: int,
+    output: IO[bytes] | None = None,
 ) -> int:
-    """Returns the engine's exit status, or minus the signal that ended it."""
-    hostfile, log = folder / "hosts", folder / "log"
+    """Returns the engine's exit status. Ends it if it comes to hold more than `most_memory`."""
+    program, hostfile, log = find(), folder / "hosts", folder / "log"
     hostfile.write_text("".join(f"{name}\n" * ranks for name, ranks in cluster.hosts.items()))
     settings = {
         **SETTINGS,
         "smpi/simulate-computation": "yes" if description["compute"] else "no",
-        "smpi/host-speed": "1Gf",
         "smpi/np": cluster.ranks,
-        "smpi/hostfile": hostfile,
-        "smpi/tmpdir": folder,
+        # SimGrid splits a setting at spaces and commas, which the folder's name may have.
+        "smpi/hostfile": "/proc/self/fd/{}/hosts",
+        "smpi/tmpdir": "/proc/self/fd/{}",
     }
-    words = [str(program), f"{program}.so", str(cluster.platform)]
-    words += [f"--cfg={name}:{value}" for name, value in settings.items()]
-    words += ["--log=root.thres:error", f"--log=root.app:file:{log}"]
     # SimGrid would take some of the engine's arguments, such as --help, for its own.
-    environment = {f"JOINBENCH_ARGUMENT_{i}": word for i, word in enumerate(arguments, 1)}
-    environment["JOINBENCH_SIMULATION"] = json.dumps(description)
-    with subprocess.Popen(words, env={**os.environ, **environment}) as engine:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda received, _: engine.send_signal(received))
-    if log.exists() and log.read_text():
-        print(log.read_text(), file=sys.stderr)
-    return engine.returncode
+    environment = {
+        **{name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)},
+        **{f"JOINBENCH_ARGUMENT_{i}": word for i, word in enumerate(arguments, 1)},
+        "JOINBENCH_SIMULATION": json.dumps(description),
+    }
+    handle = os.open(folder, os.O_RDONLY)
+    words = [str(program), f"{program}.so", str(cluster.platform)]
+    words += [f"--cfg={name}:{value}".format(handle) for name, value in settings.items()]
+    words += ["--log=root.thres:error", "--log=root.fmt:%m%n"]
+    words += [f"--log=root.app:file:/proc/self/fd/{handle}/{log.name}"]
+    with subprocess.Popen(words, env=environment, stdout=output, pass_fds=[handle]) as engine:
+        os.close(handle)
+        try:
+            status = _wait(engine, most_memory)
+        finally:
+            engine.terminate()
+    complaint = _first_complaint(log)
+    if complaint:
+        raise Failure(f"SimGrid stopped: {complaint}")
+    if status == -signal.SIGPIPE:
+        raise Interrupt(signal.SIGPIPE)
+    if status < 0:
+        raise Failure(f"the simulation ended by {signal.Signals(-status).name}")
+    return status
+
+
+def _wait(engine: "subprocess.Popen[bytes]", most_memory: int) -> int:
+    while True:
+        try:
+            return engine.wait(timeout=0.05)
+        except subprocess.TimeoutExpired:
+            if memory.held_by(engine.pid) > most_memory:
+                raise Failure(
+                    f"stopped, since the simulation outgrew the {units.size_text(most_memory)} "
+                    f"that it may use on this machine; {memory.WAY_OUT}"
+                ) from None
+
+
+def _first_complaint(log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines() if log.exists() else []
+    first = next((line for line in lines if line.strip()), "")
+    return re.sub(r"^Uncaught exception \S+( by \S+)?: ", "", first)

@@ -58,3 +58,7 @@ def rate_text(bytes_per_second: float) -> str:
 
 def seconds_text(value: float) -> str:
     return _in_largest_unit(value, TIME_UNITS)
+
+
+def size_text(value: float) -> str:
+    return f"{value / 2**30:,.1f} GiB" if value >= 2**30 else f"{value / 2**20:.0f} MiB"
