@@ -12,18 +12,19 @@ typedef struct {
     jb_matching matching;
 } ring;
 
-static jb_status go_round(ring *r) {
+/* Collective. A rank that has failed, as `status` may say already, still passes blocks along, so
+ * ranks need to agree only after the whole turn. Returns this rank's status. */
+static jb_status go_round(ring *r, jb_status status) {
     jb_session *session = r->run->session;
     jb_stream resting = jb_scan_stream(&r->run->scans[jb_other_side(r->side)], JB_FOR_PACKING);
     for (int step = 1;; step++) {
         jb_meter_enter(&session->meter, JB_PHASE_PROBE);
         jb_matching_begin_block(&r->matching, &r->held, true);
-        jb_status status = r->held.count ? jb_match_all(&r->matching, &resting) : JB_OK;
+        if (status == JB_OK && r->held.count > 0)
+            status = jb_match_all(&r->matching, &resting);
         session->meter.rows_probed += r->side == JB_LEFT ? r->held.count : 0;
-        jb_meter_enter(&session->meter, JB_PHASE_WAIT);
-        JB_TRY(jb_agree(session->comm, status));
         if (step == session->comm->size)
-            return JB_OK;
+            return status;
 
         jb_meter_enter(&session->meter, JB_PHASE_EXCHANGE);
         jb_block sent = r->held;
@@ -51,16 +52,16 @@ jb_status jb_cartesian_product(jb_run *run, jb_side build_side) {
     r.held = jb_block_take(&arena, capacity, words, false);
     r.arriving = jb_block_take(&arena, capacity, words, false);
     jb_status status =
-        jb_agree(session->comm, jb_matching_take(&arena, &run->emitter, JB_BY_LOOP, build_side,
-                                                 capacity, 0, &r.matching));
-    for (uint64_t left = stream.most_rows;
-         status == JB_OK && jb_comm_max(session->comm, left) > 0;) {
+        jb_matching_take(&arena, &run->emitter, JB_BY_LOOP, build_side, capacity, 0, &r.matching);
+    for (uint64_t left = stream.most_rows;;) {
+        int64_t any_left = left > 0;
+        jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+        status = jb_agree_on_maxima(session->comm, status, &any_left, 1);
+        if (status != JB_OK || !any_left)
+            break;
         jb_meter_enter(&session->meter, JB_PHASE_PARTITION);
         jb_block_clear(&r.held);
-        status = jb_agree(session->comm,
-                          jb_block_fill(&r.held, capacity, &scan->fetcher, &stream, &left));
-        if (status == JB_OK)
-            status = go_round(&r);
+        status = go_round(&r, jb_block_fill(&r.held, capacity, &scan->fetcher, &stream, &left));
     }
     if (build_side == JB_RIGHT)
         session->meter.rows_probed +=
