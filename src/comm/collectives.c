@@ -70,6 +70,18 @@ void jb_comm_byte_maxima(const jb_comm *comm, uint8_t *values, size_t count) {
     reduce(comm, values, count, MPI_UINT8_T, MPI_MAX);
 }
 
+void jb_node_sums(const jb_comm *comm, const uint32_t *own, size_t count, uint32_t *so_far,
+                  uint32_t *totals) {
+    MPI_Scan(own, so_far, (int)count, MPI_UINT32_T, MPI_SUM, comm->mpi->node);
+    MPI_Allreduce(own, totals, (int)count, MPI_UINT32_T, MPI_SUM, comm->mpi->node);
+}
+
+bool jb_node_any(const jb_comm *comm, bool own) {
+    int any = own;
+    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm->mpi->node);
+    return any;
+}
+
 void jb_comm_share(const jb_comm *comm, int root, void *data, size_t bytes) {
     MPI_Bcast(data, (int)bytes, MPI_BYTE, root, comm->mpi->all);
 }

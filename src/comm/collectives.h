@@ -3,6 +3,8 @@
 
 #include "comm/comm.h"
 
+#include <stdbool.h>
+
 void jb_comm_barrier(const jb_comm *comm);
 
 uint64_t jb_comm_sum(const jb_comm *comm, uint64_t value);
@@ -17,6 +19,11 @@ void jb_comm_sums(const jb_comm *comm, uint64_t *values, size_t count);
 void jb_comm_real_sums(const jb_comm *comm, double *values, size_t count);
 void jb_comm_maxima(const jb_comm *comm, int64_t *values, size_t count);
 void jb_comm_byte_maxima(const jb_comm *comm, uint8_t *values, size_t count);
+
+/* Among the node's ranks: sums over this rank and those before it, and over all; an or. */
+void jb_node_sums(const jb_comm *comm, const uint32_t *own, size_t count, uint32_t *so_far,
+                  uint32_t *totals);
+bool jb_node_any(const jb_comm *comm, bool own);
 
 /* jb_agree and jb_comm_maxima in one reduction, for a few values. */
 enum { JB_MOST_AGREED_MAXIMA = 3 };

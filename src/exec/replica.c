@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "comm/broadcast.h"
 #include "comm/places.h"
+#include "join/shared_build.h"
 
 #include <string.h>
 
@@ -112,43 +113,60 @@ static jb_status contribute(jb_replica *replica, bool *last) {
     return JB_OK;
 }
 
-/* After the node's first rank has built the table, the others take its word for what it found. */
-static void share_index(const jb_session *session, jb_block *block, bool indexed) {
-    jb_window_sync(session->comm, &session->window);
-    jb_index built = block->index;
-    jb_comm_share_on_node(session->comm, &built, sizeof built);
-    built.entries = block->index.entries;
-    built.directory = block->index.directory;
-    built.counters = block->index.counters;
-    built.values = block->index.values;
-    block->index = built;
-    block->sorted = indexed;
+/* Waits for the node's other ranks and their writes, and goes on with the phase. */
+static void meet_on_node(jb_session *session) {
+    jb_phase phase = jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+    jb_window_sync(session->comm);
+    jb_meter_enter(&session->meter, phase);
+}
+
+static void build_together(jb_session *session, jb_coding coding, jb_block *block) {
+    const jb_comm *comm = session->comm;
+    jb_shared_build build = {.kernels = session->tuning.kernels,
+                             .block = block,
+                             .builder = (size_t)comm->node_rank,
+                             .builders = (size_t)comm->node_size,
+                             .cache_entries = jb_cache_rows(session, JB_ENTRY_WORDS)};
+    /* Caches may differ from rank to rank, and the pieces must not. */
+    jb_comm_share_on_node(comm, &build.cache_entries, sizeof build.cache_entries);
+    uint32_t so_far[JB_MOST_PIECES], totals[JB_MOST_PIECES];
+    jb_build_count(&build);
+    jb_node_sums(comm, build.counts, (size_t)1 << build.bits, so_far, totals);
+    jb_build_split(&build, so_far, totals);
+    meet_on_node(session);
+    bool repeats = jb_build_sort(&build);
+    meet_on_node(session);
+    jb_build_hash(&build, coding, jb_node_any(comm, repeats));
+    meet_on_node(session);
 }
 
 jb_status jb_replica_begin_block(jb_replica *replica) {
     jb_run *run = replica->run;
     jb_session *session = run->session;
-    bool last = false, indexed = replica->method != JB_BY_LOOP;
+    const jb_comm *comm = session->comm;
+    bool last = false, is_shared = replica->per_node && comm->node_size > 1;
     jb_meter_enter(&session->meter, moving_phase(replica));
-    if (replica->per_node) /* the others may have been reading the block before */
-        jb_window_sync(session->comm, &session->window);
+    if (is_shared) /* the others may have been reading the block before */
+        jb_window_sync(comm);
     JB_TRY(contribute(replica, &last));
-    if (replica->per_node)
-        jb_window_sync(session->comm, &session->window);
-    if (!replica->per_node || session->comm->node_rank == 0) {
+    if (is_shared)
+        jb_window_sync(comm);
+    if (!is_shared || comm->node_rank == 0) {
         close_gaps(replica);
-        jb_broadcast_slices(session->comm, &session->meter, replica->traffic, replica->per_node,
+        jb_broadcast_slices(comm, &session->meter, replica->traffic, replica->per_node,
                             replica->block.rows, replica->words);
-        jb_meter_enter(&session->meter, JB_PHASE_BUILD);
-        if (indexed) {
-            jb_block_sort(session->tuning.kernels, 0, jb_cache_rows(session, JB_ENTRY_WORDS),
-                          &replica->block);
-            jb_block_hash(session->tuning.kernels, run->coding, &replica->block);
-        }
     }
-    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
-    if (replica->per_node)
-        share_index(session, &replica->block, indexed);
+    if (is_shared)
+        jb_window_sync(comm);
+
+    jb_meter_enter(&session->meter, JB_PHASE_BUILD);
+    if (replica->method != JB_BY_LOOP && is_shared) {
+        build_together(session, run->coding, &replica->block);
+    } else if (replica->method != JB_BY_LOOP) {
+        jb_block_sort(session->tuning.kernels, 0, jb_cache_rows(session, JB_ENTRY_WORDS),
+                      &replica->block);
+        jb_block_hash(session->tuning.kernels, run->coding, &replica->block);
+    }
     jb_meter_enter(&session->meter, JB_PHASE_PROBE);
     jb_matching_begin_block(&replica->matching, &replica->block, last);
     session->meter.rows_probed += replica->side == JB_LEFT ? replica->block.count : 0;

@@ -74,12 +74,16 @@ void jb_block_clear(jb_block *block) {
     block->sorted = false;
 }
 
+void jb_block_list_entries(const jb_block *block, size_t first, size_t end) {
+    if (block->words != JB_ENTRY_WORDS)
+        for (size_t row = first; row < end; row++)
+            block->unsorted[row] = (jb_entry){block->rows[row * block->words], row};
+}
+
 void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache_entries,
                    jb_block *block) {
     size_t count = block->count;
-    if (block->words != JB_ENTRY_WORDS)
-        for (size_t row = 0; row < count; row++)
-            block->unsorted[row] = (jb_entry){block->rows[row * block->words], row};
+    jb_block_list_entries(block, 0, count);
     block->index.count = (uint32_t)count;
     block->index.shared_bits = shared_bits;
     block->index.cache_entries = cache_entries;
@@ -90,7 +94,8 @@ void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache
     block->sorted = true;
 }
 
-void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block) {
+void jb_block_hash_part(const jb_kernels *kernels, jb_coding coding, size_t part, size_t parts,
+                        jb_block *block) {
     jb_index *index = &block->index;
     size_t count = block->count;
     unsigned shift = 64 - coding.rotation;
@@ -98,11 +103,17 @@ void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block)
                        index->entries[count - 1].code >> shift == count - 1;
     index->direct_shift = fills_range ? shift : 0;
     index->buckets = (uint32_t)jb_directory_buckets(count);
+    size_t items = fills_range ? count : index->buckets;
+    size_t first = jb_share_start(items, part, parts), end = jb_share_start(items, part + 1, parts);
     if (fills_range)
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = first; i < end; i++)
             index->values[i] = index->entries[i].value;
     else
-        kernels->build_directory(index);
+        kernels->build_directory(index, first, end);
+}
+
+void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block) {
+    jb_block_hash_part(kernels, coding, 0, 1, block);
 }
 
 jb_rows jb_block_rows(const jb_block *block) {

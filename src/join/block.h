@@ -35,6 +35,10 @@ void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache
                    jb_block *block);
 /* Makes a sorted block ready to be probed. */
 void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block);
+/* Parts of those two, for join/shared_build.h. The first gives rows their unsorted entries. */
+void jb_block_list_entries(const jb_block *block, size_t first, size_t end);
+void jb_block_hash_part(const jb_kernels *kernels, jb_coding coding, size_t part, size_t parts,
+                        jb_block *block);
 
 /* All rows, in sorted order once they are sorted. */
 jb_rows jb_block_rows(const jb_block *block);

@@ -14,17 +14,22 @@ unsigned jb_counting_bits(uint64_t rows) {
     return (unsigned)jb_clamp(jb_bits_for(rows + rows / 3), 4, 17);
 }
 
+unsigned jb_piece_bits(uint64_t pieces) {
+    return jb_bits_for(jb_clamp(pieces, JB_FEWEST_PIECES, JB_MOST_PIECES));
+}
+
+uint64_t jb_directory_bytes(uint64_t rows) {
+    uint64_t slotted = jb_min(rows, JB_MOST_SLOTTED_ROWS);
+    return jb_max(sizeof(uint64_t) * jb_directory_buckets(rows) + sizeof(uint32_t) * slotted,
+                  sizeof(uint32_t) << jb_counting_bits(rows));
+}
+
 uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed) {
     if (!indexed)
         return rows * words * 8;
     /* Rows of two words are entries already; others need unsorted entries beside the sorted. */
     size_t entries_per_row = words == JB_ENTRY_WORDS ? 1 : 2;
-    /* The directory shares its room with the sort's counters, or with its slots. */
-    uint64_t slotted = jb_min(rows, JB_MOST_SLOTTED_ROWS);
-    uint64_t directory =
-        jb_max(sizeof(uint64_t) * jb_directory_buckets(rows) + sizeof(uint32_t) * slotted,
-               sizeof(uint32_t) << jb_counting_bits(rows));
-    return rows * (words * 8 + entries_per_row * sizeof(jb_entry)) + directory + 512;
+    return rows * (words * 8 + entries_per_row * sizeof(jb_entry)) + jb_directory_bytes(rows) + 512;
 }
 
 uint64_t jb_block_rows_within(uint64_t bytes, size_t words, bool indexed) {

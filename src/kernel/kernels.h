@@ -85,6 +85,11 @@ typedef struct {
     uint64_t *values;
 } jb_index;
 
+static inline void jb_place_sentinels(const jb_index *index) {
+    for (size_t i = 0; i < JB_SENTINEL_ENTRIES; i++)
+        index->entries[index->count + i] = (jb_entry){UINT64_MAX, 0};
+}
+
 /* Whether rows of `words` words, one for each entry, are well past what the L2 cache holds. */
 static inline bool jb_is_far(const jb_index *index, size_t words) {
     return index->count * words > 8 * index->cache_entries;
@@ -180,8 +185,15 @@ typedef struct {
 
     /* Sorts `index->count` entries into the index, stably. */
     void (*sort)(const jb_unsorted *unsorted, jb_index *index);
-    /* Follows the sort, once. */
-    void (*build_directory)(jb_index *index);
+    /* The same in steps, for cores that share the work, by pieces of codes with the same top
+     * `bits`. Each piece is filled backwards from its end. Piece i then starts at entry
+     * `starts[i]`, and sorting it may clear `index->unique`. `scratch` has room for the largest. */
+    void (*count_pieces)(jb_stretch unsorted, unsigned bits, uint32_t *counts);
+    void (*move_to_pieces)(jb_stretch unsorted, unsigned bits, uint32_t *ends, jb_entry *entries);
+    void (*sort_pieces)(const uint32_t *starts, size_t pieces, unsigned bits, jb_entry *scratch,
+                        jb_index *index);
+    /* Follows the sort, once for each bucket from `first` to before `end`. */
+    void (*build_directory)(const jb_index *index, size_t first, size_t end);
     void (*probe)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
     /* The same for sorted codes, without the directory. */
     void (*merge)(const jb_index *index, const jb_lookup *lookup, jb_found *found);

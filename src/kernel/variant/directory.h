@@ -47,22 +47,37 @@ SPECIALISED void enter_group(const jb_index *index, size_t first, size_t size, o
     }
 }
 
+/* The first entry of `bucket`, or of a later one. */
+static size_t first_entry_from(const jb_index *index, size_t bucket) {
+    size_t low = 0, high = index->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (spread(index->entries[middle].code, index->shared_bits, index->buckets) >> 32 < bucket)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Backwards, so that the last write to a bucket has its first entry and all of its slots. */
-static void enter_sorted_entries(const jb_index *index) {
+static void enter_sorted_entries(const jb_index *index, size_t first_bucket, size_t end_bucket) {
     const jb_index table = *index;
     open_bucket open = {UINT32_MAX, 0};
-    size_t grouped = table.count - table.count % GROUP;
-    memset(table.directory, 0, table.buckets * sizeof *table.directory);
-    enter_group(&table, grouped, table.count - grouped, &open);
-    for (size_t i = grouped; i > 0; i -= GROUP)
+    size_t first = first_entry_from(index, first_bucket), end = first_entry_from(index, end_bucket);
+    size_t grouped = end - (end - first) % GROUP;
+    memset(table.directory + first_bucket, 0,
+           (end_bucket - first_bucket) * sizeof *table.directory);
+    enter_group(&table, grouped, end - grouped, &open);
+    for (size_t i = grouped; i > first; i -= GROUP)
         enter_group(&table, i - GROUP, GROUP, &open);
 }
 
-static void build_directory(jb_index *index) {
+static void build_directory(const jb_index *index, size_t first, size_t end) {
     uint64_t *words = index->directory;
     if (index->has_slots)
-        for (size_t i = 0, buckets = index->buckets; i < buckets; i++)
+        for (size_t i = first; i < end; i++)
             words[i] = words[i] >> SORTED_SLOTS << 32 | (uint32_t)words[i];
     else
-        enter_sorted_entries(index);
+        enter_sorted_entries(index, first, end);
 }

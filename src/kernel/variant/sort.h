@@ -9,7 +9,7 @@
 
 #include "kernel/variant/slot_sort.h"
 
-enum { CROWDED = 24, FEWEST_PIECE_BITS = 4, MOST_PIECE_BITS = 10, DIGIT_BITS = 8 };
+enum { CROWDED = 24, DIGIT_BITS = 8 };
 
 typedef struct {
     unsigned shift;
@@ -88,30 +88,39 @@ SPECIALISED void move_group(const jb_entry *in, size_t size, digit place, uint32
     }
 }
 
-/* Moves entries to `out` by one digit, stably. `starts` gets where each bucket starts, and the last
- * one's end. Returns the size of the largest bucket. */
-SPECIALISED uint32_t distribute(const jb_unsorted *in, digit place, uint32_t *starts, jb_entry *out,
-                                bool out_is_far) {
-    size_t buckets = place.mask + 1;
-    memset(starts, 0, buckets * sizeof *starts);
+SPECIALISED void count_digits(const jb_unsorted *in, digit place, uint32_t *counts) {
+    memset(counts, 0, (place.mask + 1) * sizeof *counts);
     for (size_t k = 0; k < in->count; k++) {
         jb_stretch stretch = in->stretches[k];
         size_t i = 0;
         for (; i + GROUP <= stretch.count; i += GROUP) {
             prefetch_unsorted(in, k, i, GROUP);
-            count_group(stretch.entries + i, GROUP, place, starts);
+            count_group(stretch.entries + i, GROUP, place, counts);
         }
-        count_group(stretch.entries + i, stretch.count % GROUP, place, starts);
+        count_group(stretch.entries + i, stretch.count % GROUP, place, counts);
     }
-    uint32_t largest = accumulate(starts, buckets);
-    starts[buckets] = starts[buckets - 1];
+}
+
+SPECIALISED void move_by_digits(const jb_unsorted *in, digit place, uint32_t *ends, jb_entry *out,
+                                bool out_is_far) {
     for (size_t k = in->count; k-- > 0;) {
         jb_stretch stretch = in->stretches[k];
         size_t i = stretch.count - stretch.count % GROUP;
-        move_group(stretch.entries + i, stretch.count % GROUP, place, starts, out, out_is_far);
+        move_group(stretch.entries + i, stretch.count % GROUP, place, ends, out, out_is_far);
         for (; i > 0; i -= GROUP)
-            move_group(stretch.entries + i - GROUP, GROUP, place, starts, out, out_is_far);
+            move_group(stretch.entries + i - GROUP, GROUP, place, ends, out, out_is_far);
     }
+}
+
+/* Moves entries to `out` by one digit, stably. `starts` gets where each bucket starts, and the last
+ * one's end. Returns the size of the largest bucket. */
+SPECIALISED uint32_t distribute(const jb_unsorted *in, digit place, uint32_t *starts, jb_entry *out,
+                                bool out_is_far) {
+    size_t buckets = place.mask + 1;
+    count_digits(in, place, starts);
+    uint32_t largest = accumulate(starts, buckets);
+    starts[buckets] = starts[buckets - 1];
+    move_by_digits(in, place, starts, out, out_is_far);
     return largest;
 }
 
@@ -198,6 +207,25 @@ static bool sort_piece(const jb_unsorted *in, size_t count, unsigned shared_bits
     return by_slots;
 }
 
+static void count_pieces(jb_stretch unsorted, unsigned bits, uint32_t *counts) {
+    count_digits(&(jb_unsorted){&unsorted, 1, NULL}, digit_below(0, bits), counts);
+}
+
+static void move_to_pieces(jb_stretch unsorted, unsigned bits, uint32_t *ends, jb_entry *entries) {
+    move_by_digits(&(jb_unsorted){&unsorted, 1, NULL}, digit_below(0, bits), ends, entries, true);
+}
+
+static void sort_pieces(const uint32_t *starts, size_t pieces, unsigned bits, jb_entry *scratch,
+                        jb_index *index) {
+    for (size_t piece = 0; piece < pieces; piece++) {
+        jb_entry *entries = index->entries + starts[piece];
+        size_t size = starts[piece + 1] - starts[piece];
+        memcpy(scratch, entries, size * sizeof *entries);
+        jb_unsorted copy = {&(jb_stretch){scratch, size}, 1, scratch};
+        sort_piece(&copy, size, index->shared_bits + bits, index, entries);
+    }
+}
+
 static void sort(const jb_unsorted *in, jb_index *index) {
     size_t count = index->count, pieces = 2 * count / index->cache_entries;
     jb_entry *entries = index->entries;
@@ -206,16 +234,10 @@ static void sort(const jb_unsorted *in, jb_index *index) {
     if (pieces < 8) {
         index->has_slots = sort_piece(in, count, index->shared_bits, index, entries);
     } else {
-        unsigned bits = (unsigned)jb_clamp(jb_bits_for(pieces), FEWEST_PIECE_BITS, MOST_PIECE_BITS);
-        uint32_t starts[(1 << MOST_PIECE_BITS) + 1];
+        unsigned bits = jb_piece_bits(pieces);
+        uint32_t starts[JB_MOST_PIECES + 1];
         distribute(in, digit_below(index->shared_bits, bits), starts, entries, true);
-        for (size_t piece = 0; piece < (size_t)1 << bits; piece++) {
-            size_t size = starts[piece + 1] - starts[piece];
-            memcpy(in->scratch, entries + starts[piece], size * sizeof *entries);
-            jb_unsorted copy = {&(jb_stretch){in->scratch, size}, 1, in->scratch};
-            sort_piece(&copy, size, index->shared_bits + bits, index, entries + starts[piece]);
-        }
+        sort_pieces(starts, (size_t)1 << bits, bits, in->scratch, index);
     }
-    for (size_t i = 0; i < JB_SENTINEL_ENTRIES; i++)
-        entries[count + i] = (jb_entry){UINT64_MAX, 0};
+    jb_place_sentinels(index);
 }
