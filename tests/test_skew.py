@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import record, run
+from harness import record, run, simulated_record
 from oracle import JOIN_TYPES, join_arrays, result_of, write_tables
 
 ZIPF = "--fact-rows 400000 --dim-rows 100000 --zipf 1.25"
@@ -21,6 +21,24 @@ def test_zipf_keys_are_balanced_at_eight_ranks(generated, plan):
     on, off = record(*join, ranks=8), record(*join, "--skew", "off", ranks=8)
     assert on["result"] == off["result"] == tables.expected()
     assert imbalance(on) < 1.15 and imbalance(off) > 1.5
+
+
+@pytest.mark.parametrize(("plan", "zipf"), [("sort_merge", 1.0), ("shuffle_hash", 1.25)])
+def test_zipf_keys_are_balanced_on_many_simulated_ranks(generated, plan, zipf):
+    """72 is no power of two, and most hot keys are missing from any one rank's sample."""
+    options = f"--fact-rows 300000 --dim-rows 65536 --zipf {zipf}"
+    join = ("run", *options.split(), "--strategy", plan, "--repeat", 0)
+    done = simulated_record(*join, nodes=9, ranks_per_node=8)
+    assert done["result"] == generated(options).expected()
+    assert imbalance(done) < 1.25
+    keys, counts = np.unique(generated(options).columns("fact")["key"], return_counts=True)
+    named = [int(key["key"]) for key in done["skew"]["hot_keys"]]
+    assert named[:3] == keys[np.argsort(-counts)[:3]].tolist()
+
+
+def test_uniform_keys_are_not_hot_on_many_simulated_ranks():
+    join = ("run", "--fact-rows", 300000, "--dim-rows", 2048, "--hint", "merge", "--repeat", 0)
+    assert simulated_record(*join, nodes=8, ranks_per_node=8)["skew"]["hot_key_count"] == 0
 
 
 def test_the_hottest_key_is_named_at_two_ranks(generated):

@@ -1,19 +1,23 @@
 /* Decides which keys are hot, from counts in samples. Pure, like the planner.
  *
- * A key is hot if it would be a large part of one rank's load, or is far more frequent than the
- * typical key. Neither test compares ranks with each other, so both work at two ranks. The side
- * that has more rows of a hot key keeps them. */
+ * A key is *heavy* if it would be a large part of one rank's load. A side that has one is skewed,
+ * and there lighter keys are hot too: among many ranks, some would get several of them. An
+ * *outlier* is far more frequent than the typical key. No test compares ranks with each other, so
+ * all work at two ranks. The side that has more rows of a hot key keeps them.
+ *
+ * With many ranks even a heavy key is missing from most samples, so a poll nominates keys: every
+ * rank votes with a few rows of its samples, and plan/tally.h adds the votes up. The nominees are
+ * then counted in the whole samples, and elected. */
 #pragma once
 
-#include "table/schema.h"
+#include "plan/tally.h"
 
-enum { JB_MOST_HOT_KEYS = 1024 };
+enum { JB_MOST_OUTLIERS = 1024 }; /* that a rank puts forward from one side */
 
 /* The hits in one rank's sample from which a key is an outlier, given those of the median key. */
 uint64_t jb_outlier_hits(uint64_t median_hits);
-/* Those from which it could overload a rank. Either gets it nominated. */
-uint64_t jb_heavy_hits(uint64_t sampled, uint64_t ranks);
-/* How many keys each rank may nominate. */
+size_t jb_most_hot_keys(uint64_t ranks);
+/* How many keys each teller may nominate. */
 size_t jb_most_nominations(uint64_t ranks);
 
 /* Counts over all ranks. */
@@ -23,10 +27,29 @@ typedef struct {
 } jb_electorate;
 
 typedef struct {
-    bool is_hot;
+    uint64_t strides[JB_SIDES]; /* one in so many sampled rows votes */
+    uint64_t quorums[JB_SIDES]; /* the votes that nominate a key */
+    uint64_t outlier_quorum;
+    size_t room; /* for ballots on a rank */
+} jb_poll;
+
+/* The first poll is small, and finds heavy keys. Only a side that `seems_skewed` after it is polled
+ * for lighter ones. */
+jb_poll jb_plan_poll(const jb_electorate *electorate, const bool seems_skewed[JB_SIDES]);
+bool jb_is_nominated(const jb_poll *poll, const jb_ballot *total);
+
+/* A nominee's counts in all ranks' samples. */
+typedef struct {
+    uint64_t hits[JB_SIDES];
+    uint64_t outlier_in; /* so many samples */
+} jb_key_counts;
+
+typedef struct {
+    uint64_t code;
     jb_side side;       /* that keeps its rows */
     double share, rows; /* of that side */
-} jb_vote;
+} jb_hot_key;
 
-/* `hits` counts a nominee in all ranks' samples of each side. */
-jb_vote jb_vote_on(const jb_electorate *electorate, const uint64_t hits[JB_SIDES], bool is_outlier);
+/* Fills `elected`, which has room for `count`, hottest first. Returns how many keys are hot. */
+size_t jb_elect(const jb_electorate *electorate, const uint64_t *codes, const jb_key_counts *counts,
+                size_t count, jb_hot_key *elected);

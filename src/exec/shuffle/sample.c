@@ -1,6 +1,7 @@
 #include "exec/shuffle/sample.h"
 
 #include "base/numbers.h"
+#include "plan/election.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,6 +21,27 @@ uint64_t jb_sample_size(const jb_relation *input, bool is_closer) {
                     : is_closer                   ? MOST_CLOSER_SAMPLES
                                                   : MOST_SAMPLES;
     return jb_clamp(input->rows / ROWS_PER_SAMPLE, FEWEST_SAMPLES, most);
+}
+
+static size_t median_run(const jb_sample *sample) {
+    size_t runs_of[64] = {0}, runs = 0, length = 0;
+    for (size_t at = 0; at < sample->block.count; at += length, runs++) {
+        length = jb_sample_run(sample, at);
+        runs_of[jb_min(length, JB_COUNT_OF(runs_of) - 1)]++;
+    }
+    size_t median = 1;
+    for (size_t shorter = runs_of[1]; 2 * shorter < runs; shorter += runs_of[median])
+        median++;
+    return median + 1 == JB_COUNT_OF(runs_of) ? sample->block.count : median;
+}
+
+static void count_outliers(jb_sample *sample) {
+    bool is_unique = sample->block.index.unique;
+    sample->outlier_hits = jb_outlier_hits(is_unique ? 1 : median_run(sample));
+    for (size_t at = 0, length = 0; !is_unique && at < sample->block.count; at += length) {
+        length = jb_sample_run(sample, at);
+        sample->outliers += length >= sample->outlier_hits;
+    }
 }
 
 jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *arena,
@@ -45,6 +67,7 @@ jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *are
                 (jb_entry){rows.key_words[0][row], first};
     }
     jb_block_sort(run->session->tuning.kernels, 0, MOST_CLOSER_SAMPLES, &sample->block);
+    count_outliers(sample);
     return JB_OK;
 }
 

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "exec/run.h"
+#include "join/code_set.h"
 
-/* The codes that are hot on one side. Each has one possible slot, so a test is one load. */
+/* The codes that are hot on one side. */
 typedef struct {
     size_t count;
     double share; /* of that side's rows */
-    uint64_t *slots;
-    unsigned shift;
+    jb_code_set codes;
 } jb_hot_set;
 
 /* Collective, and agrees on the status of `arena` too. Also fills the step's `hot_keys`. */

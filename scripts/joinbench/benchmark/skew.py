@@ -1,0 +1,59 @@
+"""Whether hot keys are caught on many simulated ranks, and what looking for them costs."""
+
+import json
+import sys
+
+from .bench import Bench, BenchmarkError, Record, at_most, best, heading, row
+from .speed import MERGE, MI, SHUFFLE
+
+RANKS_PER_NODE = 16
+SKEWED_NODES, UNIFORM_NODES = 64, 32
+# Zipf's exponent, fact rows, dim rows and the strategy.
+SKEWED_JOINS = [
+    (1.0, 4 * MI, 65536, SHUFFLE),
+    (1.0, 16 * MI, MI, MERGE),
+    (1.25, 4 * MI, MI, SHUFFLE),
+    (1.25, 16 * MI, 65536, MERGE),
+]
+
+
+def simulate(bench: Bench, nodes: int, fact_rows: int, dim_rows: int, *options: object) -> Record:
+    """A trial has fewer nodes, with as many rows on each."""
+    words = [sys.executable, bench.program.with_name("joinbench-simulate"), "--compute", "off"]
+    cluster = ["--nodes", bench.rows(nodes), "--ranks-per-node", RANKS_PER_NODE]
+    tables = ["--fact-rows", bench.rows(fact_rows), "--dim-rows", bench.rows(dim_rows)]
+    text = bench.call([*words, *cluster, "run", *tables, *options, "--repeat", 0, "--json", "-"])
+    return dict(json.loads(text))
+
+
+def balance(bench: Bench) -> None:
+    for zipf, fact_rows, dim_rows, strategy in SKEWED_JOINS:
+        options = ("--zipf", zipf, "--strategy", strategy)
+        done = simulate(bench, SKEWED_NODES, fact_rows, dim_rows, *options)
+        rows = [done["tables"][side]["rows"] for side in ("fact", "dim")]
+        if done["result"]["rows"] != rows[0]:
+            raise BenchmarkError(f"{strategy} gave {done['result']['rows']} rows, not {rows[0]}")
+        row(
+            f"zipf {zipf}, {rows[0]:,} x {rows[1]:,}, {strategy} at {done['ranks']:,} ranks: "
+            "largest `rows_probed` / mean",
+            f"{done['skew']['hot_key_count']:,} hot keys",
+            at_most(done["skew"]["imbalance"], 1.25),
+        )
+
+
+def search_cost(bench: Bench) -> None:
+    on, off = (
+        simulate(bench, UNIFORM_NODES, 4 * MI, MI, "--strategy", SHUFFLE, "--skew", setting)
+        for setting in ("on", "off")
+    )
+    row(
+        f"uniform keys at {on['ranks']:,} ranks: communication time with `--skew on` / `off`",
+        f"{1e3 * best(on):.3f} ms and {1e3 * best(off):.3f} ms",
+        f"{best(on) / best(off):.2f}",
+    )
+
+
+def skew(bench: Bench) -> None:
+    heading("Skew on simulated ranks", "What", "Simulated", "Figure (target)")
+    balance(bench)
+    search_cost(bench)
