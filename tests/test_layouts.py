@@ -1,12 +1,13 @@
 """Tables as h5py, pandas, PyTables, netCDF, MATLAB and Vaex save them: read right, or refused."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from harness import read_table, record, refusal, run
+from harness import JOINBENCH, read_table, record, refusal, run
 
 KEYS = [0, 1, 2]
 TEXT = h5py.string_dtype()
@@ -391,3 +392,58 @@ def test_damaged_chunk_is_one_error_and_leaves_no_output():
     assert "'key'" in message
     assert "HDF5-DIAG" not in message
     assert sorted(os.listdir()) == ["keys.h5", "t.h5"]
+
+
+def save_kind(kind):
+    """A table of 12 columns, in table.h5 and perhaps part.h5."""
+    columns = {name: np.arange(60) for name in ["key", *"abcdefghijk"]}
+    save("part.h5", **columns)
+    with h5py.File("table.h5", "w") as file:
+        for name, values in columns.items():
+            if kind == "virtual":
+                layout = h5py.VirtualLayout((60,), values.dtype)
+                layout[:] = h5py.VirtualSource("part.h5", name, (60,))
+                file.create_virtual_dataset(name, layout)
+            elif kind == "linked":
+                file[name] = h5py.ExternalLink("part.h5", name)
+            else:
+                file.create_dataset(name, data=values, compression="gzip").attrs["units"] = "m"
+
+
+@pytest.mark.parametrize("kind", ["compressed", "virtual", "linked"])
+def test_rank_0_alone_reads_the_metadata(kind):
+    save_kind(kind)
+    counter = JOINBENCH.parent / "tests" / "libcount_reads.so"
+
+    def reads_by_rank(ranks):
+        log = Path(f"reads-{ranks}")
+        wrapper = ("env", f"LD_PRELOAD={counter}", f"COUNT_READS={log}")
+        run("explain", "table.h5", "keys.h5", "--on", "key", ranks=ranks, wrapper=wrapper)
+        return Counter(log.read_text().split())
+
+    two, five = reads_by_rank(2), reads_by_rank(5)
+    assert two == five and list(five) == ["0"] and five["0"] > 12
+    assert carried("table.h5", ranks=3)["k"] == list(range(60))
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"key": [7, 1, 2]}, None),
+        ({"key": [0, 1]}, "the ranks see different tables"),
+        ({"other": KEYS}, "no column 'key'"),
+        (None, "cannot open table.h5"),
+    ],
+)
+def test_a_rank_that_sees_another_file_reads_it_for_itself(columns, message):
+    for rank in "01":
+        os.mkdir(rank)
+    save("0/table.h5", key=KEYS)
+    if columns:
+        save("1/table.h5", **columns)
+    wrapper = ("sh", "-c", 'cd "$OMPI_COMM_WORLD_RANK" && exec "$@"', "sh")
+    join = ("run", "table.h5", "../keys.h5", "--on", "key")
+    if message:
+        assert message in refusal(*join, ranks=2, wrapper=wrapper)
+    else:
+        assert record(*join, ranks=2, wrapper=wrapper)["result"]["rows"] == 3

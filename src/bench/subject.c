@@ -14,7 +14,7 @@ static jb_status open_sources(jb_subject *subject) {
         else
             subject->sources[side] = jb_generated_source(&settings->data, side);
     }
-    JB_TRY(jb_choose_columns(&settings->request, subject->sources));
+    JB_TRY(jb_choose_columns(subject->session->comm, &settings->request, subject->sources));
     return jb_bind_sources(&settings->request, subject->sources, &subject->join);
 }
 

@@ -12,7 +12,7 @@ static jb_status analyze(jb_session *session, const jb_options *options, json_t 
     JB_TRY(jb_require(options->table, "the TABLE to analyze"));
     jb_source *table = NULL;
     char *saved_as = NULL;
-    jb_status status = jb_agree(comm, jb_open_table(session, options->table, NULL, &table));
+    jb_status status = jb_open_table(session, options->table, NULL, &table);
     if (status == JB_OK)
         status = jb_check_outputs(comm, options, table->files);
     if (status == JB_OK)

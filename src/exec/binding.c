@@ -15,8 +15,10 @@ static jb_status check_sides_of_terms(const jb_condition *on, const jb_source *l
     return JB_OK;
 }
 
-jb_status jb_choose_columns(const jb_request *request, jb_source *const sources[JB_SIDES]) {
-    jb_status status = check_sides_of_terms(&request->on, sources[JB_LEFT], sources[JB_RIGHT]);
+jb_status jb_choose_columns(const jb_comm *comm, const jb_request *request,
+                            jb_source *const sources[JB_SIDES]) {
+    jb_status status =
+        jb_agree(comm, check_sides_of_terms(&request->on, sources[JB_LEFT], sources[JB_RIGHT]));
     for (jb_side side = JB_LEFT; status == JB_OK && side < JB_SIDES; side++) {
         jb_words names = jb_named_columns(request, side);
         status = sources[side]->does->choose(sources[side], &names,

@@ -4,8 +4,10 @@
 #include "join/join.h"
 #include "source/source.h"
 
-/* Has each source choose the columns that the request needs. Once for a pair of sources. */
-jb_status jb_choose_columns(const jb_request *request, jb_source *const sources[JB_SIDES]);
+/* Collective. Has each source choose the columns that the request needs. Once for a pair of
+ * sources. */
+jb_status jb_choose_columns(const jb_comm *comm, const jb_request *request,
+                            jb_source *const sources[JB_SIDES]);
 
 /* Replaces `*join`, which may be zeroed. Do it again after a source's strings are measured. */
 jb_status jb_bind_sources(const jb_request *request, jb_source *const sources[JB_SIDES],

@@ -53,7 +53,7 @@ void jb_session_start_meter(jb_session *session, uint64_t *sent_to) {
 jb_status jb_open_table(const jb_session *session, const char *table, const char *side,
                         jb_source **source) {
     JB_TRY(jb_require_format(session->format, table));
-    return session->format->open(table, side, source);
+    return session->format->open(session->comm, table, side, source);
 }
 
 jb_machine jb_session_machine(const jb_session *session) {

@@ -40,7 +40,7 @@ jb_session jb_session_part(const jb_session *whole, const jb_comm *part);
 /* Collective. Starts all ranks' meters together. `sent_to` has a count for each rank. */
 void jb_session_start_meter(jb_session *session, uint64_t *sent_to);
 
-/* Opens `FILE` or `FILE:/path`, as `open` in jb_table_format does. */
+/* Collective. Opens `FILE` or `FILE:/path`, as `open` in jb_table_format does. */
 jb_status jb_open_table(const jb_session *session, const char *table, const char *side,
                         jb_source **source);
 

@@ -20,9 +20,9 @@ typedef struct jb_writer jb_writer;
 typedef struct {
     jb_label (*version)(void);
 
-    /* Opens `FILE` or `FILE:/path` and lists its columns. `side` is "fact", "dim" or NULL, for
-     * messages that point to --fact-select or --dim-select. */
-    jb_status (*open)(const char *table, const char *side, jb_source **source);
+    /* Collective. Opens `FILE` or `FILE:/path` and lists its columns. `side` is "fact", "dim" or
+     * NULL, for messages that point to --fact-select or --dim-select. */
+    jb_status (*open)(const jb_comm *comm, const char *table, const char *side, jb_source **source);
 
     /* Collective. Creates a file under a temporary name and reserves its space. Rows are stored in
      * rank order. The schemas must outlive the writer. On failure there is nothing to finish. */

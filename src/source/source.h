@@ -16,8 +16,8 @@ typedef struct jb_source jb_source;
 
 typedef struct {
     bool (*has_column)(const jb_source *source, const char *name);
-    /* Chooses the columns to read, once. They keep the table's order. Each of `names` must exist
-     * and be readable, whatever the choice. */
+    /* Collective. Chooses the columns to read, once. They keep the table's order. Each of `names`
+     * must exist and be readable, whatever the choice. */
     jb_status (*choose)(jb_source *source, const jb_words *names, jb_column_choice choice);
     /* Collective. Finds the longest value of each variable-length string in the first `rows` rows
      * and lays the schema out anew. It comes before the first read. NULL where there are none. */

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "files/path.h"
+#include "source/hdf5/file_driver.h"
 #include "table/schema.h"
 
 #include <limits.h>
@@ -199,7 +200,7 @@ static jb_status inspect_part(hid_t dataset, hid_t creation, size_t mapping, int
     virtual_part part = find_part(dataset, creation, mapping, 0);
     if (!part.found)
         return jb_fail(JB_FAILED, "it is a virtual dataset whose part %s is missing", part.file);
-    hid_t file = H5Fopen(part.found, H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t settings = jb_input_access(), file = H5Fopen(part.found, H5F_ACC_RDONLY, settings);
     hid_t source = file < 0 ? file : H5Dopen2(file, part.dataset, H5P_DEFAULT);
     jb_storage own = {0};
     jb_status status = JB_OK;
@@ -218,6 +219,7 @@ static jb_status inspect_part(hid_t dataset, hid_t creation, size_t mapping, int
     }
     jb_hdf5_close(source);
     jb_hdf5_close(file);
+    jb_hdf5_close(settings);
     free(part.found);
     return status;
 }

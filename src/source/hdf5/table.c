@@ -5,6 +5,7 @@
 #include "comm/collectives.h"
 #include "source/hdf5/file_layout.h"
 #include "source/hdf5/reader.h"
+#include "source/hdf5/shared_reads.h"
 #include "source/hdf5/storage.h"
 #include "source/hdf5/table_name.h"
 #include "source/hdf5/variable_strings.h"
@@ -17,6 +18,7 @@ enum { SMALLEST_CHECKED_CLAIM = 256 * 1024 * 1024, BEST_COMPRESSION = 16 * 1024 
 
 typedef struct {
     jb_source source;
+    const jb_comm *comm;
     char *file_name, *path;
     char *name;   /* for messages */
     char *option; /* that selects this table's columns; or NULL */
@@ -214,8 +216,16 @@ static bool is_slow_to_read(const table_file *file) {
     return is_slow;
 }
 
-static jb_status choose(jb_source *source, const jb_words *names, jb_column_choice choice) {
-    table_file *file = (table_file *)source;
+typedef struct {
+    table_file *file;
+    const jb_words *names;
+    jb_column_choice choice;
+} selection;
+
+static jb_status inspect_selection(void *self) {
+    table_file *file = ((selection *)self)->file;
+    const jb_words *names = ((selection *)self)->names;
+    jb_column_choice choice = ((selection *)self)->choice;
     for (size_t i = 0; names && i < names->count; i++)
         JB_TRY(check_exists(file, names->items[i]));
     file->chosen = jb_new(file->listing.count, sizeof(const jb_stored_column *));
@@ -230,16 +240,20 @@ static jb_status choose(jb_source *source, const jb_words *names, jb_column_choi
     }
     if (status == JB_OK)
         status = check_row_bytes(file);
-    if (status == JB_OK)
-        status = check_not_hollow(file);
     if (status == JB_OK && skipped.count) {
         char *list = list_words(&skipped);
         jb_notice("skipping in %s: %s", file->name, list);
         free(list);
     }
     jb_words_free(&skipped);
-    source->is_slow_to_read = is_slow_to_read(file);
+    file->source.is_slow_to_read = is_slow_to_read(file);
     return status;
+}
+
+static jb_status choose(jb_source *source, const jb_words *names, jb_column_choice choice) {
+    table_file *file = (table_file *)source;
+    JB_TRY(jb_walk_together(file->comm, inspect_selection, &(selection){file, names, choice}));
+    return jb_agree(file->comm, file->comm->rank == 0 ? check_not_hollow(file) : JB_OK);
 }
 
 static jb_status measure(jb_source *source, const jb_comm *comm, uint64_t rows) {
@@ -278,24 +292,28 @@ static jb_status read_rows(jb_source *source, uint64_t first, jb_batch *batch) {
     return JB_OK;
 }
 
-jb_status jb_open_hdf5_table(const char *table, const char *side, jb_source **source) {
+static jb_status open_and_list(void *self) {
+    table_file *file = self;
+    jb_split_table_name(file->name, &file->file_name, &file->path);
+    file->source.file_name = file->file_name;
+    file->source.path = file->path;
+    jb_words_add(&file->listing.file.files, file->file_name, strlen(file->file_name));
+    JB_TRY(jb_open_input(file->file_name, &file->listing.file.handle));
+    JB_TRY(list_columns(file));
+    return count_rows(file);
+}
+
+jb_status jb_open_hdf5_table(const jb_comm *comm, const char *table, const char *side,
+                             jb_source **source) {
     static const jb_source_functions functions = {has_column, choose, measure, read_rows,
                                                   close_table};
     table_file *self = jb_new(1, sizeof *self);
-    jb_split_table_name(table, &self->file_name, &self->path);
+    self->comm = comm;
     self->name = jb_format("%s", table);
     self->option = side ? jb_format("--%s-select", side) : NULL;
-    self->source = (jb_source){.does = &functions,
-                               .name = self->name,
-                               .file_name = self->file_name,
-                               .path = self->path,
-                               .files = &self->listing.file.files};
-    jb_words_add(&self->listing.file.files, self->file_name, strlen(self->file_name));
-    jb_status status = jb_open_input(self->file_name, &self->listing.file.handle);
-    if (status == JB_OK)
-        status = list_columns(self);
-    if (status == JB_OK)
-        status = count_rows(self);
+    self->source =
+        (jb_source){.does = &functions, .name = self->name, .files = &self->listing.file.files};
+    jb_status status = jb_walk_together(comm, open_and_list, self);
     if (status != JB_OK)
         close_table(&self->source);
     *source = status == JB_OK ? &self->source : NULL;

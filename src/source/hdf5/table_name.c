@@ -1,6 +1,7 @@
 #include "source/hdf5/table_name.h"
 
 #include "base/memory.h"
+#include "source/hdf5/file_driver.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -43,8 +44,7 @@ void jb_split_table_name(const char *table, char **file_name, char **path) {
 }
 
 static hid_t access_settings(void) {
-    hid_t settings = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_sieve_buf_size(settings, 0); /* a buffer for each dataset, of no use to long reads */
+    hid_t settings = jb_input_access();
     H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     H5Pget_mdc_config(settings, &cache);
     cache.max_size = cache.initial_size = METADATA_CACHE_BYTES;
