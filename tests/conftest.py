@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import pytest
-from harness import run
+from harness import MPIEXEC, ROOT, execute, run
 from oracle import join_arrays, read_arrays, result_of
 
 
@@ -37,3 +37,18 @@ def generated(tmp_path_factory):
         return Generated(str(path))
 
     return generate
+
+
+@pytest.fixture(scope="session")
+def open_mpi():
+    version = execute([MPIEXEC[0], "--version"], check=False).stdout
+    if "Open MPI" not in version and "OpenRTE" not in version:
+        pytest.skip("needs Open MPI")
+
+
+@pytest.fixture(scope="session")
+def two_hosts(open_mpi):
+    done = execute([ROOT / "scripts" / "two-hosts", "true"], check=False)
+    if "is missing; install" in done.stderr or "cannot make network namespaces" in done.stderr:
+        pytest.skip(done.stderr.strip())
+    assert done.returncode == 0, done.stderr

@@ -12,24 +12,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import JOINBENCH, MPIEXEC, ROOT, command, environment, execute, read_table, run
+from harness import JOINBENCH, ROOT, command, environment, execute, read_table, run
 
 TWO_HOSTS = ROOT / "scripts" / "two-hosts"
-
-
-@pytest.fixture(scope="module")
-def open_mpi():
-    version = execute([MPIEXEC[0], "--version"], check=False).stdout
-    if "Open MPI" not in version and "OpenRTE" not in version:
-        pytest.skip("needs Open MPI")
-
-
-@pytest.fixture(scope="module")
-def two_hosts(open_mpi):
-    done = execute([TWO_HOSTS, "true"], check=False)
-    if "is missing; install" in done.stderr or "cannot make network namespaces" in done.stderr:
-        pytest.skip(done.stderr.strip())
-    assert done.returncode == 0, done.stderr
 
 
 @pytest.fixture(scope="module")

@@ -35,8 +35,9 @@ enum {
     SLOT_DEVIATIONS = 6,
     SPARE_SLOT_ROWS = 8,
     SHORTEST_ROUND = 256 * JB_KIB,
-    /* What starting a message costs, in bytes that a relay could pass on meanwhile. */
-    MESSAGE_WORTH = 16 * JB_KIB,
+    /* What a message and its header cost, in bytes that a relay could pass on for the same time.
+     * It is where the two exchanges cross in scripts/benchmark exchange. */
+    MESSAGE_WORTH = 192 * JB_KIB,
 };
 
 /* Chunks must stay close to the L2 cache, and fill many times over to be worth their leftovers. */

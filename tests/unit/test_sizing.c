@@ -56,9 +56,22 @@ TEST(partitions_follow_a_ranks_rows_and_not_the_rank_count) {
     }
 }
 
+TEST(messages_stay_long_and_buffers_bounded_on_many_nodes) {
+    for (uint64_t ranks = 1024; ranks <= 16384; ranks *= 2) {
+        jb_machine machine = machine_of(ranks);
+        jb_shuffle_shape shape = shape_of(ranks, 64 * JB_MIB, 2);
+        jb_shuffle_sizes sizes = jb_size_shuffle(&machine, &shape, 2 * JB_GIB);
+        assert_int_equal(sizes.exchange, JB_EXCHANGE_NODE);
+        assert_true(sizes.overlaps);
+        assert_true(sizes.slot_bytes * machine.fullest_node >= 256 * JB_KIB);
+        assert_true(5 * sizes.slot_bytes * ranks <= JB_GIB / 2);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shuffle_fits_its_room_at_any_rank_count),
+        cmocka_unit_test(messages_stay_long_and_buffers_bounded_on_many_nodes),
         cmocka_unit_test(partitions_follow_a_ranks_rows_and_not_the_rank_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
