@@ -1,15 +1,22 @@
 """Broadcasts: their collectives, their way through nodes, and the table that a node shares."""
 
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
-from harness import JOINBENCH, record, refusal, simulated_record
+from harness import JOINBENCH, execute, record, refusal, simulated_record
 from oracle import JOIN_TYPES
+from test_bytes import CONTROL_BYTES, COUNTER
+from test_hosts import TWO_HOSTS, open_mpi, two_hosts  # noqa: F401
 
-COUNTER = JOINBENCH.parent / "tests" / "libcount_bytes.so"
 SMALL = "--fact-rows 3000 --dim-rows 600 --match-rate 0.7 --dim-duplicates 2"
 LARGE = "--fact-rows 20000 --dim-rows 300000 --dim-columns 3"
 BROADCAST = ("--strategy", "broadcast_hash:dim")
+BY_NODE = {
+    "OMPI_MCA_rmaps_base_mapping_policy": "node",
+    "PRTE_MCA_rmaps_default_mapping_policy": "node:oversubscribe",
+}
 SHARED = (*BROADCAST, "--broadcast-scope", "node")
 
 
@@ -67,6 +74,29 @@ def test_a_table_reaches_uneven_nodes(generated, options, scope):
     copies = sum(sizes) if scope == "rank" else len(sizes)
     assert moved["broadcast"] == moved["received"] == (copies - 1) * table
     assert moved["broadcast"] < moved["transferred"] < (copies + 1) * table
+
+
+@pytest.mark.parametrize("scope", ["rank", "node"])
+def test_a_nodes_ranks_need_not_be_consecutive(two_hosts, generated, tmp_path, scope):  # noqa: F811
+    tables, counts = generated(SMALL), tmp_path / "counts"
+    words = [
+        *(
+            TWO_HOSTS,
+            "--ranks-per-host",
+            2,
+            "env",
+            f"LD_PRELOAD={COUNTER}",
+            f"COUNT_BYTES={counts}",
+        ),
+        *(JOINBENCH, "run", *tables.join, *BROADCAST, "--broadcast-scope", scope),
+        *("--how", "full", "--repeat", 0, "--json", "-"),
+    ]
+    done = json.loads(execute(words, BY_NODE).stdout)
+    hosts = [rank["host"] for rank in done["per_rank"]]
+    assert hosts[0] == hosts[2] != hosts[1]
+    assert done["result"] == tables.expected("full")
+    given = sum(np.loadtxt(f"{counts}.{rank}", int).sum() for rank in range(4))
+    assert 0 <= given - done["bytes"]["transferred"] < CONTROL_BYTES
 
 
 @pytest.mark.parametrize("limited", ["true", '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ]'])

@@ -61,3 +61,17 @@ def test_predictions_are_within_five_percent(generated):
         for kind in ("broadcast", "shuffle_fact", "shuffle_dim"):
             expected = predicted[one["plan"]["strategy"]]["bytes"][kind]
             assert one["bytes"][kind] == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.skipif(not COUNTER.exists(), reason="the PMPI counter was not built")
+def test_a_gathered_broadcast_counts_every_hop(generated, tmp_path):
+    counts = tmp_path / "counts"
+    moved = record(
+        *("run", *generated(TABLES).join, "--strategy", "broadcast_hash", "--repeat", 0),
+        ranks=9,
+        wrapper=("env", f"LD_PRELOAD={COUNTER}", f"COUNT_BYTES={counts}"),
+        env={"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"},
+    )["bytes"]
+    given = sum(np.loadtxt(f"{counts}.{rank}", int).sum() for rank in range(9))
+    assert 0 <= given - moved["transferred"] < 2 * CONTROL_BYTES
+    assert moved["transferred"] > moved["broadcast"] == 8 * 20000 * 16

@@ -1,0 +1,31 @@
+"""How a broadcast join's communication grows with the nodes, in the simulator."""
+
+import json
+import sys
+
+from .bench import Bench, at_most, best, heading, row
+from .speed import MI
+
+FEW_NODES, MANY_NODES, RANKS_PER_NODE = 4, 64, 16
+
+
+def simulated_milliseconds(bench: Bench, nodes: int) -> float:
+    words = [
+        *(sys.executable, bench.program.with_name("joinbench-simulate"), "--compute", "off"),
+        *("--nodes", nodes, "--ranks-per-node", RANKS_PER_NODE),
+        *("--network-bandwidth", "100gbit", "--network-latency", "1us"),
+        *("run", "--fact-rows", bench.rows(4 * MI), "--dim-size", "256KiB"),
+        *("--strategy", "broadcast_hash:dim", "--repeat", 1, "--json", "-"),
+    ]
+    return 1000 * best(json.loads(bench.call(words)))
+
+
+def broadcast(bench: Bench) -> None:
+    counts = (FEW_NODES, MANY_NODES)
+    heading(
+        "A broadcast of 256 KiB, simulated, in milliseconds of communication",
+        *(f"{nodes} x {RANKS_PER_NODE} ranks" for nodes in counts),
+        "Ratio",
+    )
+    few, many = (simulated_milliseconds(bench, nodes) for nodes in counts)
+    row(few, many, at_most(many / few, 3.5))
