@@ -8,7 +8,7 @@ import pytest
 from harness import JOINBENCH, execute, record, refusal, simulated_record
 from oracle import JOIN_TYPES
 from test_bytes import CONTROL_BYTES, COUNTER
-from test_hosts import TWO_HOSTS, open_mpi, two_hosts  # noqa: F401
+from test_hosts import TWO_HOSTS
 
 SMALL = "--fact-rows 3000 --dim-rows 600 --match-rate 0.7 --dim-duplicates 2"
 LARGE = "--fact-rows 20000 --dim-rows 300000 --dim-columns 3"
@@ -77,7 +77,7 @@ def test_a_table_reaches_uneven_nodes(generated, options, scope):
 
 
 @pytest.mark.parametrize("scope", ["rank", "node"])
-def test_a_nodes_ranks_need_not_be_consecutive(two_hosts, generated, tmp_path, scope):  # noqa: F811
+def test_a_nodes_ranks_need_not_be_consecutive(two_hosts, generated, tmp_path, scope):
     tables, counts = generated(SMALL), tmp_path / "counts"
     words = [
         *(
