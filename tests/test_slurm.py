@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import JOINBENCH, MPIEXEC, ROOT, execute, read_table, run
+from harness import JOINBENCH, MPIEXEC, ROOT, environment, execute, read_table, run
 
 pytestmark = pytest.mark.slurm
 
@@ -21,13 +21,23 @@ SMALL = ["--dim-sizes", "16KiB,64KiB", "--threshold", "32KiB", "--repeat", 1, "-
 AWKWARD_NAME = """it's a "name" $HOME 100%j"""
 
 
+def clean_environment(extra=None):
+    """An `env` command that passes on only what the programs need."""
+    needed = re.compile(r"PATH|HOME|LD_LIBRARY_PATH|\w+SAN_OPTIONS|(OMPI|PRTE|HWLOC)_\w+")
+    kept = {name: value for name, value in environment().items() if needed.fullmatch(name)}
+    return ["env", "-i", *(f"{name}={value}" for name, value in (kept | (extra or {})).items())]
+
+
 class Cluster:
-    def __init__(self, process, folder):
-        self.enter = ["nsenter", "--target", process.pid, "--net", "--uts"]
-        self.environment = {"SLURM_CONF": folder / "slurm.conf", "TMPDIR": folder, "JOINBENCH": ""}
+    def __init__(self, pid, folder):
+        guard = [ROOT / "tests/support/if-private", os.readlink("/proc/self/ns/net")]
+        self.enter = ["nsenter", "--target", pid, "--net", "--uts", *guard]
+        self.environment = {"SLURM_CONF": folder / "slurm.conf", "TMPDIR": folder}
 
     def call(self, *words, env=None, **options):
-        return execute([*self.enter, *words], {**self.environment, **(env or {})}, **options)
+        return execute(
+            [*self.enter, *clean_environment(self.environment | (env or {})), *words], **options
+        )
 
     def queue(self, *words, **options):
         return self.call("sbatch", "--parsable", *words, **options).stdout.strip()
@@ -66,9 +76,10 @@ def private_slurm(cpus_per_node, task_plugin):
     # Not under tmp_path, whose length would overflow the names of Slurm's sockets.
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         words = [ROOT / "tests/support/private-slurm", folder, str(cpus_per_node), task_plugin]
+        words = [*clean_environment(), *words]
         with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             assert process.stdout.readline() == b"ready\n"
-            yield Cluster(process, Path(folder))
+            yield Cluster(process.pid, Path(folder))
 
 
 def usable_cores():
@@ -262,3 +273,30 @@ def test_binding_without_a_task_plugin(cluster_without_binding, checkout, launch
     machine = records(checkout / "results/threshold")[0]["machine"]
     assert machine["bound"] == (not crowded)
     assert len(set(machine["binding"])) == (1 if crowded else ranks)
+
+
+@pytest.mark.parametrize(
+    ("option", "launcher"), [("--hint=nomultithread", SRUN), ("--threads-per-core=1", MPIRUN)]
+)
+def test_asking_for_one_thread_a_core_still_fills_the_nodes(cluster, checkout, option, launcher):
+    cluster.finish(
+        *["--nodes=2", option, "slurm/join.sbatch", "--fact-rows", 100, "--json", "r"],
+        env={"JOINBENCH_LAUNCHER": launcher},
+        cwd=checkout,
+    )
+    assert json.loads((checkout / "r").read_text())["ranks"] == 4
+
+
+def test_an_outer_jobs_cpus_per_task_do_not_leak(cluster, checkout):
+    leaked = {"SRUN_CPUS_PER_TASK": 2, "SLURM_CPUS_PER_TASK": 2, "SLURM_TRES_PER_TASK": "cpu:2"}
+    cluster.finish("slurm/join.sbatch", "--fact-rows", 100, "--json", "r", env=leaked, cwd=checkout)
+    record = json.loads((checkout / "r").read_text())
+    assert (record["ranks"], record["machine"]["bound"]) == (2, True)
+
+
+def test_joinbench_works_alone_in_a_step_without_mpi(cluster):
+    shell = ["srun", "--mpi=none", "bash", "-c", '"$0" run --fact-rows 100 --json - && true']
+    record = json.loads(cluster.call(*shell, JOINBENCH).stdout)
+    assert (record["ranks"], record["result"]["rows"]) == (1, 100)
+    many = cluster.call("srun", "--mpi=none", "--ntasks=2", JOINBENCH, "topology", check=False)
+    assert many.returncode != 0 and "use srun --mpi=pmix" in many.stderr

@@ -29,6 +29,17 @@ require_counts() {
     [[ ${2-} =~ ^[1-9][0-9]*(,[1-9][0-9]*)*$ ]] || refuse "$1 takes a list such as 1,2,4"
 }
 
+load_modules() {
+    local modules
+    read -ra modules <<<"$JOINBENCH_MODULES"
+    ((${#modules[@]})) || return 0
+    set +eu # Profiles and the module function are not written for strict mode.
+    # shellcheck source=/dev/null
+    type module &>/dev/null || source /etc/profile
+    module load "${modules[@]}" || fail "cannot load the modules $JOINBENCH_MODULES"
+    set -eu
+}
+
 # find_program NAME FOLDER_IN_A_CHECKOUT
 find_program() {
     local path=$joinbench_home/../../bin/$1

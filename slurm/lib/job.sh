@@ -9,17 +9,6 @@ source "$joinbench_home/slurm/site.sh"
 # After sbatch --export=NONE, the ranks would otherwise start without the modules.
 export SLURM_EXPORT_ENV=ALL
 
-load_modules() {
-    local modules
-    read -ra modules <<<"$JOINBENCH_MODULES"
-    ((${#modules[@]})) || return 0
-    set +eu # Profiles and the module function are not written for strict mode.
-    # shellcheck source=/dev/null
-    type module &>/dev/null || source /etc/profile
-    module load "${modules[@]}" || fail "cannot load the modules $JOINBENCH_MODULES"
-    set -eu
-}
-
 # Turns Slurm's notation, such as 4(x3),2, into a line per node, the least first.
 counts_in_order() {
     tr , '\n' <<<"$1" | awk -F '[(x)]+' '{ do print $1; while (--$2 > 0) }' | sort -n
@@ -35,7 +24,20 @@ forget_outer_job() {
     [[ $job == *MinMemoryNode=[1-9]* ]] || unset SLURM_MEM_PER_NODE
     [[ $job == *MinMemoryCPU=[1-9]* ]] || unset SLURM_MEM_PER_CPU
     [[ $job == *MemPerTres=* ]] || unset SLURM_MEM_PER_GPU
+    [[ $job == *TresPerTask=* ]] || unset SLURM_TRES_PER_TASK
+    [[ $job =~ CPUs/Task=([0-9]+) && ${BASH_REMATCH[1]} -gt 1 ]] || unset SLURM_CPUS_PER_TASK
+    [[ ${SRUN_CPUS_PER_TASK-} == "${SLURM_CPUS_PER_TASK-}" ]] || unset SRUN_CPUS_PER_TASK
     unset "${!SLURM_CPU_BIND@}"
+    forget_implied_task_count "$job"
+}
+
+# With --hint=nomultithread or --threads-per-core, Slurm makes up a count of one task a node.
+forget_implied_task_count() {
+    [[ $1 =~ ReqB:S:C:T=[^\ ]*:[1-9] && ${SLURM_NTASKS-} == "$SLURM_JOB_NUM_NODES" ]] || return 0
+    [[ -z ${SLURM_NTASKS_PER_NODE-}${SLURM_CPUS_PER_TASK-} ]] || return 0
+    note "starting a rank on each core; for one a node, ask for --ntasks-per-node=1"
+    unset SLURM_NTASKS SLURM_NPROCS
+    export SLURM_TASKS_PER_NODE=$SLURM_JOB_CPUS_PER_NODE # mpirun counts its slots by this
 }
 
 # Sets `ranks`, `most_per_node` and, where the job named no task count, `ranks_per_node`.
