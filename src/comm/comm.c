@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "comm/collectives.h"
 #include "comm/communicators.h"
+#include "comm/launch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,7 @@ static void open_ranks(MPI_Comm ranks, jb_comm *comm) {
 }
 
 void jb_comm_start(jb_comm *world) {
+    jb_prepare_launch();
     MPI_Init(NULL, NULL);
     open_ranks(MPI_COMM_WORLD, world);
 }

@@ -18,6 +18,25 @@ static uint64_t number_in(const char *variable) {
     return text && jb_parse_count(text, &value) ? value : 0;
 }
 
+void jb_prepare_launch(void) {
+    static const char *const of_a_rank[] = {"PMIX_RANK", "PMI_RANK", "PMI_FD", "PMI_CONTROL_PORT",
+                                            "OMPI_COMM_WORLD_SIZE"};
+    for (size_t i = 0; i < JB_COUNT_OF(of_a_rank); i++)
+        if (getenv(of_a_rank[i]))
+            return;
+    if (number_in("SLURM_STEP_NUM_TASKS") <= 1 || getenv("SLURM_PTY_PORT")) {
+        unsetenv("SLURM_STEP_ID");
+        unsetenv("SLURM_STEPID");
+        unsetenv("SLURM_STEP_NUM_TASKS");
+    } else {
+        /* An MPI that is linked to Slurm's own PMI library starts all the same. Every task says
+         * it, since the first to abort ends the others. */
+        fputs("joinbench: note: this step of srun has no PMI; if MPI fails to start, use srun "
+              "--mpi=pmix, or unset SLURM_STEP_ID and SLURM_STEP_NUM_TASKS to run alone\n",
+              stderr);
+    }
+}
+
 jb_status jb_check_launch(const jb_comm *comm) {
     /* The innermost launcher first: mpirun itself starts its daemons with srun. */
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};

@@ -7,6 +7,10 @@
 /* Resident memory outside the budget: the libraries, their buffers, and bookkeeping. */
 #define JB_MEMORY_OVERHEAD (96 * JB_MIB)
 
+/* Before MPI starts. Open MPI takes any process within a step of srun for one of its ranks, and
+ * aborts if the step has no PMI. This lets one that is alone there start as a job of one rank. */
+void jb_prepare_launch(void);
+
 /* Fails where a launcher of another MPI has started many jobs of one rank each. */
 jb_status jb_check_launch(const jb_comm *comm);
 
