@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static bool is_compared(const jb_subject *subject, jb_strategy strategy) {
+bool jb_is_compared(const jb_subject *subject, jb_strategy strategy) {
     const jb_situation *situation = &subject->step.policy.estimated;
     bool any_named = false;
     for (jb_strategy other = 0; other < JB_STRATEGIES; other++)
@@ -17,9 +17,17 @@ static bool is_compared(const jb_subject *subject, jb_strategy strategy) {
             jb_check_strategy(situation, strategy) == JB_OK);
 }
 
-static json_t *marked_record(const jb_subject *subject, const jb_trial *trial,
-                             const jb_plan *pick) {
-    json_t *record = jb_run_record(subject, trial);
+jb_side jb_compared_side(const jb_plan *pick, const jb_situation *sizes, jb_strategy strategy,
+                         bool in_sweep) {
+    if (in_sweep && jb_broadcasts(strategy))
+        return JB_DIM;
+    return strategy == pick->strategy ? pick->build_side : jb_smaller_side(sizes);
+}
+
+static json_t *marked_record(const jb_subject *subject, const jb_trial *trial, const jb_plan *pick,
+                             bool in_sweep) {
+    json_t *record =
+        in_sweep ? jb_compact_run_record(subject, trial) : jb_run_record(subject, trial);
     if (!record)
         return NULL;
     const jb_plan *plan = &trial->step.initial.plan;
@@ -38,25 +46,23 @@ static json_t *marked_record(const jb_subject *subject, const jb_trial *trial,
     return record;
 }
 
-jb_status jb_compare_strategies(jb_subject *subject, bool broadcasts_dim, json_t **records) {
+jb_status jb_compare_strategies(jb_subject *subject, bool in_sweep, json_t **records) {
     JB_TRY(jb_step_measure(&subject->step));
     const jb_plan *pick = &subject->step.final.plan;
     jb_trial *trials = jb_new(JB_STRATEGIES, sizeof *trials);
     size_t count = 0;
     for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
-        if (!is_compared(subject, strategy))
+        if (!jb_is_compared(subject, strategy))
             continue;
-        jb_side side = strategy == pick->strategy ? pick->build_side
-                                                  : jb_smaller_side(&subject->step.measured);
         jb_trial_open(&subject->step, &trials[count]);
         jb_step_force(&trials[count++].step, strategy,
-                      broadcasts_dim && jb_broadcasts(strategy) ? JB_DIM : side);
+                      jb_compared_side(pick, &subject->step.measured, strategy, in_sweep));
     }
     jb_status status = jb_run_side_by_side(trials, count, subject->settings->repeat);
     *records = status == JB_OK && subject->session->comm->rank == 0 ? json_array() : NULL;
     for (size_t i = 0; i < count; i++) {
         if (status == JB_OK)
-            json_array_append_new(*records, marked_record(subject, &trials[i], pick));
+            json_array_append_new(*records, marked_record(subject, &trials[i], pick, in_sweep));
         jb_trial_close(&trials[i]);
     }
     free(trials);

@@ -4,5 +4,10 @@
 #include "bench/subject.h"
 
 /* Collective. On rank 0, `*records` gets one record per strategy, in which `chosen` marks the one
- * that `run` would take. With `broadcasts_dim`, broadcasts send dim even where fact is smaller. */
-jb_status jb_compare_strategies(jb_subject *subject, bool broadcasts_dim, json_t **records);
+ * that `run` would take. With `in_sweep`, the records are compact. */
+jb_status jb_compare_strategies(jb_subject *subject, bool in_sweep, json_t **records);
+
+bool jb_is_compared(const jb_subject *subject, jb_strategy strategy);
+/* The side that a strategy builds on. A sweep broadcasts dim even where fact is smaller. */
+jb_side jb_compared_side(const jb_plan *pick, const jb_situation *sizes, jb_strategy strategy,
+                         bool in_sweep);

@@ -3,13 +3,14 @@
 #include "base/numbers.h"
 #include "bench/machine.h"
 #include "bench/median.h"
+#include "comm/node_traffic.h"
 #include "files/json_file.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* The traffic matrix grows with the square of the ranks. */
-enum { MOST_RANKS_WITH_TRAFFIC = 256 };
+/* A traffic matrix grows with the square of its rows. */
+enum { MOST_RANKS_WITH_TRAFFIC = 256, MOST_NODE_ROWS = 512 };
 
 typedef struct {
     jb_meter meter;
@@ -19,7 +20,9 @@ typedef struct {
 typedef struct {
     size_t ranks;
     rank_report *reports;
-    uint64_t *traffic; /* by sender, then receiver; or NULL */
+    uint64_t *traffic;       /* by sender, then receiver; or NULL */
+    jb_node_traffic by_node; /* in its place */
+    bool is_compact;
 } gathered;
 
 static gathered gather(const jb_comm *comm, const jb_trial *trial) {
@@ -30,6 +33,8 @@ static gathered gather(const jb_comm *comm, const jb_trial *trial) {
     all.reports = jb_comm_gather(comm, &own, sizeof own);
     if (all.ranks <= MOST_RANKS_WITH_TRAFFIC)
         all.traffic = jb_comm_gather(comm, trial->sent_to, all.ranks * sizeof *trial->sent_to);
+    else
+        all.by_node = jb_sum_traffic_by_node(comm, trial->sent_to, MOST_NODE_ROWS);
     return all;
 }
 
@@ -87,15 +92,41 @@ static json_t *bytes_json(const gathered *all) {
                      (json_int_t)total.spilled, "peak_memory", (json_int_t)peak);
 }
 
+static json_t *counts_json(const uint64_t *counts, size_t count) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, jb_json_count(counts[i]));
+    return list;
+}
+
+static json_t *node_traffic_json(const jb_node_traffic *traffic) {
+    json_t *rows = json_array();
+    for (size_t row = 0; row < traffic->rows; row++)
+        json_array_append_new(rows,
+                              counts_json(traffic->bytes + row * traffic->rows, traffic->rows));
+    return json_pack("{s:I, s:o}", "nodes_per_row", (json_int_t)traffic->nodes_per_row, "bytes_to",
+                     rows);
+}
+
+static double to_four_digits(double value) {
+    double scale = value > 0 ? pow(10, 3 - floor(log10(value))) : 1;
+    return round(value * scale) / scale;
+}
+
 static json_t *rank_json(const jb_session *session, const gathered *all, size_t rank) {
     const rank_report *report = &all->reports[rank];
-    json_t *seconds = json_object(), *bytes_to = all->traffic ? json_array() : json_null();
-    for (jb_phase phase = 0; phase < JB_PHASES; phase++)
-        json_object_set_new(seconds, jb_phase_names[phase],
-                            json_real(report->meter.seconds[phase]));
-    for (size_t to = 0; all->traffic && to < all->ranks; to++)
-        json_array_append_new(bytes_to, jb_json_count(all->traffic[rank * all->ranks + to]));
-    json_t *item = jb_place_json(session, (int)rank);
+    json_t *seconds = json_object();
+    for (jb_phase phase = 0; phase < JB_PHASES; phase++) {
+        double spent = report->meter.seconds[phase];
+        if (!all->is_compact || spent > 0 || phase == JB_PHASE_WAIT)
+            json_object_set_new(seconds, jb_phase_names[phase],
+                                json_real(all->is_compact ? to_four_digits(spent) : spent));
+    }
+    json_t *bytes_to =
+        all->traffic ? counts_json(all->traffic + rank * all->ranks, all->ranks) : json_null();
+    json_t *item = all->is_compact ? json_pack("{s:I, s:i}", "rank", (json_int_t)rank, "node",
+                                               session->comm->node_of[rank])
+                                   : jb_place_json(session, (int)rank);
     json_object_set_new(item, "rows_probed", jb_json_count(report->meter.rows_probed));
     json_object_set_new(item, "rows_out", jb_json_count(report->rows_out));
     json_object_set_new(item, "peak_memory", jb_json_count(report->peak_memory));
@@ -138,6 +169,8 @@ static void add_measurements(const jb_subject *subject, const jb_trial *trial, c
     for (size_t rank = 0; rank < all->ranks; rank++)
         json_array_append_new(ranks, rank_json(subject->session, all, rank));
     json_object_set_new(record, "per_rank", ranks);
+    if (all->by_node.bytes)
+        json_object_set_new(record, "node_traffic", node_traffic_json(&all->by_node));
 }
 
 static json_t *start_record(const jb_subject *subject, const jb_trial *trial) {
@@ -146,6 +179,8 @@ static json_t *start_record(const jb_subject *subject, const jb_trial *trial) {
     json_object_set_new(record, "machine", jb_machine_json(subject->session));
     json_object_set_new(jb_field(record, "machine"), "simd",
                         json_string(subject->session->tuning.kernels->name));
+    json_object_set_new(record, "simulated",
+                        json_boolean(json_is_object(jb_field(record, "machine.simulation"))));
     if (!trial->out_of_memory)
         return record;
     json_object_set_new(record, "message", jb_json_text(trial->failure));
@@ -156,15 +191,25 @@ static json_t *start_record(const jb_subject *subject, const jb_trial *trial) {
     return record;
 }
 
-json_t *jb_run_record(const jb_subject *subject, const jb_trial *trial) {
+static json_t *make_record(const jb_subject *subject, const jb_trial *trial, bool compacts) {
     const jb_comm *comm = subject->session->comm;
     json_t *record = comm->rank == 0 ? start_record(subject, trial) : NULL;
     if (trial->out_of_memory)
         return record;
     gathered all = gather(comm, trial);
+    all.is_compact = compacts && all.ranks > MOST_RANKS_WITH_TRAFFIC;
     if (record)
         add_measurements(subject, trial, &all, record);
     free(all.reports);
     free(all.traffic);
+    free(all.by_node.bytes);
     return record;
+}
+
+json_t *jb_run_record(const jb_subject *subject, const jb_trial *trial) {
+    return make_record(subject, trial, false);
+}
+
+json_t *jb_compact_run_record(const jb_subject *subject, const jb_trial *trial) {
+    return make_record(subject, trial, true);
 }

@@ -6,3 +6,5 @@
 
 /* Collective. NULL on the other ranks. */
 json_t *jb_run_record(const jb_subject *subject, const jb_trial *trial);
+/* The same for records that are kept by the hundred: above 256 ranks, `per_rank` is shortened. */
+json_t *jb_compact_run_record(const jb_subject *subject, const jb_trial *trial);

@@ -1,6 +1,7 @@
 #include "bench/summary.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "bench/crossing.h"
 #include "files/json_file.h"
 #include "plan/planner.h"
@@ -8,8 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { SUMMARY_FORMAT = 1 };
 
 /* The runs at one dimension size. */
 typedef struct {
@@ -39,12 +38,10 @@ static size_point *point_for(series *s, const json_t *record) {
     return &s->points[at];
 }
 
-static series collect(const json_t *records, const json_t *example) {
-    series s = {.example = example};
+static series collect(const json_t *records) {
+    series s = {.example = json_array_get(records, 0)};
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
-        if (!json_equal(jb_field(record, "point.series_id"), jb_field(example, "point.series_id")))
-            continue;
         for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++)
             if (strcmp(jb_text_field(record, "plan.strategy"), jb_strategy_names[strategy]) == 0)
                 point_for(&s, record)->runs[strategy] = record;
@@ -169,24 +166,37 @@ static json_t *series_json(const series *s) {
     return json;
 }
 
-const json_t *jb_find_series(const json_t *summary, const char *series_id) {
-    const json_t *all = jb_field(summary, "series");
-    for (size_t i = 0; i < json_array_size(all); i++)
-        if (strcmp(jb_text_field(json_array_get(all, i), "series_id"), series_id) == 0)
-            return json_array_get(all, i);
-    return NULL;
+static void copy_field(const json_t *from, const char *path, json_t *to) {
+    json_t *value = jb_field(from, path);
+    for (const char *dot; value && (dot = strchr(path, '.')); path = dot + 1) {
+        char *name = jb_format("%.*s", (int)(dot - path), path);
+        if (!json_object_get(to, name))
+            json_object_set_new(to, name, json_object());
+        to = json_object_get(to, name);
+        free(name);
+    }
+    if (value)
+        json_object_set(to, path, value);
 }
 
-json_t *jb_summarise(const json_t *records) {
-    json_t *summary = json_pack("{s:i, s:[]}", "format", SUMMARY_FORMAT, "series");
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        if (jb_find_series(summary, jb_text_field(record, "point.series_id")))
-            continue;
-        series s = collect(records, record);
-        if (s.count > 0)
-            json_array_append_new(jb_field(summary, "series"), series_json(&s));
-        free(s.points);
-    }
-    return summary;
+void jb_keep_for_summary(json_t *runs, const json_t *record) {
+    static const char *const of_the_series[] = {
+        "point", "ranks", "nodes", "config.planner", "plan.threshold", "machine.oversubscribed"};
+    static const char *const of_each_run[] = {
+        "point.dim_rows",   "point.dim_bytes",  "point.refined",      "chosen",
+        "plan.strategy",    "plan.build_side",  "planner.build_side", "seconds.join.median",
+        "seconds.join.low", "seconds.join.high"};
+    json_t *kept = json_object();
+    for (size_t i = 0; i < JB_COUNT_OF(of_each_run); i++)
+        copy_field(record, of_each_run[i], kept);
+    for (size_t i = 0; json_array_size(runs) == 0 && i < JB_COUNT_OF(of_the_series); i++)
+        copy_field(record, of_the_series[i], kept);
+    json_array_append_new(runs, kept);
+}
+
+json_t *jb_summarise_series(const json_t *runs) {
+    series s = collect(runs);
+    json_t *answer = s.count > 0 ? series_json(&s) : NULL;
+    free(s.points);
+    return answer;
 }

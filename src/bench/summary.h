@@ -3,8 +3,11 @@
 
 #include <jansson.h>
 
-/* One entry per series: the points that differ in nothing but the dimension's size. */
-json_t *jb_summarise(const json_t *records);
+enum { JB_SUMMARY_FORMAT = 1 };
 
-/* The entry of one series in a summary, or NULL. */
-const json_t *jb_find_series(const json_t *summary, const char *series_id);
+/* Adds to one series' `runs` the few fields of a record that the summary reads. */
+void jb_keep_for_summary(json_t *runs, const json_t *record);
+
+/* The entry for a series: the points that differ in nothing but the dimension's size. NULL where
+ * it has no run. */
+json_t *jb_summarise_series(const json_t *runs);

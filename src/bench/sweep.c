@@ -6,7 +6,6 @@
 #include "bench/point.h"
 #include "bench/scratch_tables.h"
 #include "bench/sizes.h"
-#include "bench/summary.h"
 #include "bench/sweep_folder.h"
 #include "files/json_file.h"
 
@@ -22,7 +21,8 @@ typedef struct {
     jb_session *session;
     const jb_sweep *sweep;
     jb_scratch_tables scratch;
-    json_t *records; /* on rank 0, as is `series` */
+    jb_job_plan *plan;      /* where the points are only added to this */
+    jb_sweep_folder folder; /* on rank 0, as is `series` */
     const jb_data_spec *data;
     json_t *series;
     size_t done, planned;
@@ -32,12 +32,20 @@ static bool is_root(const sweeper *s) {
     return s->session->comm->rank == 0;
 }
 
-static jb_status save(sweeper *s, const json_t *new_records) {
-    json_decref(s->records);
-    s->records = NULL;
+static jb_status open_folder(sweeper *s) {
+    const jb_sweep *sweep = s->sweep;
+    jb_status status = JB_OK;
+    if (is_root(s))
+        status = s->plan ? jb_check_sweep_folder(sweep->folder)
+                         : jb_sweep_folder_open(sweep->folder, &s->folder);
+    if (is_root(s) && status == JB_OK && sweep->data_count && s->session->format)
+        status = jb_check_folder(sweep->scratch_parent);
+    return jb_agree(s->session->comm, status);
+}
+
+static jb_status save(sweeper *s, const json_t *records) {
     return jb_agree(s->session->comm,
-                    is_root(s) ? jb_update_sweep_folder(s->sweep->folder, new_records, &s->records)
-                               : JB_OK);
+                    is_root(s) ? jb_sweep_folder_add(&s->folder, records) : JB_OK);
 }
 
 static jb_label step_text(const sweeper *s, bool refined) {
@@ -87,7 +95,7 @@ static jb_status measure_point(sweeper *s, uint64_t dim_rows, bool refined) {
     const jb_comm *comm = s->session->comm;
     s->done += !refined;
     if (jb_comm_max(comm, is_root(s) &&
-                              jb_has_point(s->records, jb_point_id(s->series, dim_rows).text))) {
+                              jb_has_point(&s->folder, jb_point_id(s->series, dim_rows).text))) {
         jb_notice("[%7s] dim of %s rows: already measured", step_text(s, refined).text,
                   jb_count_text(dim_rows).text);
         return JB_OK;
@@ -105,9 +113,8 @@ static jb_status measure_point(sweeper *s, uint64_t dim_rows, bool refined) {
 
 /* The size halfway across a crossing that is still wide, or 0. It depends on the records alone, so
  * a resumed sweep goes on as it would have, and a finished one adds nothing. */
-static uint64_t size_to_refine(const sweeper *s) {
-    json_t *summary = jb_summarise(s->records);
-    const json_t *answer = jb_find_series(summary, jb_text_field(s->series, "series_id"));
+static uint64_t size_to_refine(sweeper *s) {
+    const json_t *answer = jb_series_answer(&s->folder, jb_text_field(s->series, "series_id"));
     const char *const brackets[] = {"crossings.sort_merge.between_rows",
                                     "crossings.best_shuffle.between_rows"};
     double widest = narrowest_bracket;
@@ -119,16 +126,50 @@ static uint64_t size_to_refine(const sweeper *s) {
         double high = json_number_value(json_array_get(jb_field(answer, brackets[i]), 1));
         uint64_t middle = (uint64_t)fmax(low + 1, sqrt(low * high));
         if (high > low + 1 && high > low * widest &&
-            !jb_has_point(s->records, jb_point_id(s->series, middle).text)) {
+            !jb_has_point(&s->folder, jb_point_id(s->series, middle).text)) {
             widest = high / low;
             rows = middle;
         }
     }
-    json_decref(summary);
     return rows;
 }
 
+static void plan_scratch_tables(jb_job_plan *plan, const jb_data_spec *data, uint64_t count) {
+    uint64_t bytes = 0;
+    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+        bytes += data->rows[side] * jb_generated_row_bytes(data, side);
+    plan->scratch_bytes = jb_max(plan->scratch_bytes, bytes);
+    plan->file_bytes += (double)count * (double)bytes;
+}
+
+static jb_status plan_points(sweeper *s, uint64_t dim_rows, uint64_t count) {
+    jb_settings settings = *s->sweep->settings;
+    if (s->data) {
+        settings.data = *s->data;
+        settings.data.rows[JB_DIM] = dim_rows;
+        if (s->session->format)
+            plan_scratch_tables(s->plan, &settings.data, count);
+    }
+    jb_subject subject;
+    jb_status status = jb_subject_open(s->session, &settings, dim_rows, &subject);
+    if (status == JB_OK)
+        status = jb_plan_comparisons(s->plan, &subject, true, count);
+    jb_subject_close(&subject);
+    return status;
+}
+
+/* Where refining will measure is unknown, so its sizes count as the largest. */
+static jb_status plan_series(sweeper *s, const jb_sizes *sizes) {
+    for (size_t i = 0; i < sizes->count; i++) {
+        bool refines = s->sweep->refines && i > 0 && i + 1 == sizes->count;
+        JB_TRY(plan_points(s, sizes->rows[i], refines ? 1 + MOST_REFINED_SIZES : 1));
+    }
+    return JB_OK;
+}
+
 static jb_status measure_series(sweeper *s, const jb_sizes *sizes) {
+    if (s->plan)
+        return plan_series(s, sizes);
     for (size_t i = 0; i < sizes->count; i++)
         JB_TRY(measure_point(s, sizes->rows[i], false));
     while (s->sweep->refines) {
@@ -170,7 +211,7 @@ static jb_status sweep_prefixes(sweeper *s) {
     jb_subject_close(&subject);
     JB_TRY(status);
     s->planned = sizes.count;
-    JB_TRY(save(s, NULL));
+    JB_TRY(open_folder(s));
     return measure_series(s, &sizes);
 }
 
@@ -209,9 +250,9 @@ static jb_status sweep_generated(sweeper *s) {
         JB_TRY(sizes_of_series(s, i, &sizes));
         s->planned += sizes.count;
     }
-    JB_TRY(save(s, NULL));
+    JB_TRY(open_folder(s));
     jb_status status =
-        s->session->format
+        s->session->format && !s->plan
             ? jb_scratch_tables_open(s->session, s->sweep->scratch_parent, &s->scratch)
             : JB_OK;
     if (status == JB_OK)
@@ -220,10 +261,33 @@ static jb_status sweep_generated(sweeper *s) {
     return status;
 }
 
-jb_status jb_run_sweep(jb_session *session, const jb_sweep *sweep, json_t **records) {
-    sweeper s = {.session = session, .sweep = sweep};
-    jb_status status = sweep->data_count ? sweep_generated(&s) : sweep_prefixes(&s);
-    json_decref(s.series);
-    *records = s.records;
+static jb_status sweep_all(sweeper *s) {
+    jb_status status = s->sweep->data_count ? sweep_generated(s) : sweep_prefixes(s);
+    json_decref(s->series);
     return status;
+}
+
+/* The points before a failure get their summary too, and the failure keeps its message. */
+static jb_status finish_folder(sweeper *s, jb_status so_far) {
+    if (so_far == JB_OK)
+        return jb_sweep_folder_finish(&s->folder);
+    char *message = jb_format("%s", jb_message());
+    if (s->done > 0)
+        (void)jb_sweep_folder_finish(&s->folder);
+    jb_set_message("%s", message);
+    free(message);
+    return so_far;
+}
+
+jb_status jb_run_sweep(jb_session *session, const jb_sweep *sweep, json_t **summary) {
+    sweeper s = {.session = session, .sweep = sweep};
+    jb_status status = sweep_all(&s);
+    status = jb_agree(session->comm, is_root(&s) ? finish_folder(&s, status) : status);
+    *summary = status == JB_OK && is_root(&s) ? jb_folder_summary(&s.folder) : NULL;
+    jb_sweep_folder_close(&s.folder);
+    return status;
+}
+
+jb_status jb_plan_sweep(jb_session *session, const jb_sweep *sweep, jb_job_plan *plan) {
+    return sweep_all(&(sweeper){.session = session, .sweep = sweep, .plan = plan});
 }

@@ -2,6 +2,7 @@
  * then measures more sizes around the crossings. */
 #pragma once
 
+#include "bench/job_plan.h"
 #include "bench/machine.h"
 #include "bench/settings.h"
 #include "source/generated.h"
@@ -16,5 +17,8 @@ typedef struct {
     bool refines;
 } jb_sweep;
 
-/* Collective. On rank 0, `*records` gets all that the folder then holds. */
-jb_status jb_run_sweep(jb_session *session, const jb_sweep *sweep, json_t **records);
+/* Collective. On rank 0, `*summary` gets that of all that the folder then holds. */
+jb_status jb_run_sweep(jb_session *session, const jb_sweep *sweep, json_t **summary);
+
+/* Collective. Checks the sweep as a run would, and adds all its points to `plan`. */
+jb_status jb_plan_sweep(jb_session *session, const jb_sweep *sweep, jb_job_plan *plan);

@@ -1,14 +1,35 @@
 /* A sweep's folder, for rank 0. runs.jsonl is the truth, and sweep.csv and summary.json follow from
- * it. Each is replaced whole, under a lock, so that neither a kill nor another job loses a point.
- */
+ * it. A job reads it once, and from then on only what was added, always under the folder's lock. */
 #pragma once
 
-#include "base/status.h"
+#include "bench/sweep_log.h"
 
-#include <jansson.h>
+typedef struct {
+    const char *path;
+    jb_sweep_log log;
+    char *csv_path, *summary_path;
+    jb_bookmark csv_mark; /* after the rows of what has been read from the log */
+    json_t *point_ids;    /* as keys */
+    json_t *runs;         /* by series: what the summary needs of each */
+    json_t *answers;      /* by series: its entry in the summary, until it gets another run */
+    uint64_t summary_bytes, summarised_offset; /* when this job last wrote summary.json */
+} jb_sweep_folder;
 
-/* Creates the folder if need be, adds `new_records` (which may be NULL) unless their point is there
- * already, and brings the three files up to date. `*records` is then all of them; free it. */
-jb_status jb_update_sweep_folder(const char *folder, const json_t *new_records, json_t **records);
+/* Creates the folder if need be, and repairs what a killed job left. Close it even on failure. */
+jb_status jb_sweep_folder_open(const char *path, jb_sweep_folder *folder);
+void jb_sweep_folder_close(jb_sweep_folder *folder);
 
-bool jb_has_point(const json_t *records, const char *point_id);
+/* Fails where opening it would, and writes nothing. */
+jb_status jb_check_sweep_folder(const char *path);
+
+/* Adds one point's records, unless another job has done so. summary.json may lag behind. */
+jb_status jb_sweep_folder_add(jb_sweep_folder *folder, const json_t *records);
+/* Brings all three files up to date. */
+jb_status jb_sweep_folder_finish(jb_sweep_folder *folder);
+
+/* These tell of the folder as it was at the last of the calls above. */
+bool jb_has_point(const jb_sweep_folder *folder, const char *point_id);
+/* A series' entry in the summary, or NULL. The folder owns it. */
+json_t *jb_series_answer(jb_sweep_folder *folder, const char *series_id);
+/* The caller frees it. */
+json_t *jb_folder_summary(jb_sweep_folder *folder);

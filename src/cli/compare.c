@@ -3,16 +3,27 @@
 #include "cli/command.h"
 #include "cli/join_command.h"
 #include "cli/join_options.h"
+#include "cli/plan_for.h"
 #include "cli/view.h"
 
+static jb_status plan_job(jb_subject *subject, const jb_options *options, json_t **record) {
+    jb_job_plan plan;
+    JB_TRY(jb_read_job_plan(options, &plan));
+    JB_TRY(jb_plan_comparisons(&plan, subject, false, 1));
+    *record = jb_job_plan_record(&plan, options->config);
+    return JB_OK;
+}
+
 static jb_status load_and_compare(jb_subject *subject, const jb_options *options, json_t **record) {
-    (void)options;
     json_t *runs = NULL;
     JB_TRY(jb_require_repeats(subject->settings));
+    if (options->plan_for)
+        return plan_job(subject, options, record);
     JB_TRY(jb_subject_load(subject));
     JB_TRY(jb_compare_strategies(subject, false, &runs));
-    *record = json_pack("{s:i, s:O, s:o?}", "format", JB_RECORD_FORMAT, "config",
-                        subject->settings->config, "runs", runs);
+    *record = json_pack("{s:i, s:O, s:O?, s:o?}", "format", JB_RECORD_FORMAT, "config",
+                        subject->settings->config, "simulated",
+                        jb_field(json_array_get(runs, 0), "simulated"), "runs", runs);
     json_t *planned = jb_plan_record(subject, &subject->step, false);
     jb_warn_of_ignored_hints(planned);
     json_decref(planned);
@@ -21,8 +32,7 @@ static jb_status load_and_compare(jb_subject *subject, const jb_options *options
 }
 
 static jb_status compare(jb_session *session, const jb_options *options, json_t **record) {
-    JB_TRY(jb_check_spill_option(session->comm, options));
-    return jb_with_join(session, options, load_and_compare, record);
+    return jb_with_job(session, options, load_and_compare, record);
 }
 
 static void print_row(const json_t *run) {
@@ -61,6 +71,8 @@ static void print_verdict(const json_t *pick, const json_t *best) {
 }
 
 static void show(const json_t *record) {
+    if (jb_show_job_plan(record))
+        return;
     const json_t *runs = jb_field(record, "runs"), *pick = NULL, *best = NULL;
     printf("Medians of %d interleaved runs, %s\n\n", (int)jb_count_field(record, "config.repeat"),
            jb_job_label(json_array_get(runs, 0)).text);

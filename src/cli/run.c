@@ -2,8 +2,8 @@
 #include "bench/record.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
-#include "cli/join_options.h"
 #include "cli/outputs.h"
+#include "cli/plan_for.h"
 #include "cli/view.h"
 #include "files/whole_file.h"
 
@@ -22,12 +22,22 @@ static jb_status measure(jb_subject *subject, jb_trial *trial, const jb_options 
     return options->bounds ? jb_add_bounds(&trial->step, *record) : JB_OK;
 }
 
+static jb_status plan_job(jb_subject *subject, const jb_options *options, json_t **record) {
+    jb_job_plan plan;
+    JB_TRY(jb_read_job_plan(options, &plan));
+    JB_TRY(jb_plan_run(&plan, subject, subject->settings->repeat + (options->output ? 2 : 1)));
+    *record = jb_job_plan_record(&plan, options->config);
+    return JB_OK;
+}
+
 static jb_status load_and_measure(jb_subject *subject, const jb_options *options, json_t **record) {
     const char *output = options->output;
     if (output) {
         JB_TRY(jb_require_format(subject->session->format, output));
         JB_TRY(jb_check_new_file(subject->session->comm, output, options->force));
     }
+    if (options->plan_for)
+        return plan_job(subject, options, record);
     JB_TRY(jb_subject_load(subject));
     jb_trial trial;
     jb_trial_open(&subject->step, &trial);
@@ -38,8 +48,7 @@ static jb_status load_and_measure(jb_subject *subject, const jb_options *options
 
 static jb_status run(jb_session *session, const jb_options *options, json_t **record) {
     JB_TRY(jb_check_hdf5_name(session->comm, options->output, "/result"));
-    JB_TRY(jb_check_spill_option(session->comm, options));
-    return jb_with_join(session, options, load_and_measure, record);
+    return jb_with_job(session, options, load_and_measure, record);
 }
 
 static void print_times(const json_t *record) {
@@ -97,6 +106,8 @@ static void print_phases(const json_t *record) {
 }
 
 static void show(const json_t *record) {
+    if (jb_show_job_plan(record))
+        return;
     const json_t *bytes = jb_field(record, "bytes");
     jb_print_plan(record);
     printf("\nResult     %s rows, checksum %s\n",

@@ -1,10 +1,10 @@
 #include "bench/sweep.h"
-#include "bench/summary.h"
 #include "cli/command.h"
 #include "cli/data_options.h"
 #include "cli/join_command.h"
 #include "cli/join_options.h"
 #include "cli/outputs.h"
+#include "cli/plan_for.h"
 #include "cli/view.h"
 
 #include <stdlib.h>
@@ -25,7 +25,7 @@ static jb_status check_outputs(jb_session *session, const jb_settings *settings,
 }
 
 static jb_status read_and_sweep(jb_session *session, const jb_options *options,
-                                jb_settings *settings, jb_data_spec **data, json_t **records) {
+                                jb_settings *settings, jb_data_spec **data, json_t **record) {
     jb_sweep sweep = {.settings = settings,
                       .scales_with_ranks = options->fact_rows_per_rank != JB_UNSET,
                       .sizes = options->dim_sizes,
@@ -34,29 +34,34 @@ static jb_status read_and_sweep(jb_session *session, const jb_options *options,
                           options->scratch_dir ? options->scratch_dir : options->results,
                       .refines = options->refine};
     JB_TRY(jb_read_join_settings(session, options, settings));
-    JB_TRY(jb_check_spill_option(session->comm, options));
+    jb_job_plan plan = {0};
+    if (options->plan_for)
+        JB_TRY(jb_agree(session->comm, jb_read_job_plan(options, &plan)));
+    int ranks = options->plan_for ? (int)jb_planned_ranks(&plan) : session->comm->size;
+    JB_TRY(jb_check_job_spill(session->comm, options));
     JB_TRY(jb_require_repeats(settings));
     JB_TRY(jb_require(sweep.folder, "--results, the folder to write to,"));
     if (sweep.sizes.count == 0)
         return jb_fail(JB_USAGE, "--dim-sizes is missing; --help shows an example");
     if (options->generates)
-        JB_TRY(jb_read_data_specs(options, session->comm->size, data, &sweep.data_count));
+        JB_TRY(jb_read_data_specs(options, ranks, data, &sweep.data_count));
     sweep.data = *data;
     JB_TRY(check_outputs(session, settings, options));
-    return jb_run_sweep(session, &sweep, records);
+    if (options->plan_for) {
+        JB_TRY(jb_plan_sweep(session, &sweep, &plan));
+        *record = jb_job_plan_record(&plan, settings->config);
+        return JB_OK;
+    }
+    JB_TRY(jb_run_sweep(session, &sweep, record));
+    json_object_set(*record, "config", settings->config);
+    jb_warn_of_timings(session);
+    return JB_OK;
 }
 
 static jb_status sweep(jb_session *session, const jb_options *options, json_t **record) {
     jb_settings settings;
     jb_data_spec *data = NULL;
-    json_t *records = NULL;
-    jb_status status = read_and_sweep(session, options, &settings, &data, &records);
-    if (status == JB_OK) {
-        *record = jb_summarise(records);
-        json_object_set(*record, "config", settings.config);
-        jb_warn_of_timings(session);
-    }
-    json_decref(records);
+    jb_status status = read_and_sweep(session, options, &settings, &data, record);
     free(data);
     jb_settings_free(&settings);
     return status;
@@ -144,6 +149,8 @@ static void print_answer(const json_t *series) {
 }
 
 static void show(const json_t *record) {
+    if (jb_show_job_plan(record))
+        return;
     const json_t *all = jb_field(record, "series");
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *series = json_array_get(all, i);

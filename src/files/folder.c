@@ -1,6 +1,7 @@
 #include "files/folder.h"
 
 #include "base/memory.h"
+#include "files/path.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -46,6 +47,23 @@ jb_status jb_lock_folder(const char *folder, int *lock) {
         return jb_fail(JB_FAILED, "cannot write to and lock the folder %s: %s", folder,
                        strerror(errno));
     return JB_OK;
+}
+
+jb_status jb_check_folder(const char *folder) {
+    char *nearest = jb_format("%s", folder);
+    while (access(nearest, F_OK) != 0 && errno == ENOENT && strcmp(nearest, ".") != 0) {
+        char *parent = jb_folder_of(nearest);
+        free(nearest);
+        nearest = parent;
+    }
+    char *inside = jb_format("%s/.", nearest);
+    jb_status status =
+        access(inside, W_OK | X_OK) == 0
+            ? JB_OK
+            : jb_fail(JB_FAILED, "cannot write to the folder %s: %s", folder, strerror(errno));
+    free(inside);
+    free(nearest);
+    return status;
 }
 
 void jb_scratch_close(jb_scratch *scratch) {

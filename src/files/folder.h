@@ -6,6 +6,9 @@
 /* Creates `folder` if need be and waits for its lock, which closing `*lock` or dying releases. */
 jb_status jb_lock_folder(const char *folder, int *lock);
 
+/* Fails where `folder` could not be created or written to, and creates nothing. */
+jb_status jb_check_folder(const char *folder);
+
 /* A folder for one job's temporary files. One that a killed job left is removed by the next. */
 typedef struct {
     char *path; /* NULL when there is none */

@@ -156,3 +156,21 @@ jb_status jb_publish_staged_file(const jb_staged_file *file, bool replace) {
     return errno == EEXIST ? jb_refuse_to_replace(file->target)
                            : jb_write_failure(file->target, errno);
 }
+
+void jb_remove_abandoned_stages(const char *path) {
+    char *target = jb_follow_links(path), *folder_name = jb_folder_of(target);
+    char *stem = jb_format("%s.partial-", target + jb_folder_length(target));
+    size_t length = strlen(stem);
+    DIR *folder = opendir(folder_name);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (strncmp(name, stem, length) == 0 && name[length] &&
+            !name[length + strspn(name + length, "0123456789")])
+            unlinkat(dirfd(folder), name, 0);
+    }
+    if (folder)
+        closedir(folder);
+    free(stem);
+    free(folder_name);
+    free(target);
+}

@@ -1,0 +1,64 @@
+#include "bench/sweep_csv.h"
+
+#include "base/numbers.h"
+#include "files/json_file.h"
+
+/* None holds text that a user wrote, so nothing needs quoting. Two fields are summed. */
+static const struct {
+    const char *name, *field, *plus;
+} csv_columns[] = {
+    {"point_id", "point.id", NULL},
+    {"series_id", "point.series_id", NULL},
+    {"ranks", "ranks", NULL},
+    {"nodes", "nodes", NULL},
+    {"how", "point.how", NULL},
+    {"fact_rows", "point.fact_rows", NULL},
+    {"fact_bytes", "point.fact_bytes", NULL},
+    {"dim_rows", "point.dim_rows", NULL},
+    {"dim_bytes", "point.dim_bytes", NULL},
+    {"keys", "point.keys", NULL},
+    {"fact_columns", "point.fact_columns", NULL},
+    {"dim_columns", "point.dim_columns", NULL},
+    {"zipf", "point.zipf", NULL},
+    {"match_rate", "point.match_rate", NULL},
+    {"dim_duplicates", "point.dim_duplicates", NULL},
+    {"seed", "point.seed", NULL},
+    {"strategy", "plan.strategy", NULL},
+    {"build_side", "plan.build_side", NULL},
+    {"status", "status", NULL},
+    {"chosen", "chosen", NULL},
+    {"rows", "result.rows", NULL},
+    {"checksum", "result.checksum", NULL},
+    {"seconds_median", "seconds.join.median", NULL},
+    {"seconds_low", "seconds.join.low", NULL},
+    {"seconds_high", "seconds.join.high", NULL},
+    {"confidence", "seconds.join.confidence", NULL},
+    {"bytes_broadcast", "bytes.broadcast", NULL},
+    {"bytes_shuffle", "bytes.shuffle_fact", "bytes.shuffle_dim"},
+    {"bytes_off_node", "bytes.off_node", NULL},
+    {"bytes_spill", "bytes.spill", NULL},
+    {"peak_memory", "bytes.peak_memory", NULL},
+    {"memory_limit", "memory_limit", NULL},
+    {"imbalance", "skew.imbalance", NULL},
+    {"oversubscribed", "machine.oversubscribed", NULL},
+    {"refined", "point.refined", NULL},
+    {"simulated", "simulated", NULL},
+};
+
+void jb_print_csv_row(FILE *out, const json_t *record) {
+    for (size_t i = 0; i < JB_COUNT_OF(csv_columns); i++) {
+        const json_t *value = jb_field(record, csv_columns[i].field);
+        uint64_t plus = csv_columns[i].plus ? jb_count_field(record, csv_columns[i].plus) : 0;
+        if (!record)
+            fputs(csv_columns[i].name, out);
+        else if (json_is_string(value))
+            fputs(json_string_value(value), out);
+        else if (json_is_integer(value))
+            fprintf(out, "%llu", (unsigned long long)json_integer_value(value) + plus);
+        else if (json_is_real(value))
+            fprintf(out, "%.9g", json_real_value(value));
+        else if (json_is_boolean(value))
+            fprintf(out, "%d", json_is_true(value));
+        fputc(i + 1 < JB_COUNT_OF(csv_columns) ? ',' : '\n', out);
+    }
+}
