@@ -12,4 +12,4 @@ set -euo pipefail
 # shellcheck source-path=SCRIPTDIR source=lib/job.sh
 source "${JOINBENCH_SLURM_DIR:?set it to the folder that holds site.sh}/lib/job.sh"
 
-launch_joinbench run "$@"
+launch_script join "$@"

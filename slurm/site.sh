@@ -19,6 +19,9 @@
 # $TMPDIR, else /tmp.
 : "${JOINBENCH_SCRATCH:=}"
 
+# A compute node's memory, such as 256GiB, for slurm/submit's checks. Empty means this machine's.
+: "${JOINBENCH_NODE_MEMORY:=}"
+
 # The program. Empty means the one built or installed with these scripts, else the one on PATH.
 : "${JOINBENCH:=}"
 # The Python that draws the report. Empty means the first that has Matplotlib.

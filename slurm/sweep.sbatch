@@ -12,9 +12,4 @@ set -euo pipefail
 # shellcheck source-path=SCRIPTDIR source=lib/job.sh
 source "${JOINBENCH_SLURM_DIR:?set it to the folder that holds site.sh}/lib/job.sh"
 
-if [[ ${1--} == -* ]]; then
-    launch_experiment threshold "$@"
-else
-    # The ready experiment sizes generated tables, which is refused beside tables of your own.
-    launch_joinbench sweep --dim-sizes 64KiB..256MiB --results results/threshold "$@"
-fi
+launch_script sweep "$@"

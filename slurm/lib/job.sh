@@ -3,6 +3,8 @@
 
 # shellcheck source=launch.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/launch.sh"
+# shellcheck source=arguments.sh
+source "$joinbench_home/slurm/lib/arguments.sh"
 # shellcheck source=../site.sh
 source "$joinbench_home/slurm/site.sh"
 
@@ -117,7 +119,14 @@ launch_joinbench() {
     "${launcher[@]}" "$program" "$1" --spill-dir "$scratch" "${@:2}"
 }
 
-# launch_experiment NAME [ARGUMENT...]; a fixed folder lets the same command resume.
+# launch_script SCRIPT [ARGUMENT...]
+launch_script() {
+    command_of "$@"
+    launch_joinbench "${command[@]}"
+}
+
+# launch_experiment NAME [ARGUMENT...]; for batch scripts of your own, with any file of inputs/.
 launch_experiment() {
-    launch_joinbench sweep --config "$joinbench_home/inputs/$1.json" --results "results/$1" "${@:2}"
+    command_of_experiment "$@"
+    launch_joinbench "${command[@]}"
 }
