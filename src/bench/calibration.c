@@ -2,10 +2,9 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
+#include "bench/link_calibration.h"
 #include "bench/subject.h"
 #include "bench/trial.h"
-#include "comm/links.h"
-#include "exec/shuffle/bare.h"
 #include "source/generated.h"
 
 #include <math.h>
@@ -17,41 +16,23 @@ static const uint64_t largest_table = 512 * JB_MIB, largest_fact_per_rank = 96 *
 static const uint64_t payload_columns[JB_COSTED_WIDTHS] = {1, 6};
 
 /* A slow machine gets shorter curves, not a longer wait. */
-static const double seconds_per_curve = 6, seconds_per_link = 0.3;
+static const double seconds_per_curve = 5.5, seconds_per_variant = 1.8;
+
+/* The usual rows have sparse keys that all match. The others get fewer sizes, and narrow rows. */
+typedef enum { USUAL_ROWS, DENSE_KEYS, UNMATCHED_ROWS } row_kind;
+
+/* The curve of the broadcast, or those of both shuffles. */
+typedef struct {
+    row_kind rows;
+    size_t width;
+    bool broadcast;
+} series;
 
 typedef struct {
     jb_session *session;
     jb_session node; /* kernels are timed within each node, with all its ranks at work */
     jb_calibration *calibration;
 } calibrator;
-
-static jb_status time_link(calibrator *c, bool broadcast, uint64_t bytes, double *least) {
-    const jb_comm *comm = c->session->comm;
-    jb_budget *budget = &c->session->budget;
-    *least = INFINITY;
-    for (int i = 0; i < REPEATS; i++) {
-        double seconds = 0;
-        JB_TRY(broadcast ? jb_time_broadcast(comm, budget, bytes, &seconds)
-                         : jb_time_bare_shuffle(c->session, bytes, &seconds));
-        *least = fmin(*least, seconds);
-    }
-    return JB_OK;
-}
-
-static jb_status measure_link(calibrator *c, bool broadcast, jb_link_cost *link) {
-    double ranks = c->session->comm->size, shortest = 0, seconds = 0;
-    uint64_t bytes = 8 * (uint64_t)ranks;
-    JB_TRY(time_link(c, broadcast, bytes, &shortest));
-    for (bytes = JB_MIB / 4; seconds < seconds_per_link / 4 &&
-                             bytes < jb_min(64 * JB_MIB, c->session->budget.limit / 16);) {
-        bytes *= 4;
-        JB_TRY(time_link(c, broadcast, bytes, &seconds));
-    }
-    double received = broadcast ? (double)bytes * (ranks - 1) / ranks : (double)bytes;
-    link->latency = broadcast ? shortest / ranks : shortest;
-    link->per_byte = ranks > 1 ? fmax(0, seconds - shortest) / received : 0;
-    return JB_OK;
-}
 
 /* Other work on the machine only ever adds time, and one such spike would bend a whole curve. */
 static const jb_timed_run *fastest_run(const jb_trial *trial) {
@@ -102,33 +83,36 @@ static uint64_t fact_bytes_per_rank(calibrator *c) {
     return jb_min(largest_fact_per_rank, c->session->budget.limit / 8);
 }
 
-/* Adds a point to the curve of the broadcast, or to those of both shuffles. */
-static jb_status add_points(calibrator *c, const jb_step *step, size_t width, bool broadcast,
-                            uint64_t table_bytes) {
+static jb_cost_curve *curve_of(jb_calibration *calibration, series s, jb_strategy strategy) {
+    return s.rows == DENSE_KEYS       ? &calibration->dense
+           : s.rows == UNMATCHED_ROWS ? &calibration->unmatched[strategy]
+                                      : &calibration->curves[strategy][s.width];
+}
+
+static jb_status add_points(calibrator *c, const jb_step *step, series s, uint64_t table_bytes) {
     for (jb_strategy strategy = 0; strategy < (jb_strategy)JB_COSTED_STRATEGIES; strategy++) {
-        if (jb_broadcasts(strategy) != broadcast)
+        if (jb_broadcasts(strategy) != s.broadcast)
             continue;
         jb_cost_point point = {0};
         JB_TRY(jb_agree(c->session->comm, time_strategy(c, step, strategy, &point)));
-        jb_cost_curve *curve = &c->calibration->curves[strategy][width];
+        jb_cost_curve *curve = curve_of(c->calibration, s, strategy);
         point.table_bytes = (double)table_bytes;
         curve->points[curve->count++] = point;
     }
     return JB_OK;
 }
 
-static jb_status measure_size(calibrator *c, jb_settings settings, size_t width, bool broadcast,
-                              uint64_t table_bytes) {
-    uint64_t row_bytes = c->calibration->row_bytes[width], ranks = (uint64_t)c->node.comm->size;
+static jb_status measure_size(calibrator *c, jb_settings settings, series s, uint64_t table_bytes) {
+    uint64_t row_bytes = c->calibration->row_bytes[s.width], ranks = (uint64_t)c->node.comm->size;
     settings.data.rows[JB_FACT] = fact_bytes_per_rank(c) / row_bytes * ranks;
-    settings.data.rows[JB_DIM] = table_bytes / row_bytes * (broadcast ? 1 : ranks);
+    settings.data.rows[JB_DIM] = table_bytes / row_bytes * (s.broadcast ? 1 : ranks);
     jb_subject subject;
     jb_status status = jb_subject_open(&c->node, &settings, UINT64_MAX, &subject);
     for (jb_side side = JB_FACT; status == JB_OK && side < JB_SIDES; side++)
         status = jb_relation_load(&subject.tables[side]);
     status = jb_agree(c->session->comm, status);
     if (status == JB_OK)
-        status = add_points(c, &subject.step, width, broadcast, table_bytes);
+        status = add_points(c, &subject.step, s, table_bytes);
     jb_subject_close(&subject);
     return status;
 }
@@ -140,43 +124,57 @@ static void level_spikes(jb_cost_curve *curve) {
             fmin(curve->points[i - 2].per_probe_row, curve->points[i - 1].per_probe_row);
 }
 
-static jb_status measure_curves(calibrator *c, const jb_settings *settings, size_t width,
-                                bool broadcast) {
+static jb_status measure_curves(calibrator *c, const jb_settings *settings, series s) {
     uint64_t largest =
-        jb_min(broadcast ? largest_table : largest_table / 2, c->session->budget.limit / 8);
-    double start = jb_now();
+        jb_min(s.broadcast ? largest_table : largest_table / 2, c->session->budget.limit / 8);
+    uint64_t step = s.rows == USUAL_ROWS ? SIZE_STEP : SIZE_STEP * SIZE_STEP;
+    double start = jb_now(),
+           allowed = s.rows == USUAL_ROWS ? seconds_per_curve : seconds_per_variant;
     /* Below this a shuffle's time is all the fact table's. */
-    uint64_t smallest = (uint64_t)SMALLEST_TABLE * (broadcast ? 1 : SIZE_STEP * SIZE_STEP);
-    for (uint64_t bytes = smallest; bytes <= largest; bytes *= SIZE_STEP) {
+    uint64_t smallest = (uint64_t)SMALLEST_TABLE * (s.broadcast ? 1 : SIZE_STEP * SIZE_STEP);
+    for (uint64_t bytes = smallest; bytes <= largest; bytes *= step) {
         double before = jb_now();
-        JB_TRY(measure_size(c, *settings, width, broadcast, bytes));
+        JB_TRY(measure_size(c, *settings, s, bytes));
         double fact = (double)fact_bytes_per_rank(c), dim = (double)bytes;
-        double growth = (fact + SIZE_STEP * dim) / (fact + dim);
+        double growth = (fact + (double)step * dim) / (fact + dim);
         double expected_end = jb_now() + growth * (jb_now() - before);
-        if (jb_comm_max(c->session->comm, expected_end - start > seconds_per_curve))
+        if (jb_comm_max(c->session->comm, expected_end - start > allowed))
             break;
     }
-    if (broadcast)
-        level_spikes(&c->calibration->curves[JB_BROADCAST_HASH][width]);
+    if (s.broadcast)
+        level_spikes(curve_of(c->calibration, s, JB_BROADCAST_HASH));
     jb_budget_trim(&c->node.budget);
     return JB_OK;
 }
 
-static jb_status measure_width(calibrator *c, size_t width) {
+static jb_status measure_rows(calibrator *c, row_kind rows, size_t width) {
+    static const char *const kinds[] = {"", " with dense keys", " that do not match"};
     jb_data_spec spec = {.payload_columns = {payload_columns[width], payload_columns[width]},
-                         .match_rate = 1,
+                         .keys = rows == DENSE_KEYS ? JB_DENSE_KEYS : JB_SPARSE_KEYS,
+                         .match_rate = rows != UNMATCHED_ROWS,
                          .dim_duplicates = 1,
                          .seed = 1};
     c->calibration->row_bytes[width] = jb_generated_row_bytes(&spec, JB_DIM);
-    jb_notice("calibrate: joins on rows of %s",
-              jb_size_text(c->calibration->row_bytes[width]).text);
+    jb_notice("calibrate: joins on rows of %s%s",
+              jb_size_text(c->calibration->row_bytes[width]).text, kinds[rows]);
     jb_settings settings = {
         .data = spec, .request = {.select_all = {true, true}}, .estimates = {-1, -1}};
     jb_status status = jb_parse_join_condition("key", &settings.request.on);
-    for (int broadcast = 0; status == JB_OK && broadcast < 2; broadcast++)
-        status = measure_curves(c, &settings, width, broadcast);
+    /* A shuffle hashes dense keys as it does any others. */
+    for (int broadcast = rows == DENSE_KEYS; status == JB_OK && broadcast < 2; broadcast++)
+        status = measure_curves(c, &settings, (series){rows, width, broadcast});
     jb_request_free(&settings.request);
     return status;
+}
+
+static jb_status measure_nodes(calibrator *c) {
+    const jb_comm *comm = c->session->comm;
+    if (comm->nodes > 1)
+        JB_TRY(jb_agree(comm, jb_measure_collectives(&c->node, &c->calibration->within_node)));
+    for (size_t width = 0; width < JB_COSTED_WIDTHS; width++)
+        JB_TRY(measure_rows(c, USUAL_ROWS, width));
+    JB_TRY(measure_rows(c, DENSE_KEYS, 0));
+    return measure_rows(c, UNMATCHED_ROWS, 0);
 }
 
 jb_status jb_calibrate(jb_session *session, jb_calibration *calibration) {
@@ -184,19 +182,20 @@ jb_status jb_calibrate(jb_session *session, jb_calibration *calibration) {
         return jb_fail(JB_USAGE,
                        "the minimum memory limit for calibrate is 32MiB; raise --memory-limit");
     *calibration = (jb_calibration){.ranks = (uint64_t)session->comm->size,
-                                    .nodes = (uint64_t)session->comm->nodes};
+                                    .nodes = (uint64_t)session->comm->nodes,
+                                    .l2_bytes = session->topology.l2_share,
+                                    .l3_bytes = session->topology.l3_share};
     calibrator c = {.session = session, .calibration = calibration};
     jb_notice("calibrate: broadcast and all-to-all");
-    JB_TRY(measure_link(&c, true, &calibration->broadcast));
-    JB_TRY(measure_link(&c, false, &calibration->all_to_all));
+    JB_TRY(jb_measure_collectives(session, &calibration->all_ranks));
+    if (calibration->nodes > 1)
+        JB_TRY(jb_measure_network(session, &calibration->network));
 
     jb_budget_trim(&session->budget);
     jb_comm node;
     jb_comm_open_node(session->comm, &node);
     c.node = jb_session_part(session, &node);
-    jb_status status = JB_OK;
-    for (size_t width = 0; status == JB_OK && width < JB_COSTED_WIDTHS; width++)
-        status = measure_width(&c, width);
+    jb_status status = measure_nodes(&c);
     jb_session_close(&c.node);
     jb_comm_close(&node);
     return status;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { FORMAT = 1 };
+static const uint64_t largest_cache = 64 * JB_GIB;
 
 static json_t *link_json(jb_link_cost link) {
     return json_pack("{s:f, s:f}", "latency", link.latency, "per_byte", link.per_byte);
@@ -19,18 +20,41 @@ static json_t *curve_json(const jb_cost_curve *curve) {
     return points;
 }
 
+static json_t *collectives_json(const jb_collective_costs *costs) {
+    return json_pack("{s:o, s:o}", "broadcast", link_json(costs->broadcast), "all_to_all",
+                     link_json(costs->all_to_all));
+}
+
+/* What the first calibrations of this format lack. */
+static json_t *additions_json(const jb_calibration *calibration) {
+    json_t *unmatched = json_object();
+    for (size_t strategy = 0; strategy < JB_COSTED_STRATEGIES; strategy++)
+        json_object_set_new(unmatched, jb_strategy_names[strategy],
+                            curve_json(&calibration->unmatched[strategy]));
+    bool spans_nodes = calibration->nodes > 1;
+    return json_pack("{s:o?, s:o?, s:{s:I, s:I}, s:o, s:o}", "network",
+                     spans_nodes ? link_json(calibration->network) : NULL, "within_node",
+                     spans_nodes ? collectives_json(&calibration->within_node) : NULL,
+                     "cache_shares", "l2", (json_int_t)calibration->l2_bytes, "l3",
+                     (json_int_t)calibration->l3_bytes, "dense_keys",
+                     curve_json(&calibration->dense), "unmatched", unmatched);
+}
+
 json_t *jb_calibration_json(const jb_calibration *calibration) {
     json_t *kernels = json_object();
     for (size_t strategy = 0; strategy < JB_COSTED_STRATEGIES; strategy++)
         json_object_set_new(kernels, jb_strategy_names[strategy],
                             json_pack("[o, o]", curve_json(&calibration->curves[strategy][0]),
                                       curve_json(&calibration->curves[strategy][1])));
-    return json_pack("{s:i, s:s, s:I, s:I, s:o, s:o, s:[I, I], s:o}", "format", FORMAT, "kind",
-                     "calibration", "ranks", (json_int_t)calibration->ranks, "nodes",
-                     (json_int_t)calibration->nodes, "broadcast", link_json(calibration->broadcast),
-                     "all_to_all", link_json(calibration->all_to_all), "row_bytes",
-                     (json_int_t)calibration->row_bytes[0], (json_int_t)calibration->row_bytes[1],
-                     "kernels", kernels);
+    json_t *json = json_pack("{s:i, s:s, s:I, s:I, s:o, s:o, s:[I, I], s:o}", "format", FORMAT,
+                             "kind", "calibration", "ranks", (json_int_t)calibration->ranks,
+                             "nodes", (json_int_t)calibration->nodes, "broadcast",
+                             link_json(calibration->all_ranks.broadcast), "all_to_all",
+                             link_json(calibration->all_ranks.all_to_all), "row_bytes",
+                             (json_int_t)calibration->row_bytes[0],
+                             (json_int_t)calibration->row_bytes[1], "kernels", kernels);
+    json_object_update_new(json, additions_json(calibration));
+    return json;
 }
 
 /* Seconds, for a call, a byte or a row. */
@@ -60,6 +84,32 @@ static bool read_curve(const json_t *json, jb_cost_curve *curve) {
     return true;
 }
 
+static bool read_collectives(const json_t *json, jb_collective_costs *costs) {
+    return read_link(jb_field(json, "broadcast"), &costs->broadcast) &&
+           read_link(jb_field(json, "all_to_all"), &costs->all_to_all);
+}
+
+static bool is_absent(const json_t *json) {
+    return !json || json_is_null(json);
+}
+
+static bool read_additions(const json_t *json, jb_calibration *calibration) {
+    const json_t *network = jb_field(json, "network"), *dense = jb_field(json, "dense_keys"),
+                 *unmatched = jb_field(json, "unmatched");
+    calibration->is_simulated = json_is_object(jb_field(json, "machine.simulation"));
+    calibration->l2_bytes = jb_count_field(json, "cache_shares.l2");
+    calibration->l3_bytes = jb_count_field(json, "cache_shares.l3");
+    bool sound = jb_max(calibration->l2_bytes, calibration->l3_bytes) <= largest_cache &&
+                 (is_absent(dense) || read_curve(dense, &calibration->dense));
+    if (!is_absent(network))
+        sound &= read_link(network, &calibration->network) &&
+                 read_collectives(jb_field(json, "within_node"), &calibration->within_node);
+    for (size_t strategy = 0; !is_absent(unmatched) && strategy < JB_COSTED_STRATEGIES; strategy++)
+        sound &= read_curve(jb_field(unmatched, jb_strategy_names[strategy]),
+                            &calibration->unmatched[strategy]);
+    return sound;
+}
+
 jb_status jb_calibration_from_json(const json_t *json, jb_calibration *calibration) {
     if (strcmp(jb_text_field(json, "kind"), "calibration") != 0)
         return jb_fail(JB_FAILED, "it is not a calibration");
@@ -69,8 +119,8 @@ jb_status jb_calibration_from_json(const json_t *json, jb_calibration *calibrati
                                     .nodes = jb_count_field(json, "nodes")};
     bool sound = calibration->nodes >= 1 && calibration->ranks >= calibration->nodes &&
                  calibration->ranks <= INT32_MAX &&
-                 read_link(jb_field(json, "broadcast"), &calibration->broadcast) &&
-                 read_link(jb_field(json, "all_to_all"), &calibration->all_to_all);
+                 read_collectives(json, &calibration->all_ranks) &&
+                 read_additions(json, calibration);
     for (size_t width = 0; width < JB_COSTED_WIDTHS; width++) {
         uint64_t bytes =
             (uint64_t)json_integer_value(json_array_get(jb_field(json, "row_bytes"), width));
@@ -84,5 +134,8 @@ jb_status jb_calibration_from_json(const json_t *json, jb_calibration *calibrati
                 read_curve(json_array_get(curves, width), &calibration->curves[strategy][width]);
         }
     }
-    return sound ? JB_OK : jb_fail(JB_FAILED, "a cost in it is missing or out of range");
+    if (!sound)
+        return jb_fail(JB_FAILED, "a cost in it is missing or out of range");
+    calibration->links = jb_calibrated_links(calibration);
+    return JB_OK;
 }

@@ -1,4 +1,4 @@
-/* A machine's costs as JSON; docs/metrics.md gives the format. */
+/* A machine's costs as JSON; docs/predictions.md gives the format. */
 #pragma once
 
 #include "plan/cost.h"

@@ -1,6 +1,9 @@
 #include "bench/plan_record.h"
 
+#include "bench/extrapolation.h"
 #include "files/json_file.h"
+
+#include <math.h>
 
 static json_t *side_json(const jb_plan *plan) {
     return jb_has_build_side(plan->strategy) ? json_string(jb_side_names[plan->build_side])
@@ -74,17 +77,24 @@ json_t *jb_plan_record(const jb_subject *subject, const jb_step *step, bool is_m
                      plan_json(subject, step, is_measured));
 }
 
-static json_t *prediction_json(const jb_subject *subject, const jb_plan *plan) {
+json_t *jb_strategy_prediction(const jb_subject *subject, const jb_plan *plan) {
     const jb_workload *workload = &subject->step.initial.workload;
     const jb_calibration *calibration = &subject->settings->calibration;
     jb_footprint footprint = jb_predict_footprint(workload, plan->strategy, plan->build_side);
-    json_t *seconds = calibration->ranks && jb_needs_equality(plan->strategy)
-                          ? jb_json_real(jb_predict_seconds(calibration, workload, plan->strategy,
-                                                            plan->build_side))
-                          : NULL;
-    return json_pack("{s:o, s:b, s:o?, s:{s:I, s:I, s:I, s:I, s:I}}", "build_side", side_json(plan),
-                     "fits", footprint.fits, "seconds", seconds, "bytes", "broadcast",
-                     (json_int_t)footprint.broadcast, "shuffle_fact",
+    bool is_keyed = jb_needs_equality(plan->strategy);
+    jb_predicted_time time = {NAN, NAN, NAN};
+    if (is_keyed && calibration->ranks)
+        time = jb_predict_time(calibration, workload, plan->strategy, plan->build_side);
+    const char *exchange =
+        is_keyed && !jb_broadcasts(plan->strategy)
+            ? jb_exchange_names[jb_predict_shuffle(workload, plan->strategy, plan->build_side)
+                                    .exchange]
+            : NULL;
+    return json_pack("{s:o, s:s?, s:b, s:o, s:o, s:{s:I, s:I, s:I, s:I, s:I}}", "build_side",
+                     side_json(plan), "exchange", exchange, "fits", footprint.fits, "seconds",
+                     jb_json_real(time.computing + time.communicating + time.spilling),
+                     "communication_seconds", jb_json_real(time.communicating), "bytes",
+                     "broadcast", (json_int_t)footprint.broadcast, "shuffle_fact",
                      (json_int_t)footprint.shuffled[JB_FACT], "shuffle_dim",
                      (json_int_t)footprint.shuffled[JB_DIM], "spill", (json_int_t)footprint.spilled,
                      "peak_memory", (json_int_t)footprint.memory);
@@ -97,16 +107,19 @@ void jb_add_predictions(const jb_subject *subject, json_t *record) {
     for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
         jb_plan candidate = {.strategy = strategy, .build_side = jb_smaller_side(estimated)};
         if (jb_check_strategy(estimated, strategy) == JB_OK)
-            json_object_set_new(predictions, jb_strategy_names[strategy],
-                                prediction_json(subject, strategy == step->initial.plan.strategy
-                                                             ? &step->initial.plan
-                                                             : &candidate));
+            json_object_set_new(
+                predictions, jb_strategy_names[strategy],
+                jb_strategy_prediction(subject, strategy == step->initial.plan.strategy
+                                                    ? &step->initial.plan
+                                                    : &candidate));
     }
     json_object_set_new(plan, "predictions", predictions);
 
     const jb_calibration *calibration = &subject->settings->calibration;
     json_object_set_new(plan, "calibrated_ranks",
                         calibration->ranks ? jb_json_count(calibration->ranks) : json_null());
+    json_object_set_new(plan, "network", jb_network_json(subject->settings));
+    json_object_set_new(plan, "extrapolated", jb_extrapolations(subject));
     jb_situation expected =
         jb_measured_situation(&step->policy, &step->initial.workload, estimated->bytes);
     jb_plan final =

@@ -1,6 +1,7 @@
 /* The join that a command is to measure, as the options ask. */
 #pragma once
 
+#include "bench/network_fit.h"
 #include "exec/holding.h"
 #include "source/generated.h"
 
@@ -13,6 +14,9 @@ typedef struct {
     jb_request request;
     jb_policy policy; /* without the sizes and the rank count */
     jb_calibration calibration;
+    jb_link_cost given_network;  /* each cost is negative where it was not given */
+    jb_network_fit fit;          /* of 0 records where there was none */
+    uint64_t node_memory;        /* of the nodes planned for; 0 for this machine's */
     int64_t estimates[JB_SIDES]; /* negative where the planner makes its own */
     const char *statistics;
     uint64_t repeat;

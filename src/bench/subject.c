@@ -18,6 +18,14 @@ static jb_status open_sources(jb_subject *subject) {
     return jb_bind_sources(&settings->request, subject->sources, &subject->join);
 }
 
+/* Only of generated tables is it known how their keys lie. */
+static void describe_keys(const jb_settings *settings, jb_workload *workload) {
+    if (settings->tables[JB_DIM])
+        return;
+    workload->unmatched_share = 1 - settings->data.match_rate;
+    workload->has_dense_keys = settings->data.keys == JB_DENSE_KEYS;
+}
+
 jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint64_t most_dim_rows,
                           jb_subject *subject) {
     *subject = (jb_subject){.session = session, .settings = settings};
@@ -37,9 +45,22 @@ jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint
         step->initial.workload.rows[side] = subject->estimates[side].rows;
         step->policy.estimated.bytes[side] = subject->estimates[side].bytes;
     }
+    step->initial.workload.machine = jb_session_machine(session);
+    describe_keys(settings, &step->initial.workload);
     jb_choose_holdings(step, settings->reuse);
     jb_step_replan(step);
     return JB_OK;
+}
+
+/* The default limit of a rank among `per_node`, by the rule of jb_default_memory_limit. */
+static uint64_t memory_share(const jb_subject *subject, uint64_t per_node) {
+    const jb_session *session = subject->session;
+    uint64_t limit = session->budget.limit, given = subject->settings->node_memory;
+    uint64_t for_ranks =
+        given ? given / 5 * 4
+              : (limit + jb_min(JB_MEMORY_OVERHEAD, limit)) * (uint64_t)session->comm->fullest_node;
+    uint64_t share = for_ranks / per_node;
+    return share - jb_min(JB_MEMORY_OVERHEAD, share / 2);
 }
 
 void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes) {
@@ -47,6 +68,17 @@ void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes) {
     workload->ranks = ranks;
     workload->nodes = nodes;
     workload->sharers = workload->per_node ? ranks / nodes : 1;
+    const jb_comm *comm = subject->session->comm;
+    uint64_t node_memory = subject->settings->node_memory;
+    bool is_as_launched = ranks == (uint64_t)comm->size && nodes == (uint64_t)comm->nodes;
+    if (!is_as_launched)
+        jb_use_calibrated_caches(&subject->settings->calibration, &workload->machine);
+    if (!subject->session->has_given_limit)
+        workload->memory_limit = is_as_launched && !node_memory
+                                     ? subject->session->budget.limit
+                                     : memory_share(subject, jb_divide_up(ranks, nodes));
+    if (node_memory && workload->per_node)
+        workload->window_room = node_memory / 2; /* Linux's default for /dev/shm */
     jb_choose_holdings(&subject->step, subject->settings->reuse);
     jb_step_replan(&subject->step);
 }

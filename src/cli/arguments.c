@@ -33,6 +33,8 @@ static void set_option(json_t *options, const jb_option *option, const char *tex
 
 /* Where the user means what another command calls by this name. */
 static const char *way_out(const jb_command *command, const char *name) {
+    if (strcmp(name, "nodes") == 0 && command->bit == JB_FOR_PREDICT)
+        return "give --ranks-per-node, or ";
     if (strcmp(name, "ranks") == 0 || strcmp(name, "nodes") == 0)
         return "start its ranks with mpirun -n N or srun, or ";
     if (strcmp(name, "output") == 0 && command->bit == JB_FOR_SWEEP)
@@ -242,7 +244,7 @@ static json_t *defaults(const jb_command *command) {
     for (const jb_option *option = jb_option_table; option < jb_option_table + jb_option_count;
          option++)
         if (option->commands & command->bit &&
-            (!option->describes_data || command->bit & (JB_FOR_GENERATE | JB_FOR_SWEEP)))
+            (!option->describes_data || !(command->bit & JB_FOR_SINGLE_JOINS)))
             set_default(options, option);
     return options;
 }

@@ -1,3 +1,4 @@
+#include "base/rates.h"
 #include "bench/calibration.h"
 #include "bench/calibration_file.h"
 #include "cli/command.h"
@@ -39,6 +40,10 @@ static void show(const json_t *record) {
            jb_seconds_field(record, "seconds").text);
     print_link("Broadcast", jb_field(record, "broadcast"));
     print_link("All-to-all", jb_field(record, "all_to_all"));
+    if (jb_real_field(record, "network.per_byte") > 0)
+        printf("%-12s %s a message, %s into each node\n", "Network",
+               jb_latency_text(jb_real_field(record, "network.latency")).text,
+               jb_rate_text(1 / jb_real_field(record, "network.per_byte")).text);
     puts("\nNanoseconds per build row + per probe row, for 16-byte rows, by the build side's size "
          "on a rank:");
     const char *name = NULL;
@@ -54,7 +59,7 @@ static void show(const json_t *record) {
                    1e9 * jb_real_field(point, "per_probe_row"));
         }
     }
-    printf("\nUse it with --planner cost --calibration %s\n",
+    printf("\nUse it with predict, or --planner cost, as --calibration %s\n",
            jb_text_field(record, "config.output"));
 }
 
@@ -62,7 +67,7 @@ const jb_command jb_calibrate_command = {
     .name = "calibrate",
     .bit = JB_FOR_CALIBRATE,
     .usage = "--output FILE [options]",
-    .purpose = "Measure this machine's costs for --planner cost, in under 30 seconds",
+    .purpose = "Measure this machine's costs for predict and --planner cost, in under 30 seconds",
     .example = "mpirun -n 2 joinbench calibrate --output machine.json",
     .run = calibrate,
     .show = show,

@@ -1,20 +1,29 @@
 #include "base/numbers.h"
 #include "bench/plan_record.h"
+#include "cli/cluster_options.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
 #include "cli/view.h"
 
-static jb_status plan(jb_subject *subject, const jb_options *options, json_t **record) {
-    const jb_session *session = subject->session;
-    uint64_t ranks = (uint64_t)session->comm->size, nodes = (uint64_t)session->comm->nodes;
-    uint64_t cores = jb_comm_max(
-        session->comm,
-        session->comm->rank == 0 ? jb_max(1, (uint64_t)session->topology.ranks[0].cores) : 0);
-    ranks = jb_given_or(options->ranks, ranks);
-    nodes = ranks == (uint64_t)session->comm->size ? nodes : jb_divide_up(ranks, cores);
+/* Collective. */
+static jb_status count_nodes(const jb_session *session, const jb_options *options, uint64_t ranks,
+                             uint64_t *nodes) {
+    bool has_per_node = options->ranks_per_node != JB_UNSET;
+    uint64_t needed = jb_divide_up(ranks, jb_planned_ranks_per_node(session, options));
+    bool is_as_launched = ranks == (uint64_t)session->comm->size && !has_per_node;
     JB_TRY(jb_check_range("nodes", options->nodes, 1, ranks));
-    nodes = jb_given_or(options->nodes, nodes);
+    *nodes = jb_given_or(options->nodes, is_as_launched ? (uint64_t)session->comm->nodes : needed);
+    if (has_per_node && *nodes != needed)
+        return jb_fail(JB_USAGE, "--ranks and --ranks-per-node make %s nodes; leave out --nodes",
+                       jb_count_text(needed).text);
+    return JB_OK;
+}
+
+static jb_status plan(jb_subject *subject, const jb_options *options, json_t **record) {
+    uint64_t ranks = jb_planned_ranks(subject->session->comm, options), nodes = 0;
+    JB_TRY(count_nodes(subject->session, options, ranks, &nodes));
     jb_subject_plan_for(subject, ranks, nodes);
+    jb_warn_of_planned_job(subject);
 
     *record = jb_plan_record(subject, &subject->step, false);
     jb_add_predictions(subject, *record);
@@ -51,6 +60,9 @@ static void print_predictions(const json_t *record) {
     if (calibrated && calibrated != jb_count_field(record, "ranks"))
         printf("  The times are a prediction, extrapolated from a calibration on %d ranks.\n",
                (int)calibrated);
+    const json_t *notes = jb_field(record, "plan.extrapolated");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        printf("  - %s\n", json_string_value(json_array_get(notes, i)));
 }
 
 static void show(const json_t *record) {

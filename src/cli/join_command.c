@@ -1,5 +1,6 @@
 #include "cli/join_command.h"
 
+#include "cli/cluster_options.h"
 #include "cli/data_options.h"
 #include "cli/join_options.h"
 #include "cli/outputs.h"
@@ -10,10 +11,12 @@ jb_status jb_with_join(jb_session *session, const jb_options *options, jb_join_a
     jb_settings settings;
     jb_subject subject = {0};
     jb_status status = jb_read_join_settings(session, options, &settings);
+    uint64_t ranks = jb_planned_ranks(session->comm, options);
+    if (status == JB_OK && ranks > JB_MOST_RANKS)
+        status = jb_fail(JB_USAGE, "--nodes times --ranks-per-node is above the limit of %d ranks",
+                         JB_MOST_RANKS);
     if (status == JB_OK && options->generates)
-        status = jb_read_data_spec(options,
-                                   (int)jb_given_or(options->ranks, (uint64_t)session->comm->size),
-                                   &settings.data);
+        status = jb_read_data_spec(options, (int)ranks, &settings.data);
     if (status == JB_OK)
         status = jb_subject_open(session, &settings, UINT64_MAX, &subject);
     if (status == JB_OK) {

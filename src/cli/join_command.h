@@ -1,4 +1,5 @@
-/* What explain, run and compare share: reading the settings, opening the tables, and cleaning up.
+/* What explain, predict, run and compare share: reading the settings, opening the tables, and
+ * cleaning up.
  */
 #pragma once
 

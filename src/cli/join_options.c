@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "bench/calibration_file.h"
+#include "cli/cluster_options.h"
 #include "files/json_file.h"
 #include "files/spill_file.h"
 
@@ -146,12 +147,16 @@ jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
                       .tables = {options->tables[JB_FACT], options->tables[JB_DIM]},
                       .estimates = {estimate_of(options, JB_FACT), estimate_of(options, JB_DIM)},
                       .statistics = options->statistics,
-                      .repeat = (uint64_t)options->repeat,
+                      .node_memory = jb_given_or(options->node_memory, 0),
+                      .repeat = jb_given_or(options->repeat, 0),
                       .reuse = reuse_of(options)};
+    if (options->node_memory == 0)
+        return jb_fail(JB_USAGE, "--node-memory must be more than 0");
     JB_TRY(tune_for_joins(options, session));
     jb_status status = read_request(options, &settings->request);
     JB_TRY(jb_agree(session->comm, status == JB_OK ? read_policy(options, settings) : status));
-    return read_calibration(session->comm, options, settings);
+    JB_TRY(read_calibration(session->comm, options, settings));
+    return jb_read_network(session, options, settings);
 }
 
 jb_status jb_check_spill_option(const jb_comm *comm, const jb_options *options) {

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_REPEATS = 10000, MOST_RANKS = 1 << 24 };
+enum { MOST_REPEATS = 10000 };
 
 static const char *const reuse_names[] = {
     [JB_REUSE_NONE] = "off", [JB_REUSE_ALL] = "on", [JB_REUSE_QUICKLY_READ] = "auto"};
@@ -37,6 +37,8 @@ static const char *const reuse_names[] = {
     FIELD(NUMBER, COUNTS, member, jb_counts), .least = (low), .most = (high)
 #define REALS(member) FIELD(NUMBER, REALS, member, jb_reals)
 #define SIZE(member, other) FIELD(NUMBER, SIZE, member, int64_t), .word = (other)
+#define RATE(member) FIELD(TEXT, RATE, member, double)
+#define TIME(member) FIELD(TEXT, TIME, member, double)
 #define DATA .describes_data = true
 #define SPELT_OUT .is_spelt_out = true
 #define ENGINE (JB_FOR_JOINS | JB_FOR_CALIBRATE)
@@ -58,9 +60,9 @@ const jb_option jb_option_table[] = {
      COUNT(fact_rows, 0, JB_MAX_ROWS), DATA},
     {"fact-rows-per-rank", "N", JB_FOR_DATA, NULL, "the same per rank, for weak scaling",
      COUNT(fact_rows_per_rank, 0, JB_MAX_ROWS), DATA},
-    {"dim-rows", "N", JB_FOR_GENERATE | JB_FOR_SINGLE_JOINS, NULL, "rows of the dimension table [64Ki]",
+    {"dim-rows", "N", JB_FOR_GENERATE | JB_FOR_SINGLE_JOINS | JB_FOR_PREDICT, NULL, "rows of the dimension table [64Ki]",
      COUNT(dim_rows, 0, JB_MAX_ROWS), DATA},
-    {"dim-size", "SIZE", JB_FOR_GENERATE | JB_FOR_SINGLE_JOINS, NULL, "the same in bytes",
+    {"dim-size", "SIZE", JB_FOR_GENERATE | JB_FOR_SINGLE_JOINS | JB_FOR_PREDICT, NULL, "the same in bytes",
      SIZE(dim_size, NULL), DATA},
     {"keys", "STYLE", JB_FOR_DATA, "sparse", "sparse, dense or string",
      CHOICE(keys, jb_key_style_names), DATA},
@@ -101,7 +103,7 @@ const jb_option jb_option_table[] = {
      ON_OFF(prefer_sort_merge)},
     {"planner", "spark|cost", JB_FOR_JOINS, "spark", "Spark's rules, or the lowest predicted time",
      SWITCH(plans_by_cost, "spark", "cost")},
-    {"calibration", "FILE", JB_FOR_JOINS, NULL, "the costs that calibrate measured",
+    {"calibration", "FILE", JB_FOR_JOINS | JB_FOR_PREDICT, NULL, "the costs that calibrate measured",
      TEXT(calibration)},
     {"fact-estimate", "SIZE", JB_FOR_JOINS, NULL, "replace the planner's estimate of fact",
      SIZE(estimates[JB_FACT], NULL)},
@@ -115,19 +117,19 @@ const jb_option jb_option_table[] = {
      SIZE(adaptive_threshold, "-1")},
     {"skew", "on|off", JB_FOR_JOINS, "on", "keep hot keys from overloading one rank",
      ON_OFF(skew)},
-    {"broadcast-scope", "rank|node", JB_FOR_JOINS, "rank", "a copy per rank, or one per node in shared memory",
+    {"broadcast-scope", "rank|node", JB_FOR_JOINS | JB_FOR_PREDICT, "rank", "a copy per rank, or one per node in shared memory",
      SWITCH(broadcasts_per_node, "rank", "node")},
-    {"exchange", "auto|flat|node", JB_FOR_JOINS, "auto", "shuffle rank to rank, or combined within each node",
+    {"exchange", "auto|flat|node", JB_FOR_JOINS | JB_FOR_PREDICT, "auto", "shuffle rank to rank, or combined within each node",
      CHOICE(exchange, jb_exchange_names), SPELT_OUT},
-    {"overlap", "on|off", JB_FOR_JOINS, "on", "between nodes, partition while the last round travels",
+    {"overlap", "on|off", JB_FOR_JOINS | JB_FOR_PREDICT, "on", "between nodes, partition while the last round travels",
      ON_OFF(overlap), SPELT_OUT},
-    {"memory-limit", "SIZE", ENGINE, "auto", "per rank; auto is a share of the node or job",
+    {"memory-limit", "SIZE", ENGINE | JB_FOR_PREDICT, "auto", "per rank; auto is a share of the node or job",
      SIZE(memory_limit, "auto")},
     {"spill-dir", "DIR", JB_FOR_JOINS, NULL, "where rows that do not fit wait [$TMPDIR]",
      TEXT(spill_dir)},
-    {"reuse-inputs", "auto|on|off", JB_FOR_RUN | JB_FOR_EXPLAIN, "auto", "shuffle into the tables' memory; a repeat reloads them",
+    {"reuse-inputs", "auto|on|off", JB_FOR_RUN | JB_FOR_EXPLAIN | JB_FOR_PREDICT, "auto", "shuffle into the tables' memory; a repeat reloads them",
      CHOICE(reuse_inputs, reuse_names)},
-    {"round-size", "SIZE", ENGINE, "auto", "the most that a rank sends in one exchange round",
+    {"round-size", "SIZE", ENGINE | JB_FOR_PREDICT, "auto", "the most that a rank sends in one exchange round",
      SIZE(round_size, "auto")},
     {"simd", "VARIANT", ENGINE, "auto", "auto, portable, avx2 or avx512",
      CHOICE(simd, jb_simd_names)},
@@ -136,13 +138,21 @@ const jb_option jb_option_table[] = {
     {"repeat", "N", JB_FOR_SWEEP, "7", "timed runs after the first",
      COUNT(repeat, 0, MOST_REPEATS)},
     {"ranks", "N", JB_FOR_EXPLAIN, NULL, "plan for this many ranks [as launched]",
-     COUNT(ranks, 1, MOST_RANKS)},
+     COUNT(ranks, 1, JB_MOST_RANKS)},
+    {"ranks", "LIST", JB_FOR_PREDICT, NULL, "rank counts such as 64,256, or 64..4096, which doubles",
+     SIZES(rank_counts)},
     {"nodes", "N", JB_FOR_EXPLAIN, NULL, "on this many nodes [as many as their cores need]",
-     COUNT(nodes, 1, MOST_RANKS)},
-    {"ranks-per-node", "K", JB_FOR_EXPLAIN, NULL, "the ranks that such a node runs [this machine's cores]",
-     COUNT(ranks_per_node, 1, MOST_RANKS), SPELT_OUT},
-    {"node-memory", "SIZE", JB_FOR_JOINS, NULL, "the memory of the nodes planned for [this machine's]",
+     COUNT(nodes, 1, JB_MOST_RANKS)},
+    {"ranks-per-node", "K", JB_FOR_EXPLAIN | JB_FOR_PREDICT, NULL, "the ranks that such a node runs [this machine's cores]",
+     COUNT(ranks_per_node, 1, JB_MOST_RANKS), SPELT_OUT},
+    {"node-memory", "SIZE", JB_FOR_JOINS | JB_FOR_PREDICT, NULL, "the memory of the nodes planned for [this machine's]",
      SIZE(node_memory, NULL), SPELT_OUT},
+    {"network-bandwidth", "RATE", JB_FOR_EXPLAIN | JB_FOR_PREDICT, NULL, "a node's link, such as 100gbit [the calibration's]",
+     RATE(network_bandwidth), SPELT_OUT},
+    {"network-latency", "TIME", JB_FOR_EXPLAIN | JB_FOR_PREDICT, NULL, "of a message between nodes, such as 2us [the same]",
+     TIME(network_latency), SPELT_OUT},
+    {"fit", "DIR", JB_FOR_PREDICT, NULL, "fit the network to this sweep; may be repeated",
+     REPEATED(fitted_sweeps), SPELT_OUT},
     {"plan-for", "NxK", JB_FOR_RUN | JB_FOR_COMPARE | JB_FOR_SWEEP, NULL, "run nothing: check and size a job of N nodes of K ranks",
      TEXT(plan_for), SPELT_OUT},
     {"bounds", NULL, JB_FOR_RUN, NULL, "also time reading the inputs, and a bare shuffle",

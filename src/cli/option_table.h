@@ -15,10 +15,11 @@ enum {
     JB_FOR_ANALYZE = 1 << 5,
     JB_FOR_CALIBRATE = 1 << 6,
     JB_FOR_TOPOLOGY = 1 << 7,
+    JB_FOR_PREDICT = 1 << 8,
     JB_FOR_SINGLE_JOINS = JB_FOR_EXPLAIN | JB_FOR_RUN | JB_FOR_COMPARE,
     JB_FOR_JOINS = JB_FOR_SINGLE_JOINS | JB_FOR_SWEEP,
-    JB_FOR_DATA = JB_FOR_GENERATE | JB_FOR_JOINS,
-    JB_FOR_ALL = (1 << 8) - 1,
+    JB_FOR_DATA = JB_FOR_GENERATE | JB_FOR_JOINS | JB_FOR_PREDICT,
+    JB_FOR_ALL = (1 << 9) - 1,
 };
 
 /* How an option is written and recorded. */
@@ -38,6 +39,8 @@ typedef enum {
     JB_CHOICE_VALUE,
     JB_COUNT_VALUE,
     JB_SIZE_VALUE,
+    JB_RATE_VALUE,
+    JB_TIME_VALUE,
     JB_COUNTS_VALUE,
     JB_REALS_VALUE,
     JB_WORDS_VALUE,

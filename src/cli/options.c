@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
 #include "base/memory.h"
-#include "base/units.h"
+#include "base/rates.h"
 #include "cli/option_table.h"
 #include "files/json_file.h"
 
@@ -106,6 +106,18 @@ static jb_status read_text(const jb_option *option, const char *text, unsigned c
         return read_count(option, text, field);
     case JB_SIZE_VALUE:
         return read_size(option, text, field);
+    case JB_RATE_VALUE:
+        return jb_parse_rate(text, field)
+                   ? JB_OK
+                   : jb_fail(JB_USAGE,
+                             "--%s takes a rate from 1kbit to 1000tbit, such as 100gbit, not '%s'",
+                             option->name, text);
+    case JB_TIME_VALUE:
+        return jb_parse_time(text, field)
+                   ? JB_OK
+                   : jb_fail(JB_USAGE,
+                             "--%s takes a time up to 100s, such as 800ns or 2us, not '%s'",
+                             option->name, text);
     case JB_COUNTS_VALUE:
     case JB_REALS_VALUE:
         return read_numbers(option, text, command == JB_FOR_SWEEP, field);
@@ -156,6 +168,8 @@ static const char *operand(const json_t *merged, const char *name) {
 
 jb_status jb_read_options(unsigned command, const json_t *merged, jb_options *options) {
     *options = (jb_options){.config = for_record(merged),
+                            .network_bandwidth = -1,
+                            .network_latency = -1,
                             .file = operand(merged, "file"),
                             .table = operand(merged, "table"),
                             .tables = {operand(merged, "fact"), operand(merged, "dim")}};

@@ -10,6 +10,8 @@
  * a number, and otherwise NULL, false or empty. */
 #define JB_UNSET INT64_MIN
 
+enum { JB_MOST_RANKS = 1 << 24 };
+
 /* One value, or in a sweep those of a comma list. */
 typedef struct {
     int64_t *items;
@@ -52,6 +54,8 @@ typedef struct {
     jb_choice reuse_inputs, simd, exchange;
 
     int64_t repeat, ranks, nodes, ranks_per_node, node_memory;
+    jb_words rank_counts, fitted_sweeps;
+    double network_bandwidth, network_latency; /* bytes a second, and seconds; -1 if not given */
     const char *plan_for;
     const char *output, *json, *config_file;
     bool bounds, force, help;

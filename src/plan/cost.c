@@ -5,6 +5,49 @@
 /* Calibration writes no spill file, so this is assumed: 1 GB/s out, and as much back in. */
 static const double seconds_per_spilled_byte = 2e-9;
 
+/* Shared memory, where a calibration had one rank on each node or did not time a node alone. */
+static const jb_link_cost assumed_node_link = {.latency = 5e-7, .per_byte = 2e-10};
+
+static const jb_collective_costs *node_costs(const jb_calibration *calibration) {
+    return calibration->nodes == 1 ? &calibration->all_ranks : &calibration->within_node;
+}
+
+bool jb_has_node_links(const jb_calibration *calibration) {
+    return calibration->ranks > calibration->nodes &&
+           (calibration->nodes == 1 || calibration->network.per_byte > 0);
+}
+
+/* A round of the all-to-all is a tree for the headers, and then a message to each peer. */
+static double message_latency(jb_link_cost all_to_all, uint64_t ranks) {
+    return all_to_all.latency / (jb_tree_steps(ranks) + (double)ranks - 1);
+}
+
+jb_links jb_calibrated_links(const jb_calibration *calibration) {
+    uint64_t ranks = calibration->ranks, per_node = jb_calibrated_per_node(calibration);
+    jb_links links = {.node = assumed_node_link,
+                      .node_broadcast_per_byte = assumed_node_link.per_byte,
+                      .network = calibration->network,
+                      .has_network = calibration->nodes > 1};
+    if (jb_has_node_links(calibration)) {
+        const jb_collective_costs *costs = node_costs(calibration);
+        links.node = (jb_link_cost){message_latency(costs->all_to_all, per_node),
+                                    costs->all_to_all.per_byte};
+        links.node_broadcast_per_byte = costs->broadcast.per_byte;
+    }
+    if (links.has_network && links.network.per_byte == 0) {
+        jb_link_cost all_to_all = calibration->all_ranks.all_to_all;
+        double through_link = (double)(per_node * (ranks - per_node)) / (double)(ranks - 1);
+        links.network =
+            (jb_link_cost){message_latency(all_to_all, ranks), all_to_all.per_byte / through_link};
+    }
+    return links;
+}
+
+void jb_use_calibrated_caches(const jb_calibration *calibration, jb_machine *machine) {
+    machine->l2_bytes = calibration->l2_bytes ? calibration->l2_bytes : machine->l2_bytes;
+    machine->l3_bytes = calibration->l3_bytes ? calibration->l3_bytes : machine->l3_bytes;
+}
+
 /* A falling line is noise in the calibration, and followed past its end it would pass zero. */
 static double along_line(double from, double to, double share) {
     return fmax(fmin(from, to), from + share * (to - from));
@@ -37,33 +80,80 @@ static jb_cost_point at_width(const jb_calibration *calibration, jb_strategy str
                  fmax(0, (row_bytes - narrow) / (wide - narrow)));
 }
 
-double jb_predict_seconds(const jb_calibration *calibration, const jb_workload *workload,
-                          jb_strategy strategy, jb_side build_side) {
+/* Dense keys save the search, which takes as long whatever the width. */
+static jb_cost_point row_costs(const jb_calibration *calibration, jb_strategy strategy,
+                               bool is_dense, double table_bytes, double row_bytes) {
+    jb_cost_point costs = at_width(calibration, strategy, table_bytes, row_bytes);
+    if (!is_dense || strategy != JB_BROADCAST_HASH || calibration->dense.count == 0)
+        return costs;
+    double measured =
+        fmin(table_bytes, calibration->dense.points[calibration->dense.count - 1].table_bytes);
+    jb_cost_point sparse = at_size(&calibration->curves[strategy][0], measured);
+    jb_cost_point dense = at_size(&calibration->dense, measured);
+    costs.per_build_row = fmax(0, costs.per_build_row - sparse.per_build_row) + dense.per_build_row;
+    costs.per_probe_row = fmax(0, costs.per_probe_row - sparse.per_probe_row) + dense.per_probe_row;
+    return costs;
+}
+
+/* A broadcast reads only such a row's key, and a shuffle moves all of it. */
+static double per_unmatched_row(const jb_calibration *calibration, jb_strategy strategy,
+                                double table_bytes, double matched) {
+    if (calibration->unmatched[strategy].count == 0)
+        return matched;
+    double unmatched = at_size(&calibration->unmatched[strategy], table_bytes).per_probe_row;
+    double narrow = at_size(&calibration->curves[strategy][0], table_bytes).per_probe_row;
+    if (unmatched >= narrow)
+        return matched;
+    return jb_broadcasts(strategy) ? fmin(matched, unmatched) : matched * unmatched / narrow;
+}
+
+/* The calibration's ranks had a table each in the L3 cache, where those that share have one. */
+static double as_cached(const jb_calibration *calibration, const jb_workload *workload,
+                        double table_bytes) {
+    uint64_t sharers = jb_min(workload->sharers, jb_calibrated_per_node(calibration));
+    return fmax(table_bytes / (double)sharers,
+                fmin(table_bytes, (double)workload->machine.l2_bytes));
+}
+
+static double computing_seconds(const jb_calibration *calibration, const jb_workload *workload,
+                                jb_strategy strategy, jb_side build_side) {
     jb_side probe_side = jb_other_side(build_side);
-    double ranks = (double)workload->ranks, leaving = (ranks - 1) / ranks;
+    bool broadcast = jb_broadcasts(strategy);
+    bool is_dense = workload->has_dense_keys && build_side == JB_RIGHT;
+    double ranks = (double)workload->ranks;
     double build_width = 8 * (double)workload->keyed_words[build_side];
     double probe_width = 8 * (double)workload->keyed_words[probe_side];
-    bool broadcast = strategy == JB_BROADCAST_HASH;
     double build_rows = (double)workload->rows[build_side] / (broadcast ? 1 : ranks);
-    double probe_rows = (double)workload->rows[probe_side] / ranks;
     double table_bytes = build_rows * build_width;
-
-    /* A probe row pays for its own columns and for those that it fetches. */
-    double compute =
-        build_rows * at_width(calibration, strategy, table_bytes, build_width).per_build_row +
-        probe_rows * at_width(calibration, strategy, table_bytes, (build_width + probe_width) / 2)
-                         .per_probe_row;
-
-    /* Latency grows with the depth of a tree, or with the number of peers. */
-    double measured_ranks = fmax(2, (double)calibration->ranks);
     if (broadcast) {
-        double copies = workload->per_node ? (double)workload->nodes : ranks;
-        return compute +
-               ranks * calibration->broadcast.latency * log2(copies) / log2(measured_ranks) +
-               table_bytes * (copies - 1) / copies * calibration->broadcast.per_byte;
+        build_rows /= (double)workload->sharers;
+        table_bytes = as_cached(calibration, workload, table_bytes);
     }
+    /* A probe row pays for its own columns and for those that it fetches. */
+    double matched =
+        row_costs(calibration, strategy, is_dense, table_bytes, (build_width + probe_width) / 2)
+            .per_probe_row;
+    double share = probe_side == JB_LEFT ? workload->unmatched_share : 0;
+    double per_probe_row = (1 - share) * matched +
+                           share * per_unmatched_row(calibration, strategy, table_bytes, matched);
+    return build_rows *
+               row_costs(calibration, strategy, is_dense, table_bytes, build_width).per_build_row +
+           (double)workload->rows[probe_side] / ranks * per_probe_row;
+}
+
+jb_predicted_time jb_predict_time(const jb_calibration *calibration, const jb_workload *workload,
+                                  jb_strategy strategy, jb_side build_side) {
+    double computing = computing_seconds(calibration, workload, strategy, build_side);
     double spilled = (double)jb_predict_footprint(workload, strategy, build_side).spilled;
-    return compute + 2 * calibration->all_to_all.latency * (ranks - 1) / (measured_ranks - 1) +
-           (table_bytes + probe_rows * probe_width) * leaving * calibration->all_to_all.per_byte +
-           spilled / ranks * seconds_per_spilled_byte;
+    return (jb_predicted_time){
+        .computing = computing,
+        .communicating = jb_communication_seconds(&calibration->links, workload, strategy,
+                                                  build_side, computing),
+        .spilling = spilled / (double)workload->ranks * seconds_per_spilled_byte};
+}
+
+double jb_predict_seconds(const jb_calibration *calibration, const jb_workload *workload,
+                          jb_strategy strategy, jb_side build_side) {
+    jb_predicted_time time = jb_predict_time(calibration, workload, strategy, build_side);
+    return time.computing + time.communicating + time.spilling;
 }

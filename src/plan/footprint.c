@@ -2,8 +2,9 @@
 
 #include "base/numbers.h"
 
-/* Exchange slots, and the rows being sorted or hashed, as caches of common sizes make them. */
-static const uint64_t typical_shuffle_buffers = 4 * JB_MIB;
+/* The rows being sorted or hashed, as caches of common sizes make them. */
+static const uint64_t typical_join_buffers = 2 * JB_MIB;
+static const uint64_t typical_l2 = JB_MIB, typical_l3 = 4 * JB_MIB;
 
 void jb_describe_rows(const jb_join *join, jb_workload *workload) {
     workload->buffer_bytes = 0;
@@ -32,6 +33,41 @@ static uint64_t times(uint64_t a, uint64_t b) {
     return __builtin_mul_overflow(a, b, &product) || product > INT64_MAX ? INT64_MAX : product;
 }
 
+static jb_machine machine_of(const jb_workload *workload) {
+    jb_machine machine = workload->machine;
+    machine.ranks = workload->ranks;
+    machine.nodes = workload->nodes;
+    if (machine.ranks != workload->machine.ranks || machine.nodes != workload->machine.nodes) {
+        machine.fullest_node = jb_divide_up(machine.ranks, machine.nodes);
+        machine.emptiest_node = machine.ranks / machine.nodes;
+    }
+    machine.l2_bytes = machine.l2_bytes ? machine.l2_bytes : typical_l2;
+    machine.l3_bytes = machine.l3_bytes ? machine.l3_bytes : typical_l3;
+    return machine;
+}
+
+jb_shuffle_sizes jb_predict_shuffle(const jb_workload *workload, jb_strategy strategy,
+                                    jb_side build_side) {
+    const jb_workload *w = workload;
+    jb_machine machine = machine_of(w);
+    jb_shuffle_shape shape = {.rows = {w->rows[JB_LEFT], w->rows[JB_RIGHT]},
+                              .words = {w->keyed_words[JB_LEFT], w->keyed_words[JB_RIGHT]},
+                              .build_side = build_side,
+                              .sorts_both = strategy == JB_SORT_MERGE};
+    uint64_t taken = jb_min(w->memory_limit, w->input_bytes + w->buffer_bytes);
+    return jb_size_shuffle(&machine, &shape, w->memory_limit - taken);
+}
+
+/* The slots of the exchange, and the rows being joined. */
+static uint64_t shuffle_buffers(const jb_workload *workload, jb_strategy strategy,
+                                jb_side build_side) {
+    jb_machine machine = machine_of(workload);
+    jb_shuffle_sizes sizes = jb_predict_shuffle(workload, strategy, build_side);
+    jb_shuffle_sizes slots_alone = {
+        .exchange = sizes.exchange, .overlaps = sizes.overlaps, .slot_bytes = sizes.slot_bytes};
+    return jb_shuffle_fixed_bytes(&machine, &slots_alone) + typical_join_buffers;
+}
+
 jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strategy,
                                   jb_side build_side) {
     const jb_workload *w = workload;
@@ -58,7 +94,7 @@ jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strat
         uint64_t stored = (bytes[JB_LEFT] + bytes[JB_RIGHT]) / w->ranks;
         /* The first pages are opened before any input is finished with. */
         uint64_t reused = jb_min(w->reusable_bytes, stored - stored / 8);
-        footprint.memory = base + stored - reused + typical_shuffle_buffers;
+        footprint.memory = base + stored - reused + shuffle_buffers(w, strategy, build_side);
         if (footprint.memory > w->memory_limit)
             footprint.spilled = jb_min(times(footprint.memory - w->memory_limit / 2, w->ranks),
                                        bytes[JB_LEFT] + bytes[JB_RIGHT]);

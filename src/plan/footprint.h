@@ -3,6 +3,7 @@
 
 #include "join/packing.h"
 #include "plan/planner.h"
+#include "plan/shuffle_sizes.h"
 
 /* A join, after its filters, on a job of some size. Memory is per rank. */
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
     uint64_t memory_limit, input_bytes, buffer_bytes;
     uint64_t reusable_bytes; /* of the inputs', which a shuffle may store rows in */
     uint64_t window_room;
+    jb_machine machine;     /* for its caches and tuning; the ranks and nodes above count */
+    double unmatched_share; /* of the left side's rows, as far as is known */
+    bool has_dense_keys;    /* on the right side, as far as is known */
 } jb_workload;
 
 typedef struct {
@@ -24,6 +28,10 @@ typedef struct {
 
 /* Fills in what follows from the columns: the words, and the buffers. */
 void jb_describe_rows(const jb_join *join, jb_workload *workload);
+
+/* How a run would size its shuffle. */
+jb_shuffle_sizes jb_predict_shuffle(const jb_workload *workload, jb_strategy strategy,
+                                    jb_side build_side);
 
 jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strategy,
                                   jb_side build_side);

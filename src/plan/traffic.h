@@ -1,0 +1,30 @@
+/* The time that a join's collectives take, from the links within a node and between nodes.
+ * docs/predictions.md gives the formulas. */
+#pragma once
+
+#include "base/numbers.h"
+#include "plan/footprint.h"
+
+typedef struct {
+    double latency, per_byte; /* seconds */
+} jb_link_cost;
+
+typedef struct {
+    /* A message between two ranks of a node, and a byte that each of its ranks receives at once. */
+    jb_link_cost node;
+    double node_broadcast_per_byte;
+    /* A message between nodes, and a byte through the link that a node's ranks share. The link
+     * carries both directions at once. Without one, nodes are taken to talk as their ranks do. */
+    jb_link_cost network;
+    bool has_network;
+} jb_links;
+
+/* Seconds that a rank spends in MPI. `busy` is the time that it computes, behind part of which a
+ * shuffle can travel. */
+double jb_communication_seconds(const jb_links *links, const jb_workload *workload,
+                                jb_strategy strategy, jb_side build_side, double busy);
+
+/* The steps of a collective that doubles its reach in each. */
+static inline double jb_tree_steps(uint64_t members) {
+    return jb_bits_for(members);
+}
