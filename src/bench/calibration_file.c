@@ -97,6 +97,7 @@ static bool read_additions(const json_t *json, jb_calibration *calibration) {
     const json_t *network = jb_field(json, "network"), *dense = jb_field(json, "dense_keys"),
                  *unmatched = jb_field(json, "unmatched");
     calibration->is_simulated = json_is_object(jb_field(json, "machine.simulation"));
+    calibration->leaves_out_computing = json_is_false(jb_field(json, "machine.simulation.compute"));
     calibration->l2_bytes = jb_count_field(json, "cache_shares.l2");
     calibration->l3_bytes = jb_count_field(json, "cache_shares.l3");
     bool sound = jb_max(calibration->l2_bytes, calibration->l3_bytes) <= largest_cache &&

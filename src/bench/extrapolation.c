@@ -48,7 +48,7 @@ static void note_network(const jb_subject *subject, json_t *notes) {
     note(notes, is_unmeasured && !lacks,
          "the network is as given, with nothing lost to its protocol");
     note(notes, is_unmeasured && !lacks && settings->given_network.latency < 0,
-         "its latency is that within a node, for want of --network-latency");
+         "its latency is taken from within a node, for want of --network-latency");
     note(notes, subject->step.initial.workload.nodes > jb_max(measured, 2),
          "more nodes than were measured: switches are taken never to congest");
     note(notes, fit->is_simulated, "the network is fitted to simulated sweeps");
@@ -64,6 +64,7 @@ json_t *jb_extrapolations(const jb_subject *subject) {
         return notes;
     uint64_t per_node = jb_divide_up(workload->ranks, workload->nodes);
     note(notes, calibration->is_simulated, "the calibration is simulated");
+    note(notes, calibration->leaves_out_computing, "the times are of communication alone");
     if (workload->nodes > 1)
         note_network(subject, notes);
     note(notes, per_node != jb_calibrated_per_node(calibration),

@@ -55,7 +55,9 @@ static jb_status time_shift(jb_session *session, uint64_t bytes, int senders, in
 }
 
 jb_status jb_measure_network(jb_session *session, jb_link_cost *link) {
-    JB_TRY(time_shift(session, 8, 1, SHORT_MESSAGES, &link->latency));
+    double shortest = 0;
+    JB_TRY(time_shift(session, 8, 1, SHORT_MESSAGES, &shortest));
+    link->latency = shortest / JB_LINKS_IN_ROUTE;
     /* All of a node's ranks send, since one alone may not fill a fast link. */
     int senders = session->comm->emptiest_node;
     uint64_t most = jb_min(64 * JB_MIB, session->budget.limit / 16) * (uint64_t)senders;
@@ -65,6 +67,6 @@ jb_status jb_measure_network(jb_session *session, jb_link_cost *link) {
         bytes *= 4;
         JB_TRY(time_shift(session, bytes, senders, LONG_MESSAGES, &seconds));
     }
-    link->per_byte = fmax(seconds / 2, seconds - link->latency) / (double)bytes;
+    link->per_byte = fmax(seconds / 2, seconds - shortest) / (double)bytes;
     return JB_OK;
 }

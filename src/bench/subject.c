@@ -1,6 +1,7 @@
 #include "bench/subject.h"
 
 #include "base/numbers.h"
+#include "comm/launch.h"
 #include "exec/binding.h"
 
 #include <string.h>

@@ -41,7 +41,7 @@ static void show(const json_t *record) {
     print_link("Broadcast", jb_field(record, "broadcast"));
     print_link("All-to-all", jb_field(record, "all_to_all"));
     if (jb_real_field(record, "network.per_byte") > 0)
-        printf("%-12s %s a message, %s into each node\n", "Network",
+        printf("%-12s %s a link, %s into each node\n", "Network",
                jb_latency_text(jb_real_field(record, "network.latency")).text,
                jb_rate_text(1 / jb_real_field(record, "network.per_byte")).text);
     puts("\nNanoseconds per build row + per probe row, for 16-byte rows, by the build side's size "

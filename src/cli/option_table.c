@@ -149,7 +149,7 @@ const jb_option jb_option_table[] = {
      SIZE(node_memory, NULL), SPELT_OUT},
     {"network-bandwidth", "RATE", JB_FOR_EXPLAIN | JB_FOR_PREDICT, NULL, "a node's link, such as 100gbit [the calibration's]",
      RATE(network_bandwidth), SPELT_OUT},
-    {"network-latency", "TIME", JB_FOR_EXPLAIN | JB_FOR_PREDICT, NULL, "of a message between nodes, such as 2us [the same]",
+    {"network-latency", "TIME", JB_FOR_EXPLAIN | JB_FOR_PREDICT, NULL, "of that link; a message crosses two [the same]",
      TIME(network_latency), SPELT_OUT},
     {"fit", "DIR", JB_FOR_PREDICT, NULL, "fit the network to this sweep; may be repeated",
      REPEATED(fitted_sweeps), SPELT_OUT},

@@ -17,9 +17,9 @@ bool jb_has_node_links(const jb_calibration *calibration) {
            (calibration->nodes == 1 || calibration->network.per_byte > 0);
 }
 
-/* A round of the all-to-all is a tree for the headers, and then a message to each peer. */
+/* The shortest exchange is a header and a message to each peer, and then an agreement. */
 static double message_latency(jb_link_cost all_to_all, uint64_t ranks) {
-    return all_to_all.latency / (jb_tree_steps(ranks) + (double)ranks - 1);
+    return all_to_all.latency / (2 * (double)(ranks - 1) + jb_tree_steps(ranks));
 }
 
 jb_links jb_calibrated_links(const jb_calibration *calibration) {
@@ -38,7 +38,7 @@ jb_links jb_calibrated_links(const jb_calibration *calibration) {
         jb_link_cost all_to_all = calibration->all_ranks.all_to_all;
         double through_link = (double)(per_node * (ranks - per_node)) / (double)(ranks - 1);
         links.network =
-            (jb_link_cost){message_latency(all_to_all, ranks), all_to_all.per_byte / through_link};
+            (jb_link_cost){message_latency(all_to_all, ranks) / JB_LINKS_IN_ROUTE, all_to_all.per_byte / through_link};
     }
     return links;
 }
@@ -141,9 +141,20 @@ static double computing_seconds(const jb_calibration *calibration, const jb_work
            (double)workload->rows[probe_side] / ranks * per_probe_row;
 }
 
+/* Combining within a node copies each byte twice more, which is about what receiving it costs. */
+static double relaying_seconds(const jb_calibration *calibration, const jb_workload *workload,
+                               jb_strategy strategy, jb_side build_side) {
+    if (jb_broadcasts(strategy) ||
+        jb_predict_shuffle(workload, strategy, build_side).exchange != JB_EXCHANGE_NODE)
+        return 0;
+    return (jb_packed_bytes(workload, JB_LEFT) + jb_packed_bytes(workload, JB_RIGHT)) /
+           (double)workload->ranks * calibration->links.node.per_byte;
+}
+
 jb_predicted_time jb_predict_time(const jb_calibration *calibration, const jb_workload *workload,
                                   jb_strategy strategy, jb_side build_side) {
-    double computing = computing_seconds(calibration, workload, strategy, build_side);
+    double computing = calibration->leaves_out_computing ? 0 : computing_seconds(calibration, workload, strategy, build_side) +
+ relaying_seconds(calibration, workload, strategy, build_side);
     double spilled = (double)jb_predict_footprint(workload, strategy, build_side).spilled;
     return (jb_predicted_time){
         .computing = computing,

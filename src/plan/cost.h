@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     uint64_t ranks, nodes;
-    bool is_simulated;
+    bool is_simulated, leaves_out_computing;
     jb_collective_costs all_ranks;
     uint64_t row_bytes[JB_COSTED_WIDTHS]; /* rising */
     jb_cost_curve curves[JB_COSTED_STRATEGIES][JB_COSTED_WIDTHS];

@@ -26,6 +26,11 @@ typedef struct {
     bool fits;
 } jb_footprint;
 
+/* Of one side on all ranks, as a keyed strategy moves it. */
+static inline double jb_packed_bytes(const jb_workload *workload, jb_side side) {
+    return 8 * (double)workload->keyed_words[side] * (double)workload->rows[side];
+}
+
 /* Fills in what follows from the columns: the words, and the buffers. */
 void jb_describe_rows(const jb_join *join, jb_workload *workload);
 

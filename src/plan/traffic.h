@@ -9,12 +9,15 @@ typedef struct {
     double latency, per_byte; /* seconds */
 } jb_link_cost;
 
+/* The sender's and the receiver's. */
+enum { JB_LINKS_IN_ROUTE = 2 };
+
 typedef struct {
     /* A message between two ranks of a node, and a byte that each of its ranks receives at once. */
     jb_link_cost node;
     double node_broadcast_per_byte;
-    /* A message between nodes, and a byte through the link that a node's ranks share. The link
-     * carries both directions at once. Without one, nodes are taken to talk as their ranks do. */
+    /* The link that a node's ranks share, which carries both directions at once. Without one,
+     * nodes are taken to talk as their ranks do. */
     jb_link_cost network;
     bool has_network;
 } jb_links;
