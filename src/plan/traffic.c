@@ -1,24 +1,25 @@
 #include "plan/traffic.h"
 
+#include "kernel/broadcast_sizes.h"
+#include "plan/bcast_cost.h"
+
 #include <math.h>
 
-/* Collectives of a few bytes that a join makes whatever its size: agreements, counts and samples.
- */
-enum { BROADCAST_REDUCTIONS = 10, BROADCAST_LISTS = 3, SHUFFLE_REDUCTIONS = 14 };
-enum { HEADER_BYTES = 8 };
+/* What a join exchanges whatever its size: agreements, counts and the votes on hot keys. */
+enum { BROADCAST_REDUCTIONS = 6, BROADCAST_LISTS = 2, LISTED_BYTES = 16, SHUFFLE_REDUCTIONS = 14 };
 
 /* Of a shuffle's work, the part that is done between its rounds, unless rows are probed as they
  * arrive. */
 static const double routing_share = 0.5;
 
 typedef struct {
-    jb_link_cost node, network;
+    jb_link_cost node, network; /* of a whole message */
     uint64_t ranks, nodes, per_node;
 } job;
 
 static job job_of(const jb_links *links, const jb_workload *workload) {
     job j = {.node = links->node,
-             .network = links->network,
+             .network = {JB_LINKS_IN_ROUTE * links->network.latency, links->network.per_byte},
              .ranks = workload->ranks,
              .nodes = workload->nodes,
              .per_node = jb_divide_up(workload->ranks, workload->nodes)};
@@ -32,18 +33,39 @@ static double reduction(const job *j) {
            jb_tree_steps(j->nodes) * j->network.latency;
 }
 
-/* Every rank learns a number from every other. */
+/* Every rank learns a few numbers from every other, by way of the nodes' first ranks. */
 static double list(const job *j) {
-    return reduction(j) +
-           8 * (double)(j->per_node * (j->ranks - j->per_node)) * j->network.per_byte;
+    double bytes = LISTED_BYTES * (double)j->ranks;
+    return reduction(j) + (j->nodes == 1 ? 0
+                                         : bytes * j->network.per_byte +
+                                               jb_bcast_seconds(j->node, false, j->per_node, bytes));
+}
+
+static double among_nodes(const job *j, double bytes) {
+    double pieces = (double)jb_broadcast_pieces(j->ranks, j->nodes, (uint64_t)bytes);
+    double gathered = bytes / pieces - bytes / (double)j->nodes;
+    return (gathered > 0 ? j->network.latency + gathered * j->network.per_byte : 0) +
+           pieces * jb_bcast_seconds(j->network, true, j->nodes, bytes / pieces);
 }
 
 static double broadcast(const jb_links *links, const job *j, double bytes, bool is_shared) {
-    double nodes = (double)j->nodes, per_node = (double)j->per_node;
-    double on_node =
-        is_shared ? 0 : bytes * (per_node - 1) / per_node * links->node_broadcast_per_byte;
-    return (BROADCAST_REDUCTIONS + 2) * reduction(j) + BROADCAST_LISTS * list(j) + on_node +
-           2 * bytes * (nodes - 1) / nodes * j->network.per_byte;
+    double others = (double)(j->per_node - 1), own = bytes / (double)j->ranks;
+    double seconds = BROADCAST_REDUCTIONS * reduction(j) + BROADCAST_LISTS * list(j);
+    if (j->nodes == 1)
+        return seconds +
+               (is_shared ? 0 : reduction(j) + others * own * links->node_broadcast_per_byte);
+    seconds += among_nodes(j, bytes);
+    if (is_shared || j->per_node == 1)
+        return seconds;
+    return seconds + j->node.latency + others * own * j->node.per_byte +
+           jb_bcast_seconds(j->node, false, j->per_node, bytes);
+}
+
+/* A round ends when the first slot is full, and chance keeps the others short of that. */
+static double count_rounds(const job *j, double rows, double slot_rows) {
+    double deviations = sqrt(2 * log((double)j->ranks));
+    double filled = fmax(slot_rows / 4, slot_rows - deviations * sqrt(slot_rows));
+    return fmax(1, ceil(rows / (double)j->ranks / filled));
 }
 
 /* What the rounds of one side cost, by whether a rank can compute meanwhile. */
@@ -51,36 +73,34 @@ typedef struct {
     double blocking, travelling;
 } round_costs;
 
-static round_costs exchange(const job *j, const jb_shuffle_sizes *sizes, double bytes,
-                            double rounds) {
-    double ranks = (double)j->ranks, nodes = (double)j->nodes, per_node = (double)j->per_node;
+/* Each hop takes a step for each peer to trade headers, and another for the rows. */
+static round_costs exchange(const job *j, jb_exchange_kind kind, double bytes, double rounds) {
+    double ranks = (double)j->ranks, per_node = (double)j->per_node;
     double leaving = bytes * (ranks - per_node) / ranks * per_node * j->network.per_byte;
-    if (sizes->exchange == JB_EXCHANGE_NODE)
-        return (round_costs){rounds * (reduction(j) + (per_node - 1) * j->node.latency) +
-                                 bytes * (per_node - 1) / per_node * j->node.per_byte,
-                             rounds * (nodes - 1) * j->network.latency + leaving};
-    return (round_costs){rounds * (reduction(j) + (per_node - 1) * j->node.latency) +
-                             bytes * (per_node - 1) / ranks * j->node.per_byte,
-                         rounds * (ranks - per_node) * j->network.latency + leaving};
+    double near_steps = rounds * (per_node - 1) * j->node.latency;
+    double near = bytes * (per_node - 1) * j->node.per_byte;
+    if (kind == JB_EXCHANGE_NODE || j->nodes == 1) {
+        double far_steps = rounds * (double)(j->nodes - 1) * j->network.latency;
+        return (round_costs){2 * near_steps + near / per_node + far_steps, far_steps + leaving};
+    }
+    /* Ranks keep step, so all go at the network's pace. */
+    double steps = rounds * (ranks - 1) * j->network.latency;
+    return (round_costs){steps + near / ranks, steps + leaving};
 }
 
 static double shuffle(const job *j, const jb_workload *workload, jb_strategy strategy,
                       jb_side build_side, double busy) {
     jb_shuffle_sizes sizes = jb_predict_shuffle(workload, strategy, build_side);
-    double ranks = (double)j->ranks, bytes[JB_SIDES];
-    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
-        bytes[side] =
-            8 * (double)workload->keyed_words[side] * (double)workload->rows[side] / ranks;
+    double ranks = (double)j->ranks, seconds = SHUFFLE_REDUCTIONS * reduction(j);
+    double both = jb_packed_bytes(workload, JB_LEFT) + jb_packed_bytes(workload, JB_RIGHT);
     bool probes_on_arrival = strategy == JB_SHUFFLE_HASH && sizes.partition_bits == 0;
-    double routing_per_byte =
-        (probes_on_arrival ? 1 : routing_share) * busy / fmax(1, bytes[JB_LEFT] + bytes[JB_RIGHT]);
-    double seconds = SHUFFLE_REDUCTIONS * reduction(j);
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
-        double rounds = fmax(1, ceil(bytes[side] / ranks / fmax(8, (double)sizes.slot_bytes)));
-        round_costs costs = exchange(j, &sizes, bytes[side], rounds);
-        double hidden = sizes.overlaps ? fmin(costs.travelling, routing_per_byte * bytes[side]) *
-                                             (rounds - 1) / rounds
-                                       : 0;
+        double bytes = jb_packed_bytes(workload, side);
+        uint64_t slot_rows = jb_max(1, sizes.slot_bytes / 8 / workload->keyed_words[side]);
+        double rounds = count_rounds(j, (double)workload->rows[side] / ranks, (double)slot_rows);
+        round_costs costs = exchange(j, sizes.exchange, bytes / ranks, rounds);
+        double routing = (probes_on_arrival ? 1 : routing_share) * busy * bytes / fmax(1, both);
+        double hidden = sizes.overlaps ? fmin(costs.travelling, routing) * (1 - 1 / rounds) : 0;
         seconds += costs.blocking + costs.travelling - hidden;
     }
     return seconds;
@@ -89,9 +109,7 @@ static double shuffle(const job *j, const jb_workload *workload, jb_strategy str
 double jb_communication_seconds(const jb_links *links, const jb_workload *workload,
                                 jb_strategy strategy, jb_side build_side, double busy) {
     job j = job_of(links, workload);
-    if (!jb_broadcasts(strategy))
-        return shuffle(&j, workload, strategy, build_side, busy);
-    double bytes =
-        8 * (double)workload->keyed_words[build_side] * (double)workload->rows[build_side];
-    return broadcast(links, &j, bytes, workload->per_node);
+    return jb_broadcasts(strategy)
+               ? broadcast(links, &j, jb_packed_bytes(workload, build_side), workload->per_node)
+               : shuffle(&j, workload, strategy, build_side, busy);
 }
