@@ -2,14 +2,25 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
-from harness import command, execute, record, refusal, run
+from harness import ROOT, command, execute, record, refusal, run
 from oracle import join_arrays, read_arrays, result_of
 
 SMALL = "--fact-rows 5000 --dim-rows 500 --match-rate 0.9"
-COMMANDS = ["generate", "explain", "run", "compare", "sweep", "analyze", "calibrate", "topology"]
+COMMANDS = [
+    "generate",
+    "explain",
+    "run",
+    "compare",
+    "sweep",
+    "analyze",
+    "calibrate",
+    "predict",
+    "topology",
+]
 PHASES = "filter broadcast partition exchange build probe sort merge spill wait".split()  # noqa: SIM905
 
 
@@ -19,6 +30,7 @@ def test_the_example_in_the_help_works(name, tmp_path):
     assert f"joinbench {name}" in example and name in run("--help").stdout
     if name == "calibrate":  # it has no small form
         return
+    shutil.copy(ROOT / "tests/samples/calibration-1.json", tmp_path / "machine.json")
     smaller = {"generate": "--fact-rows 999", "sweep": "--fact-rows 999 --dim-sizes 1KiB"}
     for line in example.splitlines():
         words = line.split("joinbench ")[1].split()

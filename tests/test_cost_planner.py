@@ -35,7 +35,9 @@ def test_probing_a_broadcast_never_gets_cheaper_with_its_size(measured):
 
 def test_a_measured_calibration_plans_a_run(generated, measured):
     tables, options = generated(TABLES), ("--planner", "cost", "--calibration", measured)
-    predicted = record("explain", *tables.join, *options, "--ranks", 2)["plan"]["predictions"]
+    predicted = record("explain", *tables.join, *options, "--ranks", 2, "--nodes", 1)["plan"][
+        "predictions"
+    ]
     seconds = {name: item["seconds"] for name, item in predicted.items() if item["seconds"]}
     done = record("run", *tables.join, *options, ranks=2)
     assert len(seconds) == 3 and done["plan"]["strategy"] == min(seconds, key=seconds.get)
@@ -45,6 +47,7 @@ def test_a_measured_calibration_plans_a_run(generated, measured):
 
 def test_predictions_follow_the_manuals_formulas(generated, measured, tmp_path):
     options = with_costs(measured, tmp_path, 3e-9)
+    options += ("--nodes", 1)
     predicted = record("explain", *generated(TABLES).join, *options, "--ranks", 4)["plan"][
         "predictions"
     ]
@@ -67,7 +70,7 @@ def test_predictions_follow_the_manuals_formulas(generated, measured, tmp_path):
 def test_the_lowest_time_wins_unless_there_is_a_hint(
     generated, measured, tmp_path, per_byte, hint, strategy
 ):
-    options = with_costs(measured, tmp_path, per_byte)
+    options = (*with_costs(measured, tmp_path, per_byte), "--nodes", 1)
     assert (
         record("explain", *generated(TABLES).join, *options, *hint, "--ranks", 4)["plan"][
             "strategy"

@@ -48,11 +48,19 @@ def test_a_record_repeats_its_run_and_loses_no_field():
     assert fields_of(stored) <= fields_of(repeated)
 
 
-def test_a_calibration_predicts():
-    options = ("--planner", "cost", "--calibration", SAMPLES / "calibration-1.json")
+@pytest.mark.parametrize("name", ["calibration-1.json", "calibration-1-nodes.json"])
+def test_a_calibration_predicts(name):
+    options = ("--planner", "cost", "--calibration", SAMPLES / name)
     plan = record("explain", *JOIN, *options, "--ranks", 2)["plan"]
     seconds = {name: item["seconds"] for name, item in plan["predictions"].items()}
     assert seconds[plan["strategy"]] == min(filter(None, seconds.values()))
+
+
+def test_a_prediction_is_made_again_and_loses_no_field():
+    stored = json.loads((SAMPLES / "prediction-1.json").read_text())
+    again = record("predict", "--config", "prediction-1.json", cwd=SAMPLES)
+    assert [job["ranks"] for job in again["jobs"]] == [job["ranks"] for job in stored["jobs"]]
+    assert fields_of(stored) <= fields_of(again)
 
 
 def test_a_sweep_folder_is_reported_and_added_to(tmp_path):

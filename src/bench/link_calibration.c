@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { REPEATS = 3, SHORT_MESSAGES = 32, LONG_MESSAGES = 2 };
+enum { REPEATS = 3 };
 static const double seconds_per_link = 0.3;
 
 static jb_status time_link(jb_session *session, bool broadcast, uint64_t bytes, double *least) {
@@ -42,31 +42,24 @@ jb_status jb_measure_collectives(jb_session *session, jb_collective_costs *costs
     return measure_link(session, false, &costs->all_to_all);
 }
 
-static jb_status time_shift(jb_session *session, uint64_t bytes, int senders, int times,
-                            double *least) {
-    *least = INFINITY;
-    for (int i = 0; i < REPEATS; i++) {
-        double seconds = 0;
-        JB_TRY(
-            jb_time_node_shift(session->comm, &session->budget, bytes, senders, times, &seconds));
-        *least = fmin(*least, seconds);
-    }
-    return JB_OK;
-}
-
 jb_status jb_measure_network(jb_session *session, jb_link_cost *link) {
-    double shortest = 0;
-    JB_TRY(time_shift(session, 8, 1, SHORT_MESSAGES, &shortest));
-    link->latency = shortest / JB_LINKS_IN_ROUTE;
-    /* All of a node's ranks send, since one alone may not fill a fast link. */
-    int senders = session->comm->emptiest_node;
-    uint64_t most = jb_min(64 * JB_MIB, session->budget.limit / 16) * (uint64_t)senders;
+    const jb_comm *comm = session->comm;
+    double shortest = INFINITY, least = 0;
+    for (int i = 0; i < REPEATS; i++)
+        shortest = fmin(shortest, jb_time_network_message(comm));
+    uint64_t most =
+        jb_min(64 * JB_MIB, session->budget.limit / 16) * (uint64_t)comm->emptiest_node;
     uint64_t bytes = JB_MIB / 4;
-    double seconds = 0;
-    while (seconds < seconds_per_link / 8 && bytes < most) {
+    while (least < seconds_per_link / 4 && bytes < most) {
         bytes *= 4;
-        JB_TRY(time_shift(session, bytes, senders, LONG_MESSAGES, &seconds));
+        least = INFINITY;
+        for (int i = 0; i < REPEATS; i++) {
+            double seconds = 0;
+            JB_TRY(jb_time_network_transfer(comm, &session->budget, bytes, &seconds));
+            least = fmin(least, seconds);
+        }
     }
-    link->per_byte = fmax(seconds / 2, seconds - shortest) / (double)bytes;
+    *link = (jb_link_cost){shortest / JB_LINKS_IN_ROUTE,
+                           fmax(least / 2, least - shortest) / (double)bytes};
     return JB_OK;
 }

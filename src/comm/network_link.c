@@ -5,7 +5,7 @@
 #include "comm/collectives.h"
 #include "comm/communicators.h"
 
-/* The rank that has this rank's place on `node`. */
+/* The rank that has this rank's place on `node`, if there is one. */
 static int counterpart(const jb_comm *comm, int node) {
     for (int rank = 0, place = 0; rank < comm->size; rank++)
         if (comm->node_of[rank] == node && place++ == comm->node_rank)
@@ -13,22 +13,34 @@ static int counterpart(const jb_comm *comm, int node) {
     return MPI_PROC_NULL;
 }
 
-jb_status jb_time_node_shift(const jb_comm *comm, jb_budget *budget, uint64_t bytes, int senders,
-                             int times, double *seconds) {
-    senders = senders < comm->emptiest_node ? senders : comm->emptiest_node;
-    size_t words = jb_divide_up(bytes / 8, (uint64_t)senders);
-    int node = comm->node_of[comm->rank];
+double jb_time_network_message(const jb_comm *comm) {
+    const int times = 32;
+    int node = comm->node_of[comm->rank], outgoing = 0, incoming = 0;
     int to = counterpart(comm, (node + 1) % comm->nodes);
     int from = counterpart(comm, (node + comm->nodes - 1) % comm->nodes);
+    jb_comm_barrier(comm);
+    double start = jb_now();
+    for (int i = 0; comm->node_rank == 0 && i < times; i++)
+        MPI_Sendrecv(&outgoing, 1, MPI_INT, to, 0, &incoming, 1, MPI_INT, from, 0, comm->mpi->all,
+                     MPI_STATUS_IGNORE);
+    return jb_comm_slowest(comm, jb_now() - start) / times;
+}
+
+jb_status jb_time_network_transfer(const jb_comm *comm, jb_budget *budget, uint64_t bytes,
+                                   double *seconds) {
+    size_t words = jb_divide_up(bytes / 8, (uint64_t)comm->emptiest_node);
+    int node = comm->node_of[comm->rank];
+    int partner =
+        comm->node_rank < comm->emptiest_node ? counterpart(comm, node ^ 1) : MPI_PROC_NULL;
     jb_arena arena = {.budget = budget};
-    uint64_t *outgoing = jb_take_zeroed(&arena, words, 8);
-    uint64_t *incoming = jb_take_zeroed(&arena, words, 8);
+    uint64_t *message = jb_take_zeroed(&arena, words, 8);
     jb_status status = jb_agree(comm, arena.status);
     double start = jb_now();
-    for (int i = 0; status == JB_OK && comm->node_rank < senders && i < times; i++)
-        MPI_Sendrecv(outgoing, (int)words, MPI_UINT64_T, to, 0, incoming, (int)words, MPI_UINT64_T,
-                     from, 0, comm->mpi->all, MPI_STATUS_IGNORE);
-    *seconds = jb_comm_slowest(comm, jb_now() - start) / times;
+    if (status == JB_OK && node % 2 == 0)
+        MPI_Send(message, (int)words, MPI_UINT64_T, partner, 0, comm->mpi->all);
+    else if (status == JB_OK)
+        MPI_Recv(message, (int)words, MPI_UINT64_T, partner, 0, comm->mpi->all, MPI_STATUS_IGNORE);
+    *seconds = jb_comm_slowest(comm, jb_now() - start);
     jb_arena_release(&arena);
     return status;
 }

@@ -4,8 +4,11 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 
-/* Collective, in a job of several nodes. Each node sends `bytes` to the next, shared among up to
- * `senders` of its ranks, while it receives as much, `times` times over. Gives the slowest rank's
- * seconds for one time. */
-jb_status jb_time_node_shift(const jb_comm *comm, jb_budget *budget, uint64_t bytes, int senders,
-                             int times, double *seconds);
+/* Both are collective, in a job of several nodes, and give the slowest rank's time. */
+
+/* For one short message from each node to the next. */
+double jb_time_network_message(const jb_comm *comm);
+/* For `bytes` from every other node to the next, shared among its ranks, since one alone may not
+ * fill a fast link. One way only: a reply to the sender could queue behind the receiver's bytes. */
+jb_status jb_time_network_transfer(const jb_comm *comm, jb_budget *budget, uint64_t bytes,
+                                   double *seconds);

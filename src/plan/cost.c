@@ -37,8 +37,8 @@ jb_links jb_calibrated_links(const jb_calibration *calibration) {
     if (links.has_network && links.network.per_byte == 0) {
         jb_link_cost all_to_all = calibration->all_ranks.all_to_all;
         double through_link = (double)(per_node * (ranks - per_node)) / (double)(ranks - 1);
-        links.network =
-            (jb_link_cost){message_latency(all_to_all, ranks) / JB_LINKS_IN_ROUTE, all_to_all.per_byte / through_link};
+        links.network = (jb_link_cost){message_latency(all_to_all, ranks) / JB_LINKS_IN_ROUTE,
+                                       all_to_all.per_byte / through_link};
     }
     return links;
 }
@@ -153,8 +153,10 @@ static double relaying_seconds(const jb_calibration *calibration, const jb_workl
 
 jb_predicted_time jb_predict_time(const jb_calibration *calibration, const jb_workload *workload,
                                   jb_strategy strategy, jb_side build_side) {
-    double computing = calibration->leaves_out_computing ? 0 : computing_seconds(calibration, workload, strategy, build_side) +
- relaying_seconds(calibration, workload, strategy, build_side);
+    double computing = calibration->leaves_out_computing
+                           ? 0
+                           : computing_seconds(calibration, workload, strategy, build_side) +
+                                 relaying_seconds(calibration, workload, strategy, build_side);
     double spilled = (double)jb_predict_footprint(workload, strategy, build_side).spilled;
     return (jb_predicted_time){
         .computing = computing,

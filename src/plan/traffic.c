@@ -36,9 +36,10 @@ static double reduction(const job *j) {
 /* Every rank learns a few numbers from every other, by way of the nodes' first ranks. */
 static double list(const job *j) {
     double bytes = LISTED_BYTES * (double)j->ranks;
-    return reduction(j) + (j->nodes == 1 ? 0
-                                         : bytes * j->network.per_byte +
-                                               jb_bcast_seconds(j->node, false, j->per_node, bytes));
+    return reduction(j) + (j->nodes == 1
+                               ? 0
+                               : bytes * j->network.per_byte +
+                                     jb_bcast_seconds(j->node, false, j->per_node, bytes));
 }
 
 static double among_nodes(const job *j, double bytes) {

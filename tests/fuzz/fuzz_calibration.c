@@ -12,7 +12,9 @@ static void predict(const jb_calibration *calibration, uint64_t dim_rows, size_t
                             .keyed_words = {2, words},
                             .loop_words = {2, words},
                             .ranks = ranks,
-                            .nodes = 1,
+                            .nodes = jb_divide_up(ranks, 16),
+                            .unmatched_share = 0.5,
+                            .has_dense_keys = true,
                             .sharers = 1,
                             .memory_limit = 1 << 30};
     for (jb_strategy strategy = 0; jb_needs_equality(strategy); strategy++) {

@@ -72,9 +72,11 @@ class Bench:
         binding = "core" if may_bind and has_cores else "none"
         return [os.environ.get("JOINBENCH_MPIEXEC", "mpirun"), "--bind-to", binding, "-n", ranks]
 
+    def record(self, words: Sequence[object]) -> Record:
+        return dict(json.loads(self.call([*words, "--json", "-"])))
+
     def joinbench(self, *words: object, launcher: Sequence[object] = ()) -> Record:
-        text = self.call([*(launcher or self.launcher()), self.program, *words, "--json", "-"])
-        return dict(json.loads(text))
+        return self.record([*(launcher or self.launcher()), self.program, *words])
 
     def run(self, join: Join, strategy: str, *options: object, ranks: int = RANKS) -> Record:
         words = ["run", *join.arguments, "--strategy", strategy, "--repeat", REPEATS, *options]

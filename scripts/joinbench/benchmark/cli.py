@@ -12,16 +12,28 @@ from ..launch import require
 from .bench import RANKS, SCRIPTS, Bench, BenchmarkError
 from .limits import limits
 from .planner import network, planner
+from .predictions import against_simulator, against_two_hosts
 from .release import LAST_RELEASE, PARTS, release
 from .speed import WORKLOADS, speed
 
-SUITES = {"speed": speed, "limits": limits, "planner": planner, "network": network}
+SUITES = {
+    "speed": speed,
+    "limits": limits,
+    "planner": planner,
+    "network": network,
+    "predict-simulated": against_simulator,
+    "predict-hosts": against_two_hosts,
+}
 EPILOG = f"""\
 The suites print Markdown tables, and mark the targets that they miss:
   speed    join times beside DuckDB and Polars
   limits   scaling, memory, skew and loading
   planner  the cost planner on this host
   network  the same across two namespace hosts at 1 Gbit/s (needs root)
+  predict-simulated
+           predictions against the simulator, on 64 to 1,024 ranks (needs SimGrid and 6 GiB)
+  predict-hosts
+           predictions from one host against two, at 500 Mbit/s to 5 Gbit/s (needs root)
   release [COMMIT]
            builds COMMIT (default: {LAST_RELEASE}) and compares results, plans, record fields and
            speed with the working tree's; fails on a difference, or if over 10% slower
