@@ -47,8 +47,7 @@ jb_status jb_measure_network(jb_session *session, jb_link_cost *link) {
     double shortest = INFINITY, least = 0;
     for (int i = 0; i < REPEATS; i++)
         shortest = fmin(shortest, jb_time_network_message(comm));
-    uint64_t most =
-        jb_min(64 * JB_MIB, session->budget.limit / 16) * (uint64_t)comm->emptiest_node;
+    uint64_t most = jb_min(64 * JB_MIB, session->budget.limit / 16) * (uint64_t)comm->emptiest_node;
     uint64_t bytes = JB_MIB / 4;
     while (least < seconds_per_link / 4 && bytes < most) {
         bytes *= 4;
@@ -60,6 +59,6 @@ jb_status jb_measure_network(jb_session *session, jb_link_cost *link) {
         }
     }
     *link = (jb_link_cost){shortest / JB_LINKS_IN_ROUTE,
-                           fmax(least / 2, least - shortest) / (double)bytes};
+                           fmax(least / 2, least - 2 * shortest) / (double)bytes};
     return JB_OK;
 }

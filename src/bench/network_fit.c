@@ -58,9 +58,10 @@ static void read_tuning(const json_t *record, jb_workload *workload) {
 }
 
 static void read_phases(const json_t *record, observation *seen) {
+    bool counts_only_mpi = json_is_false(jb_field(record, "machine.simulation.compute"));
     for (jb_phase phase = 0; phase < JB_PHASES; phase++) {
-        bool in_mpi =
-            phase == JB_PHASE_BROADCAST || phase == JB_PHASE_EXCHANGE || phase == JB_PHASE_WAIT;
+        bool in_mpi = counts_only_mpi || phase == JB_PHASE_BROADCAST ||
+                      phase == JB_PHASE_EXCHANGE || phase == JB_PHASE_WAIT;
         *(in_mpi ? &seen->communicating : &seen->busy) += jb_real_field(
             jb_field(jb_field(record, "seconds.phases"), jb_phase_names[phase]), "mean");
     }

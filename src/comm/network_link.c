@@ -36,10 +36,14 @@ jb_status jb_time_network_transfer(const jb_comm *comm, jb_budget *budget, uint6
     uint64_t *message = jb_take_zeroed(&arena, words, 8);
     jb_status status = jb_agree(comm, arena.status);
     double start = jb_now();
-    if (status == JB_OK && node % 2 == 0)
-        MPI_Send(message, (int)words, MPI_UINT64_T, partner, 0, comm->mpi->all);
-    else if (status == JB_OK)
-        MPI_Recv(message, (int)words, MPI_UINT64_T, partner, 0, comm->mpi->all, MPI_STATUS_IGNORE);
+    /* A send returns once the bytes are buffered, so the sender waits to hear that they arrived. */
+    for (int turn = 0; status == JB_OK && turn < 2; turn++) {
+        int count = turn == 0 ? (int)words : 0;
+        if (node % 2 == turn)
+            MPI_Send(message, count, MPI_UINT64_T, partner, 0, comm->mpi->all);
+        else
+            MPI_Recv(message, count, MPI_UINT64_T, partner, 0, comm->mpi->all, MPI_STATUS_IGNORE);
+    }
     *seconds = jb_comm_slowest(comm, jb_now() - start);
     jb_arena_release(&arena);
     return status;

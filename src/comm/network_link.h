@@ -8,7 +8,7 @@
 
 /* For one short message from each node to the next. */
 double jb_time_network_message(const jb_comm *comm);
-/* For `bytes` from every other node to the next, shared among its ranks, since one alone may not
- * fill a fast link. One way only: a reply to the sender could queue behind the receiver's bytes. */
+/* For `bytes` from every other node to the next, and a short reply. All ranks share them, since one
+ * may not fill a fast link. They go one way only, or MPI's handshakes would queue behind them. */
 jb_status jb_time_network_transfer(const jb_comm *comm, jb_budget *budget, uint64_t bytes,
                                    double *seconds);

@@ -2,6 +2,7 @@
 
 #include "kernel/broadcast_sizes.h"
 #include "plan/bcast_cost.h"
+#include "plan/election.h"
 
 #include <math.h>
 
@@ -28,18 +29,36 @@ static job job_of(const jb_links *links, const jb_workload *workload) {
     return j;
 }
 
-static double reduction(const job *j) {
+static double tree_latency(const job *j) {
     return jb_tree_steps(j->per_node) * j->node.latency +
            jb_tree_steps(j->nodes) * j->network.latency;
+}
+
+/* Where the ranks are no power of two, the odd ones hand over first and get the result last. */
+static double reduction(const job *j) {
+    double step = j->nodes > 1 ? j->network.latency : j->node.latency;
+    return tree_latency(j) + (j->ranks & (j->ranks - 1) ? step : 0);
 }
 
 /* Every rank learns a few numbers from every other, by way of the nodes' first ranks. */
 static double list(const job *j) {
     double bytes = LISTED_BYTES * (double)j->ranks;
-    return reduction(j) + (j->nodes == 1
-                               ? 0
-                               : bytes * j->network.per_byte +
-                                     jb_bcast_seconds(j->node, false, j->per_node, bytes));
+    if (j->nodes == 1)
+        return tree_latency(j);
+    return tree_latency(j) + bytes * j->network.per_byte +
+           jb_bcast_seconds(j->node, false, j->per_node, bytes);
+}
+
+/* In each step of the poll for hot keys, every rank trades half of its ballots. */
+static double poll(const job *j, const jb_workload *workload) {
+    jb_electorate all = {.ranks = j->ranks,
+                         .sampled = {workload->rows[JB_LEFT], workload->rows[JB_RIGHT]}};
+    jb_poll first = jb_plan_poll(&all, (bool[]){false, false});
+    uint64_t votes = all.sampled[JB_LEFT] / first.strides[JB_LEFT] +
+                     all.sampled[JB_RIGHT] / first.strides[JB_RIGHT];
+    double bytes = (double)(votes * sizeof(jb_ballot)) / (double)j->ranks / 2;
+    return bytes * (jb_tree_steps(j->per_node) * j->node.per_byte +
+                    jb_tree_steps(j->nodes) * (double)j->per_node * j->network.per_byte);
 }
 
 static double among_nodes(const job *j, double bytes) {
@@ -92,7 +111,8 @@ static round_costs exchange(const job *j, jb_exchange_kind kind, double bytes, d
 static double shuffle(const job *j, const jb_workload *workload, jb_strategy strategy,
                       jb_side build_side, double busy) {
     jb_shuffle_sizes sizes = jb_predict_shuffle(workload, strategy, build_side);
-    double ranks = (double)j->ranks, seconds = SHUFFLE_REDUCTIONS * reduction(j);
+    double ranks = (double)j->ranks,
+           seconds = SHUFFLE_REDUCTIONS * reduction(j) + poll(j, workload);
     double both = jb_packed_bytes(workload, JB_LEFT) + jb_packed_bytes(workload, JB_RIGHT);
     bool probes_on_arrival = strategy == JB_SHUFFLE_HASH && sizes.partition_bits == 0;
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
