@@ -5,9 +5,10 @@ import math
 import os
 
 import pytest
-from harness import ROOT, record, refusal, run
+from harness import record, refusal, run
+from test_formats import SAMPLES, fields_of
 
-CALIBRATED = ("--calibration", ROOT / "tests/samples/calibration-1.json")
+CALIBRATED = ("--calibration", SAMPLES / "calibration-1.json")
 
 
 def test_a_sweep_too_large_for_any_disk_is_sized_and_nothing_is_written(tmp_path):
@@ -73,3 +74,16 @@ def test_it_refuses_what_a_run_refuses(tmp_path, words, status):
 @pytest.mark.parametrize("size", ["", "4", "0x4", "4x", "2x2x2", "65536x65536"])
 def test_a_wrong_size_is_refused(size):
     assert "--plan-for" in refusal("run", "--fact-rows", 10, "--plan-for", size, status=2)
+
+
+def test_a_stored_plan_runs_and_loses_no_field():
+    stored = json.loads((SAMPLES / "job-plan-1.json").read_text())
+    job = ("compare", "--config", "job-plan-1.json")
+    assert record(*job, cwd=SAMPLES)["runs"][0]["result"]["rows"] == 1000
+    assert fields_of(stored) <= fields_of(record(*job, "--plan-for", "4x8", cwd=SAMPLES))
+
+
+def test_the_limit_is_a_ranks_share_of_the_node():
+    plan = record("run", "--fact-rows", 10, "--plan-for", "2x64", "--node-memory", "320GiB")
+    assert plan["memory_limit"] == (4096 - 96) << 20
+    assert not plan["predicted"]["assumes_this_machine"]

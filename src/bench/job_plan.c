@@ -12,7 +12,7 @@ static const double node_file_rate = 100e6, most_file_rate = 2e9, start_seconds 
                     time_margin = 2;
 
 static jb_status add_points(jb_job_plan *plan, jb_subject *subject, uint64_t count) {
-    jb_subject_plan_for(subject, jb_planned_ranks(plan), plan->nodes);
+    jb_subject_plan_for(subject, jb_job_ranks(plan), plan->nodes);
     if (plan->knows_memory)
         JB_TRY(jb_check_memory_limit(&subject->step));
     plan->memory_limit = subject->step.initial.workload.memory_limit;
@@ -92,10 +92,10 @@ static json_t *predicted_json(const jb_job_plan *plan) {
     double file_seconds =
         plan->file_bytes / fmin(node_file_rate * (double)plan->nodes, most_file_rate);
     double limit = 60 * ceil((start_seconds + time_margin * (join_seconds + file_seconds)) / 60);
+    uint64_t node_memory = plan->ranks_per_node * (plan->rank_memory + JB_MEMORY_OVERHEAD);
     return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:b, s:o?, s:o, s:f, s:o, s:o}", "points",
                      (json_int_t)plan->points, "runs", (json_int_t)plan->runs, "unfit_strategies",
-                     (json_int_t)plan->unfit_strategies, "memory_per_node",
-                     (json_int_t)(plan->ranks_per_node * (plan->rank_memory + JB_MEMORY_OVERHEAD)),
+                     (json_int_t)plan->unfit_strategies, "memory_per_node", (json_int_t)node_memory,
                      "spill_per_node", (json_int_t)jb_divide_up(plan->spill_bytes, plan->nodes),
                      "shared_scratch", (json_int_t)plan->scratch_bytes, "assumes_this_machine",
                      !plan->knows_memory, "calibrated_ranks",
@@ -110,7 +110,7 @@ json_t *jb_job_plan_record(const jb_job_plan *plan, const json_t *config) {
     json_t *of_the_job = json_deep_copy(config);
     json_object_set_new(of_the_job, "plan-for", json_null());
     return json_pack("{s:i, s:s, s:o, s:I, s:I, s:I, s:o}", "format", JB_RECORD_FORMAT, "kind",
-                     "job_plan", "config", of_the_job, "ranks", (json_int_t)jb_planned_ranks(plan),
+                     "job_plan", "config", of_the_job, "ranks", (json_int_t)jb_job_ranks(plan),
                      "nodes", (json_int_t)plan->nodes, "memory_limit",
                      (json_int_t)plan->memory_limit, "predicted", predicted_json(plan));
 }

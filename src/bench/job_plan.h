@@ -14,7 +14,7 @@ typedef struct {
     double file_bytes;   /* read and written in all */
 } jb_job_plan;
 
-static inline uint64_t jb_planned_ranks(const jb_job_plan *plan) {
+static inline uint64_t jb_job_ranks(const jb_job_plan *plan) {
     return plan->nodes * plan->ranks_per_node;
 }
 

@@ -7,23 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PLANNED_RANKS = 1 << 24 };
-
 jb_status jb_read_job_plan(const jb_options *options, jb_job_plan *plan) {
     *plan = (jb_job_plan){.knows_memory = options->memory_limit >= 0 || options->node_memory >= 0};
     const char *text = options->plan_for, *times = strchr(text, 'x');
     char *nodes = jb_format("%.*s", (int)strcspn(text, "x"), text);
     bool is_valid = times && jb_parse_count(nodes, &plan->nodes) &&
                     jb_parse_count(times + 1, &plan->ranks_per_node) && plan->nodes > 0 &&
-                    plan->ranks_per_node > 0 &&
-                    plan->nodes <= MOST_PLANNED_RANKS / plan->ranks_per_node;
+                    plan->ranks_per_node > 0 && plan->nodes <= JB_MOST_RANKS / plan->ranks_per_node;
     free(nodes);
     if (is_valid)
         return JB_OK;
     return jb_fail(JB_USAGE,
                    "--plan-for takes nodes and ranks a node, such as 256x64, for at most %d ranks, "
                    "not '%s'",
-                   MOST_PLANNED_RANKS, text);
+                   JB_MOST_RANKS, text);
 }
 
 jb_status jb_check_job_spill(const jb_comm *comm, const jb_options *options) {
@@ -40,7 +37,7 @@ jb_status jb_with_job(jb_session *session, const jb_options *options, jb_join_ac
     if (options->plan_for) {
         jb_job_plan plan;
         JB_TRY(jb_agree(session->comm, jb_read_job_plan(options, &plan)));
-        of_the_job.ranks = (int64_t)jb_planned_ranks(&plan);
+        of_the_job.ranks = (int64_t)jb_job_ranks(&plan);
     }
     JB_TRY(jb_check_job_spill(session->comm, options));
     return jb_with_join(session, &of_the_job, action, record);

@@ -37,7 +37,7 @@ static jb_status read_and_sweep(jb_session *session, const jb_options *options,
     jb_job_plan plan = {0};
     if (options->plan_for)
         JB_TRY(jb_agree(session->comm, jb_read_job_plan(options, &plan)));
-    int ranks = options->plan_for ? (int)jb_planned_ranks(&plan) : session->comm->size;
+    int ranks = options->plan_for ? (int)jb_job_ranks(&plan) : session->comm->size;
     JB_TRY(jb_check_job_spill(session->comm, options));
     JB_TRY(jb_require_repeats(settings));
     JB_TRY(jb_require(sweep.folder, "--results, the folder to write to,"));
