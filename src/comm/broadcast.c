@@ -90,9 +90,10 @@ void jb_broadcast_slices(const jb_comm *comm, jb_meter *meter, jb_traffic traffi
         starts[place + 1] = starts[place] + words[place];
     for (int i = 0; i <= comm->nodes; i++)
         node_starts[i] = starts[firsts[i]];
-    parties neighbours = {comm->mpi->node,       comm->node_rank, comm->node_size,
-                          starts + firsts[node], table,           meter};
-    parties leaders = {comm->mpi->leaders, node, comm->nodes, node_starts, table, meter};
+    parties neighbours = {comm->mpi->node, comm->node_rank, comm->node_size, starts + firsts[node],
+                          .meter = meter};
+    parties leaders = {comm->mpi->leaders, node, comm->nodes, node_starts, .meter = meter};
+    neighbours.table = leaders.table = table;
 
     if (comm->nodes == 1) {
         exchange_pieces(comm, &neighbours);
