@@ -51,7 +51,7 @@ void jb_add_ballots(jb_ballots *ballots, const jb_ballot *more, size_t count) {
 }
 
 uint64_t jb_tellers(uint64_t ranks) {
-    return (uint64_t)1 << (jb_bits_for(ranks + 1) - 1);
+    return (uint64_t)1 << jb_bits_for(ranks / 2 + 1);
 }
 
 unsigned jb_tally_steps(uint64_t ranks) {

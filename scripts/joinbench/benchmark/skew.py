@@ -3,7 +3,7 @@
 import json
 import sys
 
-from .bench import Bench, BenchmarkError, Record, at_most, best, heading, row
+from .bench import Bench, BenchmarkError, Record, at_most, heading, row
 from .speed import MERGE, MI, SHUFFLE
 
 RANKS_PER_NODE = 16
@@ -46,10 +46,11 @@ def search_cost(bench: Bench) -> None:
         simulate(bench, UNIFORM_NODES, 4 * MI, MI, "--strategy", SHUFFLE, "--skew", setting)
         for setting in ("on", "off")
     )
+    searched, plain = (1e3 * done["seconds"]["join"]["first"] for done in (on, off))
     row(
         f"uniform keys at {on['ranks']:,} ranks: communication time with `--skew on` / `off`",
-        f"{1e3 * best(on):.3f} ms and {1e3 * best(off):.3f} ms",
-        f"{best(on) / best(off):.2f}",
+        f"{searched:.3f} ms and {plain:.3f} ms",
+        f"{searched / plain:.2f}",
     )
 
 
