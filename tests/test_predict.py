@@ -46,7 +46,7 @@ def test_a_nodes_ranks_share_its_link():
     for per_node in (1, 8):
         job = ("--ranks", 4 * per_node, "--ranks-per-node", per_node)
         seconds = predicted(*options, *job)["sort_merge"]["seconds"]
-        assert seconds == pytest.approx(16 * MIB / 4 * 3 / 4 / 1e6, 0.01)
+        assert seconds == pytest.approx(16 * MIB / 4 * 3 / 4 / 0.94e6, 0.01)
 
 
 def test_a_planned_rank_has_its_share_of_a_node():

@@ -45,8 +45,9 @@ static void note_network(const jb_subject *subject, json_t *notes) {
     bool is_unmeasured = has_only_node_costs(settings), lacks = jb_lacks_network(subject);
     uint64_t measured = fit->records ? fit->most_nodes : settings->calibration.nodes;
     note(notes, lacks, "no network was measured or given: nodes talk as fast as a node's ranks");
-    note(notes, is_unmeasured && !lacks,
-         "the network is as given, with nothing lost to its protocol");
+    note(notes, is_unmeasured && !lacks, "the network is as given, and was not measured");
+    note(notes, jb_takes_tcp(&settings->calibration.links),
+         "a link this slow is taken to carry TCP");
     note(notes, is_unmeasured && !lacks && settings->given_network.latency < 0,
          "its latency is taken from within a node, for want of --network-latency");
     note(notes, subject->step.initial.workload.nodes > jb_max(measured, 2),

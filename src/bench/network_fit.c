@@ -199,6 +199,7 @@ jb_status jb_fit_network(const jb_words *folders, const jb_machine *machine, jb_
                          all->count);
     if (status == JB_OK) {
         links->has_network = true;
+        links->is_simulated = fit->is_simulated;
         links->network = search(all, links, given);
         judge(all, links, given, fit);
     }

@@ -9,6 +9,7 @@ jb_status jb_read_network(const jb_session *session, const jb_options *options,
                           options->network_bandwidth > 0 ? 1 / options->network_bandwidth : -1};
     jb_links *links = &settings->calibration.links;
     settings->given_network = given;
+    links->is_nominal = given.per_byte >= 0;
     if (options->fitted_sweeps.count > 0) {
         jb_machine machine = jb_session_machine(session);
         jb_use_calibrated_caches(&settings->calibration, &machine);

@@ -27,7 +27,8 @@ jb_links jb_calibrated_links(const jb_calibration *calibration) {
     jb_links links = {.node = assumed_node_link,
                       .node_broadcast_per_byte = assumed_node_link.per_byte,
                       .network = calibration->network,
-                      .has_network = calibration->nodes > 1};
+                      .has_network = calibration->nodes > 1,
+                      .is_simulated = calibration->is_simulated};
     if (jb_has_node_links(calibration)) {
         const jb_collective_costs *costs = node_costs(calibration);
         links.node = (jb_link_cost){message_latency(costs->all_to_all, per_node),

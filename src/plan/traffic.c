@@ -13,17 +13,31 @@ enum { BROADCAST_REDUCTIONS = 6, BROADCAST_LISTS = 2, LISTED_BYTES = 16, SHUFFLE
  * arrive. */
 static const double routing_share = 0.5;
 
+/* TCP's payload in 1,500-byte packets, less the acknowledgements; and the kernel's time for a byte
+ * that a rank sends and one that it receives. Since its transfers advance only within MPI's calls,
+ * they hide behind just part of the work between rounds. */
+static const double fastest_tcp = 25e9 / 8, tcp_payload_share = 0.94, tcp_cpu_per_byte = 1.3e-9,
+                    tcp_hiding_share = 0.5;
+
+bool jb_takes_tcp(const jb_links *links) {
+    return links->has_network && !links->is_simulated && links->network.per_byte >= 1 / fastest_tcp;
+}
+
 typedef struct {
+    bool takes_tcp;
     jb_link_cost node, network; /* of a whole message */
     uint64_t ranks, nodes, per_node;
 } job;
 
 static job job_of(const jb_links *links, const jb_workload *workload) {
-    job j = {.node = links->node,
+    job j = {.takes_tcp = jb_takes_tcp(links),
+             .node = links->node,
              .network = {JB_LINKS_IN_ROUTE * links->network.latency, links->network.per_byte},
              .ranks = workload->ranks,
              .nodes = workload->nodes,
              .per_node = jb_divide_up(workload->ranks, workload->nodes)};
+    if (j.takes_tcp && links->is_nominal)
+        j.network.per_byte /= tcp_payload_share;
     if (!links->has_network)
         j.network = (jb_link_cost){j.node.latency, j.node.per_byte / (double)j.per_node};
     return j;
@@ -108,6 +122,14 @@ static round_costs exchange(const job *j, jb_exchange_kind kind, double bytes, d
     return (round_costs){steps + near / ranks, steps + leaving};
 }
 
+/* The part of a rank's travelling time that passes while it spends `routing` on `bytes`. */
+static double overlapped(const job *j, double travelling, double routing, double bytes) {
+    if (!j->takes_tcp)
+        return fmin(travelling, routing);
+    double sending = bytes * (1 - 1 / (double)j->nodes) * tcp_cpu_per_byte;
+    return fmin(fmax(0, travelling - sending), tcp_hiding_share * routing);
+}
+
 static double shuffle(const job *j, const jb_workload *workload, jb_strategy strategy,
                       jb_side build_side, double busy) {
     jb_shuffle_sizes sizes = jb_predict_shuffle(workload, strategy, build_side);
@@ -121,7 +143,9 @@ static double shuffle(const job *j, const jb_workload *workload, jb_strategy str
         double rounds = count_rounds(j, (double)workload->rows[side] / ranks, (double)slot_rows);
         round_costs costs = exchange(j, sizes.exchange, bytes / ranks, rounds);
         double routing = (probes_on_arrival ? 1 : routing_share) * busy * bytes / fmax(1, both);
-        double hidden = sizes.overlaps ? fmin(costs.travelling, routing) * (1 - 1 / rounds) : 0;
+        double hidden = sizes.overlaps ? overlapped(j, costs.travelling, routing, bytes / ranks) *
+                                             (1 - 1 / rounds)
+                                       : 0;
         seconds += costs.blocking + costs.travelling - hidden;
     }
     return seconds;

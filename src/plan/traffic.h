@@ -20,7 +20,12 @@ typedef struct {
      * nodes are taken to talk as their ranks do. */
     jb_link_cost network;
     bool has_network;
+    bool is_nominal;   /* the link's rate was given, and so includes a protocol's headers */
+    bool is_simulated; /* there is no protocol */
 } jb_links;
+
+/* A link of 25 Gbit/s or less is taken to carry TCP, and a faster one RDMA. */
+bool jb_takes_tcp(const jb_links *links);
 
 /* Seconds that a rank spends in MPI. `busy` is the time that it computes, behind part of which a
  * shuffle can travel. */
