@@ -69,6 +69,8 @@ def test_a_broadcast_may_win_until_it_does_not_fit():
     job = record("predict", *ONE_NODE, *options, "--memory-limit", "64MiB")["jobs"][0]
     crossing = job["crossings"]["best_shuffle"]
     assert crossing["outcome"] == "wins_while_it_fits" and 8 * MIB < crossing["bytes"] < 64 * MIB
+    assert "streamed" in str(job["extrapolated"]) and "refused" not in str(job["extrapolated"])
+    assert "would be refused" in run("predict", *ONE_NODE, *options, "--memory-limit", 1).stdout
 
 
 @pytest.mark.parametrize("command", ["explain", "predict"])

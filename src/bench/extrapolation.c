@@ -76,6 +76,12 @@ json_t *jb_extrapolations(const jb_subject *subject) {
          "the calibration has no costs for dense keys, which count as sparse");
     note(notes, workload->unmatched_share > 0 && !calibration->unmatched[0].count,
          "the calibration has no costs for unmatched rows, which count as matched");
+    note(notes,
+         subject->tables[JB_FACT].holding == JB_STREAMED ||
+             subject->tables[JB_DIM].holding == JB_STREAMED,
+         "a table does not fit and is streamed: the times leave out reading it");
+    note(notes, jb_check_memory_limit(&subject->step) != JB_OK,
+         "a rank has less than the minimum memory, so a run would be refused");
     const jb_data_spec *data = &subject->settings->data;
     note(notes, data->zipf > 0 || data->dim_duplicates > 1 || data->keys == JB_STRING_KEYS,
          "skew, duplicates and text keys are not modelled, but for their bytes");

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The search is a grid in the logarithms of the two costs, which closes in on its best point. */
-enum { GRID_REACH = 4, NARROWINGS = 12, MOST_OBSERVATIONS = 1024 };
+enum { GRID_REACH = 4, NARROWINGS = 12, MOST_OBSERVATIONS = 256 };
 static const jb_link_cost first_guess = {.latency = 1e-5, .per_byte = 1e-9};
 static const double first_step = 8, least_effect_of_doubling = 1.05;
 
