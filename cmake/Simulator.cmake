@@ -10,7 +10,7 @@ if(NOT SMPI_INCLUDE_DIR OR NOT SIMGRID_LIBRARY OR JOINBENCH_SANITIZE)
 endif()
 
 file(GLOB comm_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/comm/*.c)
-add_library(joinbench-smpi MODULE ${PROJECT_SOURCE_DIR}/src/simulator/main.c ${comm_sources})
+add_library(joinbench-smpi MODULE src/simulator/main.c src/simulator/bcast.c ${comm_sources})
 foreach(layer IN ITEMS base table kernel expr join plan files source stats exec bench cli)
   target_sources(joinbench-smpi PRIVATE $<TARGET_OBJECTS:jb_${layer}>)
 endforeach()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import __version__
 from ..launch import Parser
-from . import cluster, engine, memory, units
+from . import cluster, engine, memory, sizing, units
 
 COMMANDS = ("run", "compare", "sweep", "calibrate")
 INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -128,7 +128,10 @@ def simulate(asked: argparse.Namespace, folder: Path) -> int:
         )
     if simulated.ranks == 1 and asked.compute == "off":
         raise argparse.ArgumentTypeError("one rank sends nothing, so --compute off has no times")
-    return engine.run(simulated, describe(asked, simulated), arguments, folder, most_memory)
+    description = describe(asked, simulated)
+    arguments = sizing.with_defaults(arguments, simulated.ranks)
+    sizing.check(simulated, description, arguments, folder, most_memory)
+    return engine.run(simulated, description, arguments, folder, most_memory)
 
 
 def interrupt(number: int, _: object) -> None:

@@ -75,7 +75,10 @@ def run(
     most_memory: int,
     output: IO[bytes] | None = None,
 ) -> int:
-    """Returns the engine's exit status. Ends it if it comes to hold more than `most_memory`."""
+    """Returns the engine's exit status. Ends it if it comes to hold more than `most_memory`.
+
+    With `output`, the engine prints to that, and its messages are dropped.
+    """
     program, hostfile, log = find(), folder / "hosts", folder / "log"
     hostfile.write_text("".join(f"{name}\n" * ranks for name, ranks in cluster.hosts.items()))
     settings = {
@@ -97,7 +100,8 @@ def run(
     words += [f"--cfg={name}:{value}".format(handle) for name, value in settings.items()]
     words += ["--log=root.thres:error", "--log=root.fmt:%m%n"]
     words += [f"--log=root.app:file:/proc/self/fd/{handle}/{log.name}"]
-    with subprocess.Popen(words, env=environment, stdout=output, pass_fds=[handle]) as engine:
+    messages = subprocess.DEVNULL if output else None
+    with subprocess.Popen(words, env=environment, stdout=output, stderr=messages, pass_fds=[handle]) as engine:
         os.close(handle)
         try:
             status = _wait(engine, most_memory)
