@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import JOINBENCH, MPIEXEC, ROOT, execute
+from harness import JOINBENCH, MPIEXEC, ROOT, execute, simulate_command
 
 BUILD = JOINBENCH.parent
 DEBIAN_HDF5 = next(Path("/usr/lib").glob("*-linux-*/hdf5"), Path("/usr/lib/hdf5"))
@@ -42,6 +42,16 @@ def test_the_installed_programs_import_join_sweep_and_report(prefix, tmp_path):
     call(*joinbench, "sweep", *sizes, "--repeat=1", "--refine=off", "--results=out")
     call(prefix / "bin/joinbench-report", "out")
     assert (tmp_path / "out/time.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_simulator_finds_its_engine_in_the_tree_and_from_another_prefix(prefix, tmp_path):
+    arguments = simulate_command("run", "--fact-rows=9", nodes=2)[2:]
+    done = execute([prefix / "bin/joinbench-simulate", *arguments])
+    assert "2 simulated ranks" in done.stdout
+    as_from_pip = tmp_path / "joinbench-simulate"
+    as_from_pip.write_text("from joinbench.commands import simulate; simulate()")
+    paths = {"PATH": prefix / "bin", "PYTHONPATH": prefix / "share/joinbench"}
+    assert execute([sys.executable, as_from_pip, *arguments], paths).stdout == done.stdout
 
 
 def test_the_installed_tree_is_whole_and_leans_on_no_checkout(prefix):

@@ -67,6 +67,12 @@ use_conda_environment() {
     unset HDF5_ROOT
 }
 
+# The simulator is optional, so a lack of SimGrid is no reason to leave the stack at hand.
+offer_simgrid() {
+    has_library simgrid || ! can_install_debian_packages libsimgrid-dev ||
+        install_debian_packages libsimgrid-dev || true
+}
+
 # Makes sure of everything that it takes to `run` or to `test`.
 provide_for() {
     local missing
@@ -75,9 +81,13 @@ provide_for() {
         return
     fi
     mapfile -t missing < <(missing_packages "$1")
-    ((${#missing[@]})) || return 0
+    ((${#missing[@]})) || {
+        offer_simgrid
+        return
+    }
     if ! has_foreign_mpi_without_hdf5 && can_install_debian_packages "${missing[@]}"; then
-        install_debian_packages "${missing[@]}" && [[ -z $(missing_packages "$1") ]] && return
+        install_debian_packages "${missing[@]}" && [[ -z $(missing_packages "$1") ]] &&
+            offer_simgrid && return
         mapfile -t missing < <(missing_packages "$1")
     fi
     if has_conda_environment || conda_client >/dev/null; then

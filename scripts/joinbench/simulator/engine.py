@@ -81,13 +81,15 @@ def run(
     """
     program, hostfile, log = find(), folder / "hosts", folder / "log"
     hostfile.write_text("".join(f"{name}\n" * ranks for name, ranks in cluster.hosts.items()))
+    # SimGrid splits a setting at spaces and commas, which the folder's own name may have.
+    handle = os.open(folder, os.O_RDONLY)
+    alias = f"/proc/self/fd/{handle}"
     settings = {
         **SETTINGS,
         "smpi/simulate-computation": "yes" if description["compute"] else "no",
         "smpi/np": cluster.ranks,
-        # SimGrid splits a setting at spaces and commas, which the folder's name may have.
-        "smpi/hostfile": "/proc/self/fd/{}/hosts",
-        "smpi/tmpdir": "/proc/self/fd/{}",
+        "smpi/hostfile": f"{alias}/{hostfile.name}",
+        "smpi/tmpdir": alias,
     }
     # SimGrid would take some of the engine's arguments, such as --help, for its own.
     environment = {
@@ -95,13 +97,14 @@ def run(
         **{f"JOINBENCH_ARGUMENT_{i}": word for i, word in enumerate(arguments, 1)},
         "JOINBENCH_SIMULATION": json.dumps(description),
     }
-    handle = os.open(folder, os.O_RDONLY)
     words = [str(program), f"{program}.so", str(cluster.platform)]
-    words += [f"--cfg={name}:{value}".format(handle) for name, value in settings.items()]
+    words += [f"--cfg={name}:{value}" for name, value in settings.items()]
     words += ["--log=root.thres:error", "--log=root.fmt:%m%n"]
-    words += [f"--log=root.app:file:/proc/self/fd/{handle}/{log.name}"]
+    words += [f"--log=root.app:file:{alias}/{log.name}"]
     messages = subprocess.DEVNULL if output else None
-    with subprocess.Popen(words, env=environment, stdout=output, stderr=messages, pass_fds=[handle]) as engine:
+    with subprocess.Popen(
+        words, env=environment, stdout=output, stderr=messages, pass_fds=[handle]
+    ) as engine:
         os.close(handle)
         try:
             status = _wait(engine, most_memory)
