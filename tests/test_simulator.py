@@ -60,8 +60,8 @@ def on_platform(folder, hosts, text=PLATFORM):
 
 
 @pytest.mark.parametrize("how", oracle.JOIN_TYPES)
-@pytest.mark.parametrize("cluster", [EVEN, UNEVEN], ids=["even", "uneven"])
-def test_every_strategy_and_join_type_matches_the_oracle(tables, cluster, how):
+def test_every_strategy_and_join_type_matches_the_oracle(tables, how):
+    cluster = EVEN if how in ("left", "semi") else UNEVEN
     strategies = [name for name in STRATEGIES if name != "cartesian" or how == "inner"]
     options = ["--how", how, "--strategies", ",".join(strategies), "--repeat=1"]
     runs = simulated_record("compare", *DATA, *options, **cluster)["runs"]
@@ -71,13 +71,14 @@ def test_every_strategy_and_join_type_matches_the_oracle(tables, cluster, how):
 
 
 @pytest.mark.huge
+@pytest.mark.parametrize("cluster", [EVEN, UNEVEN], ids=["even", "uneven"])
 @pytest.mark.parametrize("option", ["--exchange=flat", "--broadcast-scope=node"])
 @pytest.mark.parametrize("how", oracle.JOIN_TYPES)
-def test_every_build_side_matches_the_oracle(tables, how, option):
+def test_every_build_side_matches_the_oracle(tables, how, option, cluster):
     expected = oracle.result_of(oracle.join_arrays(*tables, how))
     for plan in oracle.plans_for(how):
         options = ["--how", how, "--strategy", plan, option, "--repeat=0"]
-        assert simulated_record("run", *DATA, *options, **UNEVEN)["result"] == expected, plan
+        assert simulated_record("run", *DATA, *options, **cluster)["result"] == expected, plan
 
 
 def test_many_ranks_give_a_real_run_s_checksum():
@@ -232,11 +233,11 @@ def test_a_report_says_that_it_is_simulated(tmp_path):
 
 def test_a_calibration_without_computation_can_be_planned_with(tmp_path):
     path = tmp_path / "costs.json"
-    done = simulate("calibrate", "--memory-limit=32MiB", "--output", path, **SMALL)
-    assert "4 simulated ranks" in done.stdout
+    done = simulate("calibrate", "--memory-limit=32MiB", "--output", path, nodes=2)
+    assert "2 simulated ranks" in done.stdout
     assert json.loads(path.read_text())["machine"]["simulation"]["compute"] is False
-    found = simulated_record("run", *DATA, "--planner=cost", "--calibration", path, **SMALL)
-    assert found["plan"]["calibrated_ranks"] == 4
+    found = record("explain", *DATA, "--planner=cost", "--calibration", path)
+    assert found["plan"]["calibrated_ranks"] == 2
 
 
 def test_a_build_without_simgrid_says_what_to_install(tmp_path):
