@@ -17,7 +17,7 @@ REAL_OVERHEAD = 96 * MIB
 FIXED_BYTES, RANK_BYTES, PAIR_BYTES = 32 * MIB, MIB // 2, 256
 MAPPINGS_PER_RANK = 12
 
-# calibrate sizes its tables by the memory limit, and fills about half of that.
+# calibrate sizes its tables by the memory limit, and fills it.
 CALIBRATION_BYTES, LEAST_CALIBRATION_LIMIT, MOST_CALIBRATION_LIMIT = 2048 * MIB, 32 * MIB, 768 * MIB
 
 
@@ -41,7 +41,7 @@ def _rank_bytes(
     """By the engine's own plan. 0 where it has none: the job itself will then say why."""
     if arguments[0] == "calibrate":
         try:
-            return units.size(_given(arguments, "--memory-limit") or "") / 2
+            return units.size(_given(arguments, "--memory-limit") or "")
         except ArgumentTypeError:
             return 0
     per_node = math.ceil(job.ranks / len(job.hosts))
