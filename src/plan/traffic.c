@@ -2,7 +2,7 @@
 
 #include "kernel/broadcast_sizes.h"
 #include "plan/bcast_cost.h"
-#include "plan/election.h"
+#include "plan/election_cost.h"
 
 #include <math.h>
 
@@ -63,16 +63,12 @@ static double list(const job *j) {
            jb_bcast_seconds(j->node, false, j->per_node, bytes);
 }
 
-/* In each step of the poll for hot keys, every rank trades half of its ballots. */
-static double poll(const job *j, const jb_workload *workload) {
-    jb_electorate all = {.ranks = j->ranks,
-                         .sampled = {workload->rows[JB_LEFT], workload->rows[JB_RIGHT]}};
-    jb_poll first = jb_plan_poll(&all, (bool[]){false, false});
-    uint64_t votes = all.sampled[JB_LEFT] / first.strides[JB_LEFT] +
-                     all.sampled[JB_RIGHT] / first.strides[JB_RIGHT];
-    double bytes = (double)(votes * sizeof(jb_ballot)) / (double)j->ranks / 2;
-    return bytes * (jb_tree_steps(j->per_node) * j->node.per_byte +
-                    jb_tree_steps(j->nodes) * (double)j->per_node * j->network.per_byte);
+static double election(const job *j, const jb_workload *workload) {
+    jb_election_traffic traffic = jb_predict_election(j->ranks, workload->rows);
+    double far = j->nodes > 1 ? (double)j->per_node * j->network.per_byte : 0;
+    return traffic.collectives * reduction(j) + traffic.pooled_bytes * far +
+           traffic.step_bytes *
+               (jb_tree_steps(j->per_node) * j->node.per_byte + jb_tree_steps(j->nodes) * far);
 }
 
 static double among_nodes(const job *j, double bytes) {
@@ -134,7 +130,7 @@ static double shuffle(const job *j, const jb_workload *workload, jb_strategy str
                       jb_side build_side, double busy) {
     jb_shuffle_sizes sizes = jb_predict_shuffle(workload, strategy, build_side);
     double ranks = (double)j->ranks,
-           seconds = SHUFFLE_REDUCTIONS * reduction(j) + poll(j, workload);
+           seconds = SHUFFLE_REDUCTIONS * reduction(j) + election(j, workload);
     double both = jb_packed_bytes(workload, JB_LEFT) + jb_packed_bytes(workload, JB_RIGHT);
     bool probes_on_arrival = strategy == JB_SHUFFLE_HASH && sizes.partition_bits == 0;
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {

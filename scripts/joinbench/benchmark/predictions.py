@@ -15,8 +15,8 @@ SIMULATED_JOINS = [
     (4, 4 * MI, 256 * KI),
     (4, 24 * MI, 6 * MI),
     (8, 6 * MI, 3 * MI),
-    (16, 12 * MI, 1536 * KI),
-    (32, 8 * MI, 96 * KI),
+    (16, 5 * MI, 40 * KI),
+    (32, 10 * MI, 768 * KI),
     (64, 4 * MI, 256 * KI),
 ]
 FITTED_SWEEP = ("--fact-rows", "2Mi", "--dim-sizes", "16KiB,512KiB", "--refine", "off")
