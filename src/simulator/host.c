@@ -1,5 +1,6 @@
 /* The process that holds all simulated ranks: joinbench-smpi LIBRARY PLATFORM [SimGrid's options].
  * It stands in for smpirun, which splits arguments at spaces and writes to the working folder. */
+#include <malloc.h>
 #include <signal.h>
 #include <smpi/smpi.h>
 #include <stdio.h>
@@ -18,6 +19,8 @@ int main(int argc, char **argv) {
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+    /* Else malloc puts off merging the blocks that SimGrid frees, and does it on a rank's time. */
+    mallopt(M_MXFAST, 0);
     /* SimGrid's handler would leave partial files. joinbench-simulate sends SIGTERM instead. */
     sigset_t interrupt;
     sigemptyset(&interrupt);
