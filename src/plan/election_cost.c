@@ -14,10 +14,10 @@ static double votes_cast(const jb_electorate *all, const jb_poll *poll, jb_side 
     return (double)all->sampled[side] / (double)poll->strides[side];
 }
 
-/* In each step, a rank trades half of its ballots. */
-static double ballot_bytes(const jb_electorate *all, const jb_poll *poll) {
-    return (votes_cast(all, poll, JB_LEFT) + votes_cast(all, poll, JB_RIGHT)) / (double)all->ranks /
-           2 * sizeof(jb_ballot);
+/* In each step, a rank trades half of its ballots, of which it has at most one for each key. */
+static double ballot_bytes(const jb_electorate *all, const jb_poll *poll, double keys) {
+    double votes = votes_cast(all, poll, JB_LEFT) + votes_cast(all, poll, JB_RIGHT);
+    return fmin(keys, votes / (double)all->ranks) / 2 * sizeof(jb_ballot);
 }
 
 /* A key's votes follow Poisson's law. */
@@ -47,7 +47,7 @@ jb_election_traffic jb_predict_election(uint64_t ranks, const uint64_t rows[JB_S
                           (double)(jb_most_nominations(ranks) * jb_tellers(ranks)));
     return (jb_election_traffic){
         .collectives = alarm * CLOSER_COLLECTIVES,
-        .step_bytes = ballot_bytes(&all, &first) +
-                      alarm * (ballot_bytes(&all, &second) + counted * sizeof(jb_key_counts)),
+        .step_bytes = ballot_bytes(&all, &first, keys) +
+                      alarm * (ballot_bytes(&all, &second, keys) + counted * sizeof(jb_key_counts)),
         .pooled_bytes = alarm * counted * sizeof(uint64_t)};
 }
