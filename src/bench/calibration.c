@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     jb_session *session;
-    jb_session node; /* kernels are timed within each node, with all its ranks at work */
+    jb_session node; /* kernels are timed within the first node, with all its ranks at work */
     jb_calibration *calibration;
 } calibrator;
 
@@ -94,7 +94,7 @@ static jb_status add_points(calibrator *c, const jb_step *step, series s, uint64
         if (jb_broadcasts(strategy) != s.broadcast)
             continue;
         jb_cost_point point = {0};
-        JB_TRY(jb_agree(c->session->comm, time_strategy(c, step, strategy, &point)));
+        JB_TRY(time_strategy(c, step, strategy, &point));
         jb_cost_curve *curve = curve_of(c->calibration, s, strategy);
         point.table_bytes = (double)table_bytes;
         curve->points[curve->count++] = point;
@@ -110,7 +110,7 @@ static jb_status measure_size(calibrator *c, jb_settings settings, series s, uin
     jb_status status = jb_subject_open(&c->node, &settings, UINT64_MAX, &subject);
     for (jb_side side = JB_FACT; status == JB_OK && side < JB_SIDES; side++)
         status = jb_relation_load(&subject.tables[side]);
-    status = jb_agree(c->session->comm, status);
+    status = jb_agree(c->node.comm, status);
     if (status == JB_OK)
         status = add_points(c, &subject.step, s, table_bytes);
     jb_subject_close(&subject);
@@ -138,7 +138,7 @@ static jb_status measure_curves(calibrator *c, const jb_settings *settings, seri
         double fact = (double)fact_bytes_per_rank(c), dim = (double)bytes;
         double growth = (fact + (double)step * dim) / (fact + dim);
         double expected_end = jb_now() + growth * (jb_now() - before);
-        if (jb_comm_max(c->session->comm, expected_end - start > allowed))
+        if (jb_comm_max(c->node.comm, expected_end - start > allowed))
             break;
     }
     if (s.broadcast)
@@ -167,10 +167,9 @@ static jb_status measure_rows(calibrator *c, row_kind rows, size_t width) {
     return status;
 }
 
-static jb_status measure_nodes(calibrator *c) {
-    const jb_comm *comm = c->session->comm;
-    if (comm->nodes > 1)
-        JB_TRY(jb_agree(comm, jb_measure_collectives(&c->node, &c->calibration->within_node)));
+static jb_status measure_node(calibrator *c) {
+    if (c->session->comm->nodes > 1)
+        JB_TRY(jb_measure_collectives(&c->node, &c->calibration->within_node));
     for (size_t width = 0; width < JB_COSTED_WIDTHS; width++)
         JB_TRY(measure_rows(c, USUAL_ROWS, width));
     JB_TRY(measure_rows(c, DENSE_KEYS, 0));
@@ -195,7 +194,8 @@ jb_status jb_calibrate(jb_session *session, jb_calibration *calibration) {
     jb_comm node;
     jb_comm_open_node(session->comm, &node);
     c.node = jb_session_part(session, &node);
-    jb_status status = measure_nodes(&c);
+    bool is_first_node = session->comm->node_of[session->comm->rank] == 0;
+    jb_status status = jb_agree(session->comm, is_first_node ? measure_node(&c) : JB_OK);
     jb_session_close(&c.node);
     jb_comm_close(&node);
     return status;

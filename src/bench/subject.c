@@ -46,22 +46,18 @@ jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint
         step->initial.workload.rows[side] = subject->estimates[side].rows;
         step->policy.estimated.bytes[side] = subject->estimates[side].bytes;
     }
-    step->initial.workload.machine = jb_session_machine(session);
     describe_keys(settings, &step->initial.workload);
     jb_choose_holdings(step, settings->reuse);
     jb_step_replan(step);
     return JB_OK;
 }
 
-/* The default limit of a rank among `per_node`, by the rule of jb_default_memory_limit. */
+/* The default limit of a rank among `per_node`. */
 static uint64_t memory_share(const jb_subject *subject, uint64_t per_node) {
     const jb_session *session = subject->session;
     uint64_t limit = session->budget.limit, given = subject->settings->node_memory;
-    uint64_t for_ranks =
-        given ? given / 5 * 4
-              : (limit + jb_min(JB_MEMORY_OVERHEAD, limit)) * (uint64_t)session->comm->fullest_node;
-    uint64_t share = for_ranks / per_node;
-    return share - jb_min(JB_MEMORY_OVERHEAD, share / 2);
+    uint64_t own = jb_node_memory_for(limit, (uint64_t)session->comm->fullest_node);
+    return jb_memory_share(given ? given : own, per_node);
 }
 
 void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes) {

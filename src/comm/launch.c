@@ -104,10 +104,17 @@ static uint64_t slurm_limit(const jb_comm *comm) {
     return megabytes ? megabytes * JB_MIB : UINT64_MAX;
 }
 
+uint64_t jb_memory_share(uint64_t node_bytes, uint64_t ranks) {
+    uint64_t share = node_bytes / 5 * 4 / ranks;
+    return share - jb_min(JB_MEMORY_OVERHEAD, share / 2);
+}
+
+uint64_t jb_node_memory_for(uint64_t limit, uint64_t ranks) {
+    return (limit + jb_min(JB_MEMORY_OVERHEAD, limit)) * ranks / 4 * 5;
+}
+
 uint64_t jb_default_memory_limit(const jb_comm *comm) {
     uint64_t node = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t allowed = jb_min(node, jb_min(cgroup_limit(), slurm_limit(comm)));
-    /* A fifth is left to the system and the page cache. */
-    uint64_t share = allowed / 5 * 4 / (uint64_t)comm->node_size;
-    return jb_comm_min(comm, share - jb_min(JB_MEMORY_OVERHEAD, share / 2));
+    return jb_comm_min(comm, jb_memory_share(allowed, (uint64_t)comm->node_size));
 }

@@ -14,5 +14,10 @@ void jb_prepare_launch(void);
 /* Fails where a launcher of another MPI has started many jobs of one rank each. */
 jb_status jb_check_launch(const jb_comm *comm);
 
+/* The limit for each of a node's ranks, which leaves a fifth to the system and the page cache; and
+ * the other way round. */
+uint64_t jb_memory_share(uint64_t node_bytes, uint64_t ranks);
+uint64_t jb_node_memory_for(uint64_t limit, uint64_t ranks);
+
 /* Collective. A rank's share of what the node, the cgroup or the Slurm job allows. */
 uint64_t jb_default_memory_limit(const jb_comm *comm);

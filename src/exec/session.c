@@ -9,8 +9,7 @@
 static uint64_t default_limit(const jb_comm *comm) {
     if (!jb_simulated())
         return jb_default_memory_limit(comm);
-    uint64_t share = jb_simulated()->node_memory / 5 * 4 / (uint64_t)comm->fullest_node;
-    return share - jb_min(JB_MEMORY_OVERHEAD, share / 2);
+    return jb_memory_share(jb_simulated()->node_memory, (uint64_t)comm->fullest_node);
 }
 
 jb_status jb_session_open(const jb_comm *comm, const jb_table_format *format, jb_session *session) {

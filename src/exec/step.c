@@ -51,6 +51,7 @@ jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
                               .nodes = (uint64_t)comm->nodes,
                               .sharers = per_node ? (uint64_t)comm->emptiest_node : 1,
                               .per_node = per_node,
+                              .machine = jb_session_machine(session),
                               .memory_limit = session->budget.limit,
                               .window_room = per_node ? jb_window_room(comm) : 0};
     jb_describe_rows(join, workload);

@@ -202,11 +202,8 @@ typedef struct {
      * rows still `equal`, adds the smaller to `less` and keeps only the equal. */
     void (*compare)(const int64_t *a, const int64_t *b, bool b_is_scalar, size_t count,
                     uint64_t *less, uint64_t *equal);
-    /* Bitmaps of the rows whose byte is not 0; whose code is in `slots`, a set in which each code
-     * has one possible slot. */
+    /* A bitmap of the rows whose byte is not 0. */
     void (*mark_nonzero)(const uint8_t *bytes, size_t count, uint64_t *bitmap);
-    void (*mark_members)(const uint64_t *codes, size_t count, const uint64_t *slots, unsigned shift,
-                         uint64_t slot_mask, uint64_t *bitmap);
     /* Lists the rows whose bit equals `wanted`, in `picks`, which has room for 16 more. */
     size_t (*list_bits)(const uint64_t *bitmap, size_t count, bool wanted, uint32_t *picks);
 

@@ -61,17 +61,6 @@ static void gather_takes_the_picks(size_t count) {
     }
 }
 
-static void members_are_marked(size_t count) {
-    enum { SLOTS = 256, SHIFT = 20 };
-    uint64_t slots[SLOTS] = {0}, bits[N / 64];
-    for (size_t i = 0; i < N; i += 3)
-        slots[(data[0][i] >> SHIFT) % SLOTS] = data[0][i];
-    variant->mark_members(data[0], count, slots, SHIFT, SLOTS - 1, bits);
-    for (size_t i = 0; i < jb_round_up(count, 64); i++)
-        assert_int_equal(jb_bit(bits, i),
-                         i < count && slots[(data[0][i] >> SHIFT) % SLOTS] == data[0][i]);
-}
-
 static void rows_round_trip(size_t count) {
     static uint64_t rows[MOST_WORDS * N], out[MOST_WORDS][N];
     const uint64_t *lanes[MOST_WORDS];
@@ -187,7 +176,6 @@ TEST(batch_kernels) {
         codes_round_trip(counts[i]);
         lanes_round_trip(counts[i]);
         gather_takes_the_picks(counts[i]);
-        members_are_marked(counts[i]);
         rows_round_trip(counts[i]);
         scatter_keeps_order_and_stops_at_a_full_bin(counts[i]);
         bitmaps_match_plain_tests(counts[i]);

@@ -78,6 +78,12 @@ class Bench:
     def joinbench(self, *words: object, launcher: Sequence[object] = ()) -> Record:
         return self.record([*(launcher or self.launcher()), self.program, *words])
 
+    def simulated(self, nodes: int, ranks_per_node: int, *words: object) -> Record:
+        """Communication alone, at 100 Gbit/s and 1 us."""
+        cluster = ("--nodes", nodes, "--ranks-per-node", ranks_per_node, "--compute", "off")
+        simulator = self.program.with_name("joinbench-simulate")
+        return self.record([sys.executable, simulator, *cluster, *words])
+
     def run(self, join: Join, strategy: str, *options: object, ranks: int = RANKS) -> Record:
         words = ["run", *join.arguments, "--strategy", strategy, "--repeat", REPEATS, *options]
         return self.joinbench(*words, launcher=self.launcher(ranks))

@@ -1,8 +1,5 @@
 """How a broadcast join's communication grows with the nodes, in the simulator."""
 
-import json
-import sys
-
 from .bench import Bench, at_most, best, heading, row
 from .speed import MI
 
@@ -10,14 +7,9 @@ FEW_NODES, MANY_NODES, RANKS_PER_NODE = 4, 64, 16
 
 
 def simulated_milliseconds(bench: Bench, nodes: int) -> float:
-    words = [
-        *(sys.executable, bench.program.with_name("joinbench-simulate"), "--compute", "off"),
-        *("--nodes", nodes, "--ranks-per-node", RANKS_PER_NODE),
-        *("--network-bandwidth", "100gbit", "--network-latency", "1us"),
-        *("run", "--fact-rows", bench.rows(4 * MI), "--dim-size", "256KiB"),
-        *("--strategy", "broadcast_hash:dim", "--repeat", 1, "--json", "-"),
-    ]
-    return 1000 * best(json.loads(bench.call(words)))
+    tables = ("--fact-rows", bench.rows(4 * MI), "--dim-size", "256KiB")
+    options = ("--strategy", "broadcast_hash:dim", "--repeat", 1)
+    return 1000 * best(bench.simulated(nodes, RANKS_PER_NODE, "run", *tables, *options))
 
 
 def broadcast(bench: Bench) -> None:

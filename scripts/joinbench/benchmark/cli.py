@@ -10,10 +10,13 @@ from pathlib import Path
 
 from ..launch import require
 from .bench import RANKS, SCRIPTS, Bench, BenchmarkError
+from .broadcast import broadcast
+from .exchange import exchange, overlap
 from .limits import limits
 from .planner import network, planner
 from .predictions import against_simulator, against_two_hosts
 from .release import LAST_RELEASE, PARTS, release
+from .skew import skew
 from .speed import WORKLOADS, speed
 
 SUITES = {
@@ -21,6 +24,10 @@ SUITES = {
     "limits": limits,
     "planner": planner,
     "network": network,
+    "broadcast": broadcast,
+    "exchange": exchange,
+    "skew": skew,
+    "overlap": overlap,
     "predict-simulated": against_simulator,
     "predict-hosts": against_two_hosts,
 }
@@ -30,6 +37,9 @@ The suites print Markdown tables, and mark the targets that they miss:
   limits   scaling, memory, skew and loading
   planner  the cost planner on this host
   network  the same across two namespace hosts at 1 Gbit/s (needs root)
+  broadcast, exchange, skew
+           each on up to 1,024 simulated ranks (need SimGrid)
+  overlap  what overlapping rounds gains across two hosts at 10 Gbit/s (needs root)
   predict-simulated
            predictions against the simulator, on 64 to 1,024 ranks (needs SimGrid and 6 GiB)
   predict-hosts

@@ -1,6 +1,5 @@
 """What combining within nodes gains in the simulator, and what overlap gains on a real link."""
 
-import json
 from collections.abc import Sequence
 
 from .bench import SCRIPTS, Bench, Record, at_least, at_most, best, heading, row
@@ -14,11 +13,8 @@ TURNS = 3
 
 
 def simulated(bench: Bench, nodes: int, ranks_per_node: int, rows: int, kind: str) -> Record:
-    cluster = ("--nodes", nodes, "--ranks-per-node", ranks_per_node, "--compute", "off")
     join = ("--fact-rows", bench.rows(rows), "--dim-size", "256KiB", "--strategy", "shuffle_hash")
-    options = ("--exchange", kind, "--repeat", 0, "--json", "-")
-    simulator = bench.program.with_name("joinbench-simulate")
-    return dict(json.loads(bench.call([simulator, *cluster, "run", *join, *options])))
+    return bench.simulated(nodes, ranks_per_node, "run", *join, "--exchange", kind, "--repeat", 0)
 
 
 def exchange(bench: Bench) -> None:

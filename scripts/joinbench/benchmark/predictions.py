@@ -1,7 +1,6 @@
 """How close `joinbench predict` comes to the simulator, and to two hosts on a slow link."""
 
 import statistics
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,17 +37,11 @@ def error(prediction: float, truth: float) -> float:
     return abs(prediction / truth - 1)
 
 
-def simulate(bench: Bench, nodes: int, *words: object) -> Record:
-    program = bench.program.with_name("joinbench-simulate")
-    cluster = ("--nodes", nodes, "--ranks-per-node", PER_NODE, "--compute", "off")
-    return bench.record([sys.executable, program, *cluster, *words])
-
-
 def against_simulator(bench: Bench) -> None:
     calibration, sweep = bench.folder / "simulated-node.json", bench.folder / "simulated-sweep"
-    simulate(bench, 1, "calibrate", "--memory-limit", "32MiB", "--output", calibration)
+    bench.simulated(1, PER_NODE, "calibrate", "--memory-limit", "32MiB", "--output", calibration)
     keyed = ("--strategies", "broadcast_hash,shuffle_hash", "--repeat", 1)
-    simulate(bench, 3, "sweep", *FITTED_SWEEP, *keyed, "--results", sweep)
+    bench.simulated(3, PER_NODE, "sweep", *FITTED_SWEEP, *keyed, "--results", sweep)
     networks = [("--network-bandwidth", "100gbit", "--network-latency", "1us"), ("--fit", sweep)]
     heading(
         "Predicted against simulated communication, at 100 Gbit/s and 1 us",
@@ -60,7 +53,9 @@ def against_simulator(bench: Bench) -> None:
         data = ("--fact-rows", fact_rows, "--dim-size", dim_bytes)
         options = ("--calibration", calibration, "--node-memory", "256GiB", *data)
         predictions = [predicted(bench, ranks, PER_NODE, *options, *given) for given in networks]
-        for name, truth in join_seconds(simulate(bench, nodes, "compare", *data, *keyed)).items():
+        for name, truth in join_seconds(
+            bench.simulated(nodes, PER_NODE, "compare", *data, *keyed)
+        ).items():
             errors = [error(each[name]["communication_seconds"], truth) for each in predictions]
             cells = (f"{ranks:,}", f"{fact_rows:,}", dim_bytes // KI, name, 1000 * truth)
             row(*cells, *(at_most(value, 0.25) for value in errors))

@@ -1,8 +1,5 @@
 """Whether hot keys are caught on many simulated ranks, and what looking for them costs."""
 
-import json
-import sys
-
 from .bench import Bench, BenchmarkError, Record, at_most, heading, row
 from .speed import MERGE, MI, SHUFFLE
 
@@ -19,11 +16,9 @@ SKEWED_JOINS = [
 
 def simulate(bench: Bench, nodes: int, fact_rows: int, dim_rows: int, *options: object) -> Record:
     """A trial has fewer nodes, with as many rows on each."""
-    words = [sys.executable, bench.program.with_name("joinbench-simulate"), "--compute", "off"]
-    cluster = ["--nodes", bench.rows(nodes), "--ranks-per-node", RANKS_PER_NODE]
     tables = ["--fact-rows", bench.rows(fact_rows), "--dim-rows", bench.rows(dim_rows)]
-    text = bench.call([*words, *cluster, "run", *tables, *options, "--repeat", 0, "--json", "-"])
-    return dict(json.loads(text))
+    words = ["run", *tables, *options, "--repeat", 0]
+    return bench.simulated(bench.rows(nodes), RANKS_PER_NODE, *words)
 
 
 def balance(bench: Bench) -> None:

@@ -17,7 +17,9 @@ REAL_OVERHEAD = 96 * MIB
 FIXED_BYTES, RANK_BYTES, PAIR_BYTES = 32 * MIB, MIB // 2, 256
 MAPPINGS_PER_RANK = 12
 
-# calibrate sizes its tables by the memory limit, and fills it.
+# calibrate sizes its tables by the memory limit, and fills it on the first node. The others only
+# time their links.
+CALIBRATED_LINKS_SHARE = 1 / 4
 CALIBRATION_BYTES, LEAST_CALIBRATION_LIMIT, MOST_CALIBRATION_LIMIT = 2048 * MIB, 32 * MIB, 768 * MIB
 
 
@@ -41,7 +43,8 @@ def _rank_bytes(
     """By the engine's own plan. 0 where it has none: the job itself will then say why."""
     if arguments[0] == "calibrate":
         try:
-            return units.size(_given(arguments, "--memory-limit") or "")
+            limit = units.size(_given(arguments, "--memory-limit") or "")
+            return limit * max(1 / len(job.hosts), CALIBRATED_LINKS_SHARE)
         except ArgumentTypeError:
             return 0
     per_node = math.ceil(job.ranks / len(job.hosts))

@@ -68,16 +68,6 @@ static void mark_nonzero(const uint8_t *bytes, size_t count, uint64_t *bitmap) {
     }
 }
 
-static void mark_members(const uint64_t *codes, size_t count, const uint64_t *slots, unsigned shift,
-                         uint64_t slot_mask, uint64_t *bitmap) {
-    _Alignas(64) uint64_t found[JB_BATCH_ROWS];
-    uint64_t less[JB_BATCH_ROWS / 64] = {0};
-    for (size_t i = 0; i < count; i++)
-        found[i] = in_register(slots[(codes[i] >> shift) & slot_mask]);
-    memset(bitmap, 0xff, 8 * jb_bitmap_words(count));
-    compare_rows((const int64_t *)found, (const int64_t *)codes, false, count, less, bitmap);
-}
-
 #if defined(JB_USE_AVX2)
 /* For each byte, the numbers of its set bits, a byte each: the compress that AVX2 lacks. */
 #define LISTED(byte, bit)                                                                          \

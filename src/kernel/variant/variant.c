@@ -34,7 +34,6 @@ const jb_kernels JB_VARIANT_TABLE = {
     .merge = merge,
     .compare = compare,
     .mark_nonzero = mark_nonzero,
-    .mark_members = mark_members,
     .list_bits = list_bits,
     .fold = fold,
     .total = total,
