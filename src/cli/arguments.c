@@ -212,7 +212,7 @@ static jb_status apply_entry(const jb_command *command, const char *name, const 
 
 static jb_status apply_config(const jb_command *command, const json_t *config, json_t *options) {
     /* Repeating a run must not replace what it wrote. */
-    static const char *const never[] = {"config", "help", "force", "output", "json"};
+    static const char *const never[] = {"config", "help", "force", "output", "json", "trace"};
     bool is_record = json_is_object(json_object_get(config, "config"));
     if (is_record && jb_count_field(config, "format") > JB_RECORD_FORMAT)
         return jb_fail(JB_USAGE, "a newer joinbench wrote this record");

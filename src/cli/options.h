@@ -32,7 +32,7 @@ typedef struct {
 
     jb_words dim_sizes;
     const char *results, *scratch_dir, *label;
-    bool refine;
+    bool refine, scales_dim;
 
     bool generates; /* the tables are those that the next options describe */
     int64_t fact_rows, fact_rows_per_rank, dim_rows, dim_size;
@@ -57,7 +57,7 @@ typedef struct {
     jb_words rank_counts, fitted_sweeps;
     double network_bandwidth, network_latency; /* bytes a second, and seconds; -1 if not given */
     const char *plan_for;
-    const char *output, *json, *config_file;
+    const char *output, *json, *trace, *config_file;
     bool bounds, force, help;
 } jb_options;
 

@@ -28,11 +28,9 @@ static jb_status check_output(const jb_options *options, const char *name, const
                               const jb_words *tables) {
     const struct {
         const char *name, *path;
-    } others[] = {{"config", options->config_file},
-                  {"calibration", options->calibration},
-                  {"statistics", options->statistics},
-                  {"file", options->file},
-                  {"output", options->output}};
+    } others[] = {{"config", options->config_file},    {"calibration", options->calibration},
+                  {"statistics", options->statistics}, {"file", options->file},
+                  {"output", options->output},         {"trace", options->trace}};
     bool is_record = strcmp(name, "json") == 0;
     if (!path || (is_record && strcmp(path, "-") == 0))
         return JB_OK;

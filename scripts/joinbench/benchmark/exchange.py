@@ -1,6 +1,7 @@
 """What combining within nodes gains in the simulator, and what overlap gains on a real link."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from .bench import SCRIPTS, Bench, Record, at_least, at_most, best, heading, row
 from .speed import MI
@@ -46,9 +47,7 @@ def best_of_turns(bench: Bench, launcher: Sequence[object], join: Sequence[objec
 def overlap(bench: Bench) -> None:
     heading("Overlap across two hosts", "Link", "Strategy", "Without", "With", "Times as fast")
     sizes = ("--fact-rows-per-rank", bench.rows(16 * MI), "--dim-rows", bench.rows(8 * MI))
-    for strategy in ("sort_merge", "shuffle_hash"):
-        launcher = (SCRIPTS / "two-hosts", "--rate", "10gbit")
-        without, with_overlap = best_of_turns(
-            bench, launcher, ("run", *sizes, "--strategy", strategy)
-        )
-        row("10 Gbit/s", strategy, without, with_overlap, f"{without / with_overlap:.2f}")
+    for gigabits, strategy in product((10, 4), ("sort_merge", "shuffle_hash")):
+        launcher = (SCRIPTS / "two-hosts", "--rate", f"{gigabits}gbit")
+        without, overlapped = best_of_turns(bench, launcher, ("run", *sizes, "--strategy", strategy))
+        row(f"{gigabits} Gbit/s", strategy, without, overlapped, f"{without / overlapped:.2f}")
