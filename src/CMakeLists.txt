@@ -28,7 +28,7 @@ function(add_kernel_variant name)
 endfunction()
 
 add_layer(base USES m)
-add_layer(table USES jb_base)
+add_layer(table USES jb_base PRIVATE PkgConfig::xxhash)
 add_layer(kernel USES jb_table)
 add_layer(expr USES jb_kernel)
 add_layer(join USES jb_expr)

@@ -123,6 +123,8 @@ def stir(x):
 
 
 def words_of(values):
+    if values.dtype.kind == "O":
+        values = values.astype("S")
     if values.dtype.kind == "S":
         count = -(-values.dtype.itemsize // 8)
         return values.astype(f"S{8 * count}").view("<u8").reshape(len(values), count).T

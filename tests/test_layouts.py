@@ -287,8 +287,8 @@ def test_pickled_column_is_refused_only_when_chosen(pd):
 UNREADABLE = {
     "long doubles": np.zeros(3, np.longdouble),
     "complex": np.zeros(3, complex),
-    "limit is 256": np.zeros(3, "S300000"),
-    "300,000 bytes": np.array(["", "x" * 300_000, ""], TEXT),
+    "limit is 16": np.zeros(3, "S17000000"),
+    "17,000,000 bytes": np.array(["", "x" * 17_000_000, ""], TEXT),
     "gone.h5": h5py.ExternalLink("gone.h5", "/column"),
 }
 
@@ -340,8 +340,9 @@ def test_limits_on_columns_and_row_width():
         file["many/key"] = file["wide/key"] = KEYS
         for i in range(4096):
             file[f"many/c{i}"] = file["many/key"]
-        for i in range(5):
-            file.create_dataset(f"wide/s{i}", (3,), "S250000")
+        file["wide/s"] = np.array([b"s" * 1000] * 3)
+        for i in range(1100):
+            file[f"wide/s{i}"] = file["wide/s"]
     assert "4,096 columns" in refused("t.h5:/many")
     assert "1 MiB a row" in refused("t.h5:/wide")
 

@@ -47,6 +47,11 @@ static inline uint64_t jb_scramble(uint64_t x) {
     return x ^ (x >> 31);
 }
 
+/* The checksum's mixer; kernel/variant/fold.h has it for vectors. */
+static inline uint64_t jb_stir(uint64_t x) {
+    return x + (x & UINT32_MAX) * (x >> 32);
+}
+
 /* Bitmaps keep bit i in word i / 64. */
 static inline size_t jb_bitmap_words(uint64_t bits) {
     return jb_divide_up(bits, 64);

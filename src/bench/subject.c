@@ -87,8 +87,9 @@ jb_status jb_subject_load(jb_subject *subject) {
     jb_budget_trim(&subject->session->budget);
     jb_comm_barrier(comm);
     double start = jb_now();
-    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
-        JB_TRY(jb_source_measure(subject->sources[side], comm, subject->tables[side].total_rows));
+    const uint64_t rows[JB_SIDES] = {subject->tables[JB_FACT].total_rows,
+                                     subject->tables[JB_DIM].total_rows};
+    JB_TRY(jb_measure_sources(comm, &subject->settings->request, subject->sources, rows));
     JB_TRY(jb_bind_sources(&subject->settings->request, subject->sources, &subject->join));
     jb_describe_rows(&subject->join, &step->initial.workload);
     jb_choose_holdings(step, subject->settings->reuse);

@@ -101,6 +101,13 @@ void jb_comm_share_text(const jb_comm *comm, char **text) {
         MPI_Bcast(*text, size, MPI_CHAR, 0, comm->mpi->all);
 }
 
+void jb_comm_hand_to_first(const jb_comm *comm, int sender, void *data, size_t bytes) {
+    if (comm->rank != 0)
+        MPI_Ssend(data, (int)bytes, MPI_BYTE, 0, 0, comm->mpi->all);
+    else if (sender != 0)
+        MPI_Recv(data, (int)bytes, MPI_BYTE, sender, 0, comm->mpi->all, MPI_STATUS_IGNORE);
+}
+
 void jb_comm_list(const jb_comm *comm, uint64_t value, uint64_t *values) {
     MPI_Allgather(&value, 1, MPI_UINT64_T, values, 1, MPI_UINT64_T, comm->mpi->all);
 }

@@ -35,6 +35,9 @@ void jb_comm_share_on_node(const jb_comm *comm, void *data, size_t bytes);
 /* Replaces `*text` on the other ranks with a copy of rank 0's, which may be NULL. */
 void jb_comm_share_text(const jb_comm *comm, char **text);
 
+/* For rank 0 and `sender` alone. Overwrites the former's `data`; the latter waits until it has. */
+void jb_comm_hand_to_first(const jb_comm *comm, int sender, void *data, size_t bytes);
+
 /* Fills `values`, by rank, on all ranks. */
 void jb_comm_list(const jb_comm *comm, uint64_t value, uint64_t *values);
 

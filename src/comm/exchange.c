@@ -13,6 +13,10 @@ enum {
     WORDS_BETWEEN_ADVANCES = 8192,
 };
 
+int jb_owner_of(const jb_comm *comm, uint64_t code) {
+    return (int)jb_bin_of(code, RANK_BITS_SHIFT, (uint32_t)comm->size);
+}
+
 /* An odd number of cache lines, or the ends of all slots would compete for the same cache sets. */
 static size_t staggered(size_t slot_words) {
     return slot_words < SHORTEST_STAGGERED_WORDS

@@ -44,6 +44,9 @@ typedef struct {
     bool over, failed_elsewhere;
 } jb_exchange;
 
+/* The rank to which a row with this code goes. */
+int jb_owner_of(const jb_comm *comm, uint64_t code);
+
 /* Collective. */
 jb_status jb_exchange_open(jb_arena *arena, jb_exchange *exchange);
 /* May run rounds, so no other collective may come between this and jb_exchange_finish. Prefetches a

@@ -2,6 +2,9 @@
 
 #include "base/numbers.h"
 #include "comm/collectives.h"
+#include "source/text_forms.h"
+
+#include <stdlib.h>
 
 static jb_status check_sides_of_terms(const jb_condition *on, const jb_source *left,
                                       const jb_source *right) {
@@ -26,6 +29,20 @@ jb_status jb_choose_columns(const jb_comm *comm, const jb_request *request,
                                                                                 : JB_NAMED_COLUMNS);
         jb_words_free(&names);
     }
+    return status;
+}
+
+jb_status jb_measure_sources(const jb_comm *comm, const jb_request *request,
+                             jb_source *const sources[JB_SIDES], const uint64_t rows[JB_SIDES]) {
+    jb_equal_columns *equalities = jb_new(request->on.count, sizeof *equalities);
+    size_t count = 0;
+    for (const jb_term *term = request->on.terms; term < request->on.terms + request->on.count;
+         term++)
+        if (term->op == JB_EQUAL)
+            equalities[count++] =
+                (jb_equal_columns){{JB_LEFT, JB_RIGHT}, {term->left, term->right}};
+    jb_status status = jb_choose_text_forms(comm, sources, rows, JB_SIDES, equalities, count);
+    free(equalities);
     return status;
 }
 

@@ -13,7 +13,7 @@ static double row_bytes(const jb_join *join, jb_side side, const jb_table_statis
                           ? jb_mean_string_bytes(statistics, column->name)
                           : -1;
         if (join->carried[side][i])
-            bytes += mean >= 0 ? mean : (double)column->width;
+            bytes += mean >= 0 ? mean : column->mean_bytes;
     }
     return bytes;
 }

@@ -5,10 +5,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WINDOW_BYTES = 512 * 1024 };
+enum { WINDOW_BYTES = 512 * 1024, WINDOW_TEXT_BYTES = 3 * WINDOW_BYTES };
 
 static size_t window_rows(const jb_schema *schema) {
-    return jb_round_up(jb_divide_up(WINDOW_BYTES, jb_schema_row_bytes(schema)), 64);
+    size_t row_bytes = jb_schema_row_bytes(schema) + (size_t)jb_schema_long_bytes(schema);
+    return jb_round_up(jb_divide_up(WINDOW_BYTES, row_bytes), 64);
+}
+
+/* A window's long strings spill where they are many more than most windows have. */
+static uint64_t text_bytes(const jb_relation *relation, bool streamed) {
+    if (!jb_schema_overflows(relation->schema))
+        return 0;
+    uint64_t all = jb_text_store_bytes(relation->source->most_long);
+    return streamed ? jb_min(all, WINDOW_TEXT_BYTES) : all;
+}
+
+static void open_texts(jb_relation *relation, uint64_t allowance) {
+    jb_session *session = relation->session;
+    jb_text_store_open(&session->budget, allowance, session->tuning.spill_folder, &session->meter,
+                       &relation->texts);
 }
 
 /* With what aligning the lanes can add. */
@@ -30,7 +45,8 @@ jb_relation jb_relation_of(jb_session *session, jb_source *source, uint64_t tota
 uint64_t jb_relation_bytes(const jb_relation *relation, uint64_t ranks, bool streamed) {
     uint64_t rows = jb_divide_up(relation->total_rows, ranks);
     return batch_bytes(relation->schema,
-                       streamed ? jb_min(rows, window_rows(relation->schema)) : rows);
+                       streamed ? jb_min(rows, window_rows(relation->schema)) : rows) +
+           text_bytes(relation, streamed);
 }
 
 static jb_status add_segment(jb_relation *relation) {
@@ -38,12 +54,14 @@ static jb_status add_segment(jb_relation *relation) {
     relation->segments = jb_resize(relation->segments, count + 1, sizeof(jb_batch));
     relation->segments[count] =
         jb_batch_take(&relation->arena, relation->schema, relation->segment_rows);
+    relation->segments[count].texts[0] = &relation->texts.texts;
     return relation->arena.status;
 }
 
 static jb_status take_window(jb_relation *relation, size_t rows) {
     relation->window = jb_batch_take(&relation->arena, relation->schema, rows);
     relation->window.rows = 0;
+    relation->window.texts[0] = &relation->texts.texts;
     return relation->arena.status;
 }
 
@@ -53,13 +71,16 @@ static jb_status read_whole(jb_relation *relation) {
 }
 
 jb_status jb_relation_load(jb_relation *relation) {
+    open_texts(relation, text_bytes(relation, relation->holding == JB_STREAMED));
     if (relation->holding == JB_STREAMED)
         return take_window(relation, jb_min(relation->rows, window_rows(relation->schema)));
     if (relation->holding == JB_REUSED)
         relation->given_bytes = jb_new(relation->schema->lanes, sizeof *relation->given_bytes);
     relation->segment_rows = jb_max(relation->rows, 1);
     JB_TRY(add_segment(relation));
-    return read_whole(relation);
+    JB_TRY(read_whole(relation));
+    jb_text_store_seal(&relation->texts);
+    return JB_OK;
 }
 
 static void release_allowance(jb_relation *relation, uint64_t bytes) {
@@ -75,7 +96,9 @@ jb_status jb_relation_open(jb_session *session, const jb_schema *schema, uint64_
                               .arena = {.budget = &session->budget},
                               .segment_rows = window_rows(schema)};
     JB_TRY(take_window(relation, relation->segment_rows));
-    relation->allowance = jb_min(allowance, jb_budget_free(&session->budget));
+    open_texts(relation, jb_schema_overflows(schema) ? allowance / 2 : 0);
+    relation->allowance =
+        jb_min(allowance - relation->texts.allowance, jb_budget_free(&session->budget));
     session->budget.reserved += relation->allowance;
     return JB_OK;
 }
@@ -110,6 +133,7 @@ static jb_status start_segment(jb_relation *relation) {
 
 static jb_status append(void *self, const jb_batch *batch) {
     jb_relation *relation = self;
+    JB_TRY(jb_keep_long_texts(relation->schema, batch, &relation->texts.texts));
     for (size_t done = 0, count = 0; done < batch->rows; done += count, relation->rows += count) {
         size_t at = relation->rows % relation->segment_rows;
         if (at == 0)
@@ -131,6 +155,7 @@ jb_sink jb_relation_sink(jb_relation *relation) {
 
 jb_status jb_relation_seal(jb_relation *relation, jb_status status) {
     release_allowance(relation, relation->allowance);
+    jb_text_store_seal(&relation->texts);
     if (status == JB_OK && relation->window.rows > 0)
         status = spill_window(relation);
     relation->total_rows = jb_comm_sum(relation->session->comm, relation->rows);
@@ -141,6 +166,7 @@ void jb_relation_free(jb_relation *relation) {
     if (!relation->session)
         return;
     release_allowance(relation, relation->allowance);
+    jb_text_store_close(&relation->texts);
     jb_spill_close(&relation->file);
     jb_arena_release(&relation->arena);
     free(relation->segments);
@@ -169,6 +195,8 @@ static jb_status move_window(jb_relation *relation, uint64_t first, size_t count
     relation->window_first = first;
     relation->window.rows =
         jb_min(jb_min(count, window_rows(relation->schema)), relation->rows - first);
+    if (source)
+        jb_text_store_clear(&relation->texts);
     jb_phase resumed = jb_meter_enter(meter, source ? JB_PHASE_READ : JB_PHASE_SPILL);
     jb_status status =
         source ? source->does->read(source, relation->first_row + first, &relation->window)

@@ -7,10 +7,11 @@
 #pragma once
 
 #include "exec/session.h"
-#include "files/spill_file.h"
+#include "files/text_store.h"
 
 typedef enum { JB_KEPT, JB_REUSED, JB_STREAMED } jb_holding;
 
+/* Must stay where it is once it holds rows. */
 typedef struct {
     jb_session *session;
     const jb_schema *schema;
@@ -21,6 +22,7 @@ typedef struct {
     uint64_t first_row; /* in the source */
     jb_spill_file file;
 
+    jb_text_store texts; /* of all rows, or where they are streamed from a source, of the window */
     jb_arena arena;
     jb_batch *segments; /* owned */
     uint64_t segment_rows, resident_rows;

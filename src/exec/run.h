@@ -12,4 +12,5 @@ typedef struct {
     jb_coding coding;
     jb_emitter emitter;
     jb_scan scans[JB_SIDES];
+    jb_text_store texts; /* the long strings of packed rows; see long_texts.h */
 } jb_run;

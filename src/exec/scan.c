@@ -149,3 +149,18 @@ jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *row
     *seen = scan->view.rows;
     return prepare(scan, JB_FOR_PACKING, first, false, rows);
 }
+
+jb_status jb_scan_seek_long_texts(jb_scan *scan, uint64_t *first, jb_rows *rows) {
+    const jb_schema *schema = scan->input->schema;
+    *rows = (jb_rows){0};
+    while (*first < scan->input->rows) {
+        uint64_t start = *first;
+        JB_TRY(jb_relation_view(scan->input, start, scan->emitter->packing->batch_rows, true,
+                                &scan->view));
+        *first += scan->view.rows;
+        for (size_t i = 0; i < schema->count; i++)
+            if (jb_may_hold_long_text(&schema->columns[i], &scan->view))
+                return prepare(scan, JB_FOR_PACKING, start, false, rows);
+    }
+    return JB_OK;
+}

@@ -41,3 +41,7 @@ jb_stream jb_scan_stream(jb_scan *scan, jb_scan_reader reader);
 /* Looks at the codes of up to a batch of rows, from a multiple of 8, and emits nothing. `*seen` is
  * how many of the slice's rows that covered. */
 jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *rows, size_t *seen);
+
+/* The same for the next batch from row `*first` on that may have a long string, and moves `*first`
+ * past it. There are no rows where there is none. */
+jb_status jb_scan_seek_long_texts(jb_scan *scan, uint64_t *first, jb_rows *rows);

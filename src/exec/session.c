@@ -2,6 +2,7 @@
 
 #include "base/simulation.h"
 #include "comm/launch.h"
+#include "files/spill_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +14,10 @@ static uint64_t default_limit(const jb_comm *comm) {
 }
 
 jb_status jb_session_open(const jb_comm *comm, const jb_table_format *format, jb_session *session) {
-    const char *temporary = getenv("TMPDIR");
     *session = (jb_session){.comm = comm,
                             .format = format,
                             .tuning = {.kernels = jb_kernels_for(JB_SIMD_AUTO),
-                                       .spill_folder = temporary && *temporary ? temporary : "/tmp",
+                                       .spill_folder = jb_default_spill_folder(),
                                        .overlaps = true,
                                        .handles_skew = true}};
     JB_TRY(jb_check_launch(comm));

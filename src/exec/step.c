@@ -3,6 +3,8 @@
 #include "base/units.h"
 #include "exec/joins/strategy.h"
 
+#include <math.h>
+
 static jb_strategy_function *const strategies[JB_STRATEGIES] = {
     [JB_BROADCAST_HASH] = jb_broadcast_hash_join,
     [JB_SORT_MERGE] = jb_sort_merge_join,
@@ -40,6 +42,10 @@ static jb_status refuse_broadcast(const jb_workload *workload, const jb_plan *pl
         side, jb_size_text(needed).text, jb_size_text(workload->memory_limit).text);
 }
 
+static uint64_t weight_of(const jb_join *join, jb_side side, uint64_t rows) {
+    return (uint64_t)round((double)rows * jb_carried_bytes(join, side));
+}
+
 jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
                    const jb_policy *policy) {
     jb_session *session = left->session;
@@ -62,7 +68,7 @@ jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
         situation->has_equality |= join->terms[i].op == JB_EQUAL;
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         workload->rows[side] = step.inputs[side]->total_rows;
-        situation->bytes[side] = workload->rows[side] * jb_carried_bytes(join, side);
+        situation->bytes[side] = weight_of(join, side, workload->rows[side]);
     }
     jb_step_replan(&step);
     return step;
@@ -101,7 +107,7 @@ static jb_status filter_and_plan(jb_step *step, jb_arena *arena,
         workload->rows[side] = is_filtered
                                    ? jb_comm_sum(session->comm, filterings[side].passing_rows)
                                    : step->inputs[side]->total_rows;
-        bytes[side] = workload->rows[side] * jb_carried_bytes(step->join, side);
+        bytes[side] = weight_of(step->join, side, workload->rows[side]);
     }
     workload->input_bytes = (uint64_t)most_held;
     step->measured = jb_measured_situation(&step->policy, workload, bytes);
@@ -139,6 +145,18 @@ static jb_status open_run(jb_run *run, jb_filtering filterings[JB_SIDES], jb_sin
     return JB_OK;
 }
 
+/* Collective. A long string that could not be read back went on as an empty one. */
+static jb_status check_text_stores(const jb_run *run) {
+    jb_status status = run->texts.texts.status;
+    bool has_any = false;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        const jb_relation *input = run->step->inputs[side];
+        has_any |= jb_schema_overflows(input->schema);
+        status = status == JB_OK ? input->texts.texts.status : status;
+    }
+    return has_any ? jb_agree(run->session->comm, status) : JB_OK;
+}
+
 static jb_status filter_plan_and_join(jb_run *run, jb_sink sink, jb_arena *arena) {
     jb_step *step = run->step;
     const jb_plan *plan = &step->final.plan;
@@ -154,7 +172,7 @@ static jb_status filter_plan_and_join(jb_run *run, jb_sink sink, jb_arena *arena
     JB_TRY(jb_agree(run->session->comm, open_run(run, filterings, sink, arena)));
     JB_TRY(strategies[plan->strategy](run, plan->build_side));
     run->session->meter.rows_probed += run->scans[JB_LEFT].unmatchable_rows;
-    return JB_OK;
+    return check_text_stores(run);
 }
 
 jb_status jb_step_run(jb_step *step, jb_sink sink) {
@@ -162,6 +180,7 @@ jb_status jb_step_run(jb_step *step, jb_sink sink) {
     jb_arena arena = {.budget = &step->session->budget};
     jb_status status = filter_plan_and_join(&run, sink, &arena);
     jb_arena_release(&arena);
+    jb_text_store_close(&run.texts);
     jb_packing_free(&run.packing);
     return status;
 }

@@ -19,6 +19,10 @@ typedef struct {
     size_t *word_counts; /* by term */
     uint64_t **buffers[JB_SIDES];
     const int64_t **operands[JB_SIDES]; /* the order words of all terms, in turn */
+    /* For strings that overflow: their stores, and by term, the rows whose operands are ids. */
+    jb_texts *texts[JB_SIDES][JB_SIDES];
+    jb_row_bits *long_rows[JB_SIDES];
+    uint64_t *text_room; /* for a value of each side */
 } jb_predicate;
 
 void jb_predicate_take(jb_arena *arena, const jb_kernels *kernels, const jb_comparison *terms,

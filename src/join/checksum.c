@@ -1,6 +1,7 @@
 #include "join/checksum.h"
 
 #include "base/numbers.h"
+#include "table/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +18,13 @@ void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_che
     *checksum = (jb_checksum){.kernels = kernels,
                               .schema = schema,
                               .salts = jb_new(schema->lanes, sizeof(uint64_t)),
-                              .null_terms = jb_new(schema->count, sizeof(uint64_t)),
+                              .seeds = jb_new(schema->count, sizeof(uint64_t)),
                               .plain = {jb_new(schema->lanes, sizeof(void *)),
                                         jb_new(schema->lanes, sizeof(uint64_t)), 0}};
     for (size_t i = 0; i < schema->count; i++) {
         const jb_column *column = &schema->columns[i];
         uint64_t seed = column_number(schema, column) << 32;
-        checksum->null_terms[i] = jb_scramble(seed);
+        checksum->seeds[i] = seed;
         for (size_t part = 0; part < column->value_lanes; part++)
             checksum->salts[column->first_lane + part] = jb_scramble(seed + part + 1);
     }
@@ -31,7 +32,7 @@ void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_che
 
 void jb_checksum_close(jb_checksum *checksum) {
     free(checksum->salts);
-    free(checksum->null_terms);
+    free(checksum->seeds);
     free((void *)checksum->plain.words);
     free(checksum->plain.salts);
 }
@@ -47,6 +48,40 @@ static void fold_lane(jb_checksum *checksum, const jb_folded_lane *lane, size_t 
     }
 }
 
+static uint64_t term_of(uint64_t word, uint64_t salt) {
+    return jb_stir(word ^ salt) - jb_stir(salt);
+}
+
+static uint64_t terms_of_text(jb_text text, uint64_t seed) {
+    uint64_t sum = 0, word = 0;
+    size_t whole = text.length / sizeof word;
+    for (size_t i = 0; i < whole; i++) {
+        memcpy(&word, text.bytes + i * sizeof word, sizeof word);
+        sum += term_of(word, jb_scramble(seed + i + 1));
+    }
+    word = 0;
+    memcpy(&word, text.bytes + whole * sizeof word, text.length % sizeof word);
+    return sum + term_of(word, jb_scramble(seed + whole + 1));
+}
+
+/* The lanes are folded like any others, so the terms of the id are taken out again. */
+static void fold_long_texts(jb_checksum *checksum, size_t index, const jb_batch *batch,
+                            const uint64_t *selected) {
+    const jb_column *column = &checksum->schema->columns[index];
+    const uint64_t *end_salt = checksum->salts + jb_validity_lane(column);
+    uint32_t rows[JB_BATCH_ROWS];
+    for (size_t i = 0, count = jb_list_long_texts(column, batch, rows); i < count; i++) {
+        if (selected && !jb_bit(selected, rows[i]))
+            continue;
+        jb_text_id id = jb_text_id_at(column, batch, rows[i]);
+        checksum->sums[rows[i]] +=
+            terms_of_text(jb_find_text(batch->texts, id), checksum->seeds[index]) -
+            term_of(id.last, end_salt[-1]) -
+            (column->value_lanes > 1 ? term_of(id.before, end_salt[-2]) : 0);
+        checksum->has_sums = true;
+    }
+}
+
 static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *batch) {
     static const uint8_t zeros[JB_BATCH_ROWS];
     const jb_column *column = &checksum->schema->columns[index];
@@ -58,7 +93,7 @@ static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *bat
             .width = checksum->schema->lane_widths[number],
             .kind = column->kind,
             .salt = checksum->salts[number],
-            .null_term = part == 0 ? checksum->null_terms[index] : 0,
+            .null_term = part == 0 ? jb_scramble(checksum->seeds[index]) : 0,
         };
         if (!lane.items && part > 0) /* zeros add nothing */
             return;
@@ -72,8 +107,11 @@ static jb_status consume_selected(void *self, const jb_batch *batch, const uint6
     jb_checksum *checksum = self;
     checksum->plain.count = 0;
     checksum->has_sums = false;
-    for (size_t i = 0; i < checksum->schema->count; i++)
+    for (size_t i = 0; i < checksum->schema->count; i++) {
         fold_column(checksum, i, batch);
+        if (checksum->schema->columns[i].overflows)
+            fold_long_texts(checksum, i, batch, selected);
+    }
     checksum->value += checksum->kernels->total(
         &checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows, selected);
     checksum->rows += selected ? 0 : batch->rows;

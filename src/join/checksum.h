@@ -9,7 +9,7 @@ typedef struct {
     const jb_kernels *kernels;
     const jb_schema *schema;
     uint64_t *salts;      /* by lane; owned */
-    uint64_t *null_terms; /* by column; owned */
+    uint64_t *seeds;      /* by column; owned */
     jb_plain_lanes plain; /* of the batch at hand; owned */
     bool has_sums;
     uint64_t rows, value;

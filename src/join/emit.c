@@ -119,6 +119,8 @@ static jb_status emit(jb_emitter *emitter, const jb_batch *const sides[JB_SIDES]
                                                   : NULL;
     }
     emitter->result.rows = count;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+        emitter->result.texts[side] = sides[side] ? sides[side]->texts[0] : NULL;
     const jb_sink *sink = &emitter->sink;
     return selected ? sink->consume_selected(sink->self, &emitter->result, selected)
                     : sink->consume(sink->self, &emitter->result);

@@ -111,6 +111,7 @@ const jb_batch *jb_fetch(jb_fetcher *fetcher, const jb_wanted *wanted, const jb_
     else
         fetch_from_words(fetcher, wanted, rows, picks, count);
     fetcher->batch.rows = count;
+    fetcher->batch.texts[0] = rows->form == JB_IN_LANES ? rows->batch->texts[0] : fetcher->texts;
     return &fetcher->batch;
 }
 

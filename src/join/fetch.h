@@ -10,6 +10,7 @@ typedef struct {
     const jb_packing *packing;
     const jb_row_format *format;
     const jb_coding *coding;
+    jb_texts *texts;  /* has the long strings of packed rows; or NULL */
     uint64_t **words; /* one lane per word of a packed row */
     jb_batch spare;
     jb_batch batch;            /* the lanes last fetched */

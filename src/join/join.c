@@ -17,6 +17,13 @@ static jb_status bind_condition(const jb_condition *on, jb_join *join) {
                            "cannot compare fact's column '%s' (%s) with dim's column '%s' (%s); "
                            "save both as numbers or both as strings",
                            left->name, jb_type_name(left), right->name, jb_type_name(right));
+        bool have_one_form = left->overflows == right->overflows &&
+                             (!left->overflows || left->width == right->width);
+        if (on->terms[i].op == JB_EQUAL && !have_one_form)
+            return jb_fail(
+                JB_FAILED,
+                "internal error: the strings of '%s' and '%s' were not laid out together",
+                left->name, right->name);
         long double ticks[JB_SIDES] = {jb_ticks_per_day(left->units),
                                        jb_ticks_per_day(right->units)};
         if (ticks[JB_LEFT] > 0 && ticks[JB_RIGHT] > 0 && ticks[JB_LEFT] != ticks[JB_RIGHT])
@@ -64,6 +71,8 @@ static void add_result_column(jb_join *join, jb_side side, const jb_column *sour
     jb_column column = *source;
     if (partner) {
         column.width = jb_max(source->width, partner->width);
+        column.longest = jb_max(source->longest, partner->longest);
+        column.has_zero_bytes |= partner->has_zero_bytes;
         column.masked |= partner->masked;
     } else {
         column.masked |= column.kind != JB_FLOAT && (side == JB_LEFT ? right_alone : left_alone);
@@ -113,10 +122,10 @@ void jb_join_free(jb_join *join) {
     *join = (jb_join){0};
 }
 
-uint64_t jb_carried_bytes(const jb_join *join, jb_side side) {
-    uint64_t bytes = 0;
+double jb_carried_bytes(const jb_join *join, jb_side side) {
+    double bytes = 0;
     for (size_t i = 0; i < join->schemas[side]->count; i++)
-        bytes += join->carried[side][i] ? join->schemas[side]->columns[i].width : 0;
+        bytes += join->carried[side][i] ? join->schemas[side]->columns[i].mean_bytes : 0;
     return bytes;
 }
 

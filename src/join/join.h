@@ -26,7 +26,7 @@ jb_status jb_join_bind(const jb_request *request, const jb_schema *const schemas
 void jb_join_free(jb_join *join);
 
 /* What one row of a side weighs for the planner. */
-uint64_t jb_carried_bytes(const jb_join *join, jb_side side);
+double jb_carried_bytes(const jb_join *join, jb_side side);
 
 /* Whether the join's condition reads `column`, which is one of that side's. */
 bool jb_join_compares(const jb_join *join, jb_side side, const jb_column *column);

@@ -1,12 +1,21 @@
 #include "plan/footprint.h"
 
 #include "base/numbers.h"
+#include "table/text_form.h"
 
 /* The rows being sorted or hashed, as caches of common sizes make them. */
 static const uint64_t typical_join_buffers = 2 * JB_MIB;
 static const uint64_t typical_l2 = JB_MIB, typical_l3 = 4 * JB_MIB;
 
 void jb_describe_rows(const jb_join *join, jb_workload *workload) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        workload->long_values[side] = workload->long_bytes[side] = 0;
+        for (size_t i = 0; i < join->schemas[side]->count; i++) {
+            const jb_column *column = &join->schemas[side]->columns[i];
+            workload->long_values[side] += join->carried[side][i] ? column->long_share : 0;
+            workload->long_bytes[side] += join->carried[side][i] ? column->long_bytes : 0;
+        }
+    }
     workload->buffer_bytes = 0;
     for (int keyed = 0; keyed < 2; keyed++) {
         jb_packing packing;
@@ -68,6 +77,12 @@ static uint64_t shuffle_buffers(const jb_workload *workload, jb_strategy strateg
     return jb_shuffle_fixed_bytes(&machine, &slots_alone) + typical_join_buffers;
 }
 
+static jb_long_values long_values_of(const jb_workload *workload, jb_side side) {
+    double rows = (double)workload->rows[side];
+    return (jb_long_values){(uint64_t)(rows * workload->long_values[side]),
+                            (uint64_t)(rows * workload->long_bytes[side])};
+}
+
 jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strategy,
                                   jb_side build_side) {
     const jb_workload *w = workload;
@@ -76,12 +91,16 @@ jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strat
                                 8 * words[JB_RIGHT] * w->rows[JB_RIGHT]};
     uint64_t base = w->input_bytes + w->buffer_bytes, rows = w->rows[build_side];
     jb_footprint footprint = {.fits = true};
+    jb_long_values texts[JB_SIDES] = {long_values_of(w, JB_LEFT), long_values_of(w, JB_RIGHT)};
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+        bytes[side] += texts[side].bytes;
 
     if (jb_broadcasts(strategy)) {
         bool hashed = strategy == JB_BROADCAST_HASH;
         uint64_t block = jb_block_bytes(rows, words[build_side], hashed);
         footprint.broadcast = times(bytes[build_side], (w->per_node ? w->nodes : w->ranks) - 1);
-        footprint.memory = base + block / w->sharers + rows / 8 + 64 * w->ranks;
+        footprint.memory = base + block / w->sharers + rows / 8 + 64 * w->ranks +
+                           (texts[build_side].count ? jb_text_store_bytes(texts[build_side]) : 0);
         footprint.fits =
             !hashed || (footprint.memory <= w->memory_limit && rows < JB_MAX_BLOCK_ROWS &&
                         (!w->per_node || block <= w->window_room));

@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t rows[JB_SIDES];
     size_t keyed_words[JB_SIDES], loop_words[JB_SIDES]; /* of a packed row, by kind of strategy */
+    double long_values[JB_SIDES], long_bytes[JB_SIDES]; /* of the strings that a row carries */
     uint64_t ranks, nodes;
     uint64_t sharers; /* the ranks that share one broadcast copy: 1, or the fewest on any node */
     bool per_node;
@@ -28,7 +29,8 @@ typedef struct {
 
 /* Of one side on all ranks, as a keyed strategy moves it. */
 static inline double jb_packed_bytes(const jb_workload *workload, jb_side side) {
-    return 8 * (double)workload->keyed_words[side] * (double)workload->rows[side];
+    return (8 * (double)workload->keyed_words[side] + workload->long_bytes[side]) *
+           (double)workload->rows[side];
 }
 
 /* Fills in what follows from the columns: the words, and the buffers. */

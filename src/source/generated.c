@@ -186,7 +186,8 @@ static void close_table(jb_source *source) {
 }
 
 jb_source *jb_generated_source(const jb_data_spec *spec, jb_side side) {
-    static const jb_source_functions functions = {has_column, choose, NULL, read_rows, close_table};
+    static const jb_source_functions functions = {has_column, choose,    NULL,
+                                                  NULL,       read_rows, close_table};
     static const jb_words no_files = {0};
     generated_table *table = jb_new(1, sizeof *table);
     *table = (generated_table){.source = {.does = &functions,

@@ -10,10 +10,6 @@ jb_slice jb_slice_of(const jb_comm *comm, uint64_t rows) {
     return (jb_slice){first, jb_share_start(rows, rank + 1, ranks) - first};
 }
 
-jb_status jb_source_measure(jb_source *source, const jb_comm *comm, uint64_t rows) {
-    return source->does->measure ? source->does->measure(source, comm, rows) : JB_OK;
-}
-
 void jb_source_close(jb_source *source) {
     if (source)
         source->does->close(source);

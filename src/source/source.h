@@ -4,13 +4,18 @@
 
 #include "base/words.h"
 #include "comm/comm.h"
-#include "table/batch.h"
+#include "table/text_form.h"
 
 typedef enum {
     JB_NAMED_COLUMNS,    /* only the named ones */
     JB_ALL_COLUMNS,      /* all; one that cannot be read is refused */
     JB_READABLE_COLUMNS, /* all; one that cannot be read is skipped with a notice */
 } jb_column_choice;
+
+/* A range of a table's rows. */
+typedef struct {
+    uint64_t first, count;
+} jb_slice;
 
 typedef struct jb_source jb_source;
 
@@ -19,11 +24,14 @@ typedef struct {
     /* Collective. Chooses the columns to read, once. They keep the table's order. Each of `names`
      * must exist and be readable, whatever the choice. */
     jb_status (*choose)(jb_source *source, const jb_words *names, jb_column_choice choice);
-    /* Collective. Finds the longest value of each variable-length string in the first `rows` rows
-     * and lays the schema out anew. It comes before the first read. NULL where there are none. */
-    jb_status (*measure)(jb_source *source, const jb_comm *comm, uint64_t rows);
+    /* For source/text_forms.h; both are NULL where strings keep the form that they have. The first
+     * tallies some rows of one of the schema's columns. The second follows a change to the schema.
+     */
+    jb_status (*measure)(jb_source *source, size_t column, jb_slice rows, jb_length_tally *tally);
+    jb_status (*check_schema)(jb_source *source);
     /* Fills every lane of `batch` with `batch->rows` rows, starting at row `first` of the table.
-     * Any count is fine: a source's own buffers stay within a few MiB. */
+     * Long strings go to the batch's first store. Any count is fine: a source's own buffers stay
+     * within a few MiB, or its longest value. */
     jb_status (*read)(jb_source *source, uint64_t first, jb_batch *batch);
     void (*close)(jb_source *source);
 } jb_source_functions;
@@ -36,23 +44,17 @@ struct jb_source {
     /* Of the chosen columns. Variable-length strings are JB_ASSUMED_STRING_BYTES wide until they
      * are measured. */
     jb_schema schema;
-    bool is_slow_to_read; /* reading the chosen columns takes much more than copying them */
+    jb_long_values most_long; /* in any rank's share, once measured */
+    bool is_slow_to_read;     /* reading the chosen columns takes much more than copying them */
     /* The two halves of a stored table's name: the file, and the absolute path inside it. NULL for
      * a table that is not stored. */
     const char *file_name, *path;
     const jb_words *files; /* all that hold part of it, such as the targets of links */
 };
 
-/* A range of a table's rows. */
-typedef struct {
-    uint64_t first, count;
-} jb_slice;
-
 /* This rank's even share of `rows` rows. */
 jb_slice jb_slice_of(const jb_comm *comm, uint64_t rows);
 
-/* Collective. */
-jb_status jb_source_measure(jb_source *source, const jb_comm *comm, uint64_t rows);
 /* Takes NULL too. */
 void jb_source_close(jb_source *source);
 

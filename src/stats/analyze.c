@@ -3,13 +3,20 @@
  * covered evenly and the result does not depend on the rank count. */
 #include "stats/analyze.h"
 
+#include "files/text_store.h"
 #include "source/random.h"
+#include "source/text_forms.h"
 #include "stats/column_summary.h"
 #include "stats/statistics_file.h"
 
 #include <stdlib.h>
 
-enum { MOST_SAMPLED_ROWS = 128 * 1024, SAMPLE_BYTES = 128 << 20, BATCH_BYTES = 4 << 20 };
+enum {
+    MOST_SAMPLED_ROWS = 128 * 1024,
+    SAMPLE_BYTES = 128 << 20,
+    BATCH_BYTES = 4 << 20,
+    LONG_TEXT_BYTES = 64 << 20
+};
 
 /* This rank's part of the work. */
 typedef struct {
@@ -57,37 +64,65 @@ static void end_scan(scan *work) {
     free(work->sampled_rows);
 }
 
+/* The rows of a batch, and which of the sampled ones are among them. */
+typedef struct {
+    jb_batch batch;
+    uint64_t first_row;
+    const uint64_t *sampled, *sampled_end;
+    unsigned char *values; /* room for a column, as is `valid` */
+    uint8_t *valid;
+} piece;
+
+static void sketch_column(const jb_schema *schema, const piece *rows, jb_column_sketch *sketch) {
+    const jb_column *column = sketch->column;
+    const jb_batch *batch = &rows->batch;
+    char room[JB_WIDEST_STRING];
+    jb_batch_get_validity(column, batch, 0, batch->rows, rows->valid);
+    if (column->kind != JB_STRING) {
+        jb_batch_get_values(schema, column, batch, 0, batch->rows, rows->values);
+        jb_sketch_add(sketch, rows->values, rows->valid, batch->rows);
+    }
+    for (size_t row = 0; column->kind == JB_STRING && row < batch->rows; row++)
+        if (rows->valid[row])
+            jb_sketch_add_text(sketch, jb_text_at(schema, column, batch, row, room));
+    for (const uint64_t *sampled = rows->sampled; sampled < rows->sampled_end; sampled++) {
+        size_t at = *sampled - rows->first_row;
+        if (rows->valid[at] && column->kind == JB_STRING)
+            jb_sketch_sample_text(sketch, jb_text_at(schema, column, batch, at, room));
+        else if (rows->valid[at])
+            jb_sketch_sample(sketch, rows->values + at * column->width);
+    }
+}
+
 static jb_status sketch_slice(scan *work) {
     const jb_schema *schema = work->schema;
-    size_t row_bytes = jb_max(1, jb_schema_row_bytes(schema));
-    size_t capacity = jb_max(1, BATCH_BYTES / row_bytes);
+    size_t row_bytes = jb_schema_row_bytes(schema) + (size_t)jb_schema_long_bytes(schema);
+    size_t capacity = jb_max(1, BATCH_BYTES / jb_max(1, row_bytes));
     jb_budget budget = {.limit = UINT64_MAX};
     jb_arena arena = {.budget = &budget};
-    jb_batch batch = jb_batch_take(&arena, schema, capacity);
-    unsigned char *values = jb_take(&arena, capacity, row_bytes);
-    uint8_t *valid = jb_take(&arena, capacity, 1);
+    jb_text_store texts;
+    jb_text_store_open(&budget, LONG_TEXT_BYTES, jb_default_spill_folder(), NULL, &texts);
+    piece rows = {.batch = jb_batch_take(&arena, schema, capacity),
+                  .sampled_end = work->sampled_rows,
+                  .values = jb_take(&arena, capacity, sizeof(uint64_t)),
+                  .valid = jb_take(&arena, capacity, 1)};
+    rows.batch.texts[0] = &texts.texts;
 
     jb_status status = arena.status;
-    size_t next_sampled = 0;
     for (uint64_t row = work->first_row; status == JB_OK && row < work->end_row; row += capacity) {
-        batch.rows = jb_min(capacity, work->end_row - row);
-        status = work->table->does->read(work->table, row, &batch);
-        size_t first_sampled = next_sampled;
-        while (next_sampled < work->sampled_count &&
-               work->sampled_rows[next_sampled] < row + batch.rows)
-            next_sampled++;
-        for (size_t i = 0; status == JB_OK && i < schema->count; i++) {
-            const jb_column *column = &schema->columns[i];
-            jb_batch_get_values(schema, column, &batch, 0, batch.rows, values);
-            jb_batch_get_validity(column, &batch, 0, batch.rows, valid);
-            jb_sketch_add(&work->sketches[i], values, valid, batch.rows);
-            for (size_t sampled = first_sampled; sampled < next_sampled; sampled++) {
-                size_t at = work->sampled_rows[sampled] - row;
-                if (valid[at])
-                    jb_sketch_sample(&work->sketches[i], values + at * column->width);
-            }
-        }
+        rows.first_row = row;
+        rows.batch.rows = jb_min(capacity, work->end_row - row);
+        jb_text_store_clear(&texts);
+        status = work->table->does->read(work->table, row, &rows.batch);
+        rows.sampled = rows.sampled_end;
+        while (rows.sampled_end < work->sampled_rows + work->sampled_count &&
+               *rows.sampled_end < row + rows.batch.rows)
+            rows.sampled_end++;
+        for (size_t i = 0; status == JB_OK && i < schema->count; i++)
+            sketch_column(schema, &rows, &work->sketches[i]);
+        status = status == JB_OK ? texts.texts.status : status;
     }
+    jb_text_store_close(&texts);
     jb_arena_release(&arena);
     jb_budget_trim(&budget);
     return status;
@@ -97,7 +132,7 @@ static jb_status sketch_slice(scan *work) {
 static jb_status compute_statistics(const jb_comm *comm, jb_source *table,
                                     jb_table_statistics **statistics) {
     uint64_t rows = table->rows;
-    JB_TRY(jb_source_measure(table, comm, rows));
+    JB_TRY(jb_choose_text_forms(comm, &table, &rows, 1, NULL, 0));
     scan work = start_scan(comm, table);
     jb_status status = jb_agree(comm, sketch_slice(&work));
     if (status == JB_OK && comm->rank == 0)

@@ -11,7 +11,7 @@
 static const uint64_t sign_bit = (uint64_t)1 << 63;
 
 size_t jb_sortable_bytes(const jb_column *column) {
-    return column->kind == JB_STRING ? jb_min(column->width, JB_DATUM_TEXT_BYTES)
+    return column->kind == JB_STRING ? jb_min(column->longest, JB_DATUM_TEXT_BYTES)
                                      : sizeof(uint64_t);
 }
 
@@ -91,27 +91,19 @@ static inline void add_numbers(jb_column_sketch *sketch, const unsigned char *va
     widen_range(sketch, least, greatest);
 }
 
-static void add_string(jb_column_sketch *sketch, const unsigned char *value) {
-    size_t length = jb_unpadded_length(value, sketch->column->width);
-    if (length <= JB_DATUM_TEXT_BYTES) {
-        widen_range(sketch, value, value);
-    } else {
-        jb_datum shortened = jb_text_datum(value, length);
-        widen_range(sketch, shortened.text, shortened.text);
-    }
-    jb_count_hash(&sketch->distinct, jb_hash_text(value, length));
-    sketch->text_bytes += length;
+void jb_sketch_add_text(jb_column_sketch *sketch, jb_text text) {
+    const unsigned char *bytes = (const unsigned char *)text.bytes;
+    jb_datum datum = jb_text_datum(bytes, text.length);
+    widen_range(sketch, datum.text, datum.text);
+    jb_count_hash(&sketch->distinct, jb_hash_text(bytes, text.length));
+    sketch->text_bytes += text.length;
     sketch->values++;
 }
 
 void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const uint8_t *valid,
                    size_t count) {
     size_t width = sketch->column->width;
-    if (sketch->column->kind == JB_STRING) {
-        for (size_t i = 0; i < count; i++)
-            if (valid[i])
-                add_string(sketch, values + i * width);
-    } else if (width == 8) { /* constant widths, so that a value is read by one instruction */
+    if (width == 8) { /* constant widths, so that a value is read by one instruction */
         add_numbers(sketch, values, valid, count, 8);
     } else if (width == 4) {
         add_numbers(sketch, values, valid, count, 4);
@@ -124,13 +116,14 @@ void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const 
 
 void jb_sketch_sample(jb_column_sketch *sketch, const unsigned char *value) {
     const jb_column *column = sketch->column;
-    unsigned char *sortable = sketch->sample + sketch->sampled++ * sketch->sortable_bytes;
-    if (column->kind == JB_STRING) {
-        jb_datum datum = jb_text_datum(value, jb_unpadded_length(value, column->width));
-        memcpy(sortable, datum.text, sketch->sortable_bytes);
-    } else {
-        encode_ordinal(ordinal_of(value, column->kind, column->width), sortable);
-    }
+    encode_ordinal(ordinal_of(value, column->kind, column->width),
+                   sketch->sample + sketch->sampled++ * sketch->sortable_bytes);
+}
+
+void jb_sketch_sample_text(jb_column_sketch *sketch, jb_text text) {
+    jb_datum datum = jb_text_datum((const unsigned char *)text.bytes, text.length);
+    memcpy(sketch->sample + sketch->sampled++ * sketch->sortable_bytes, datum.text,
+           sketch->sortable_bytes);
 }
 
 static int compare_sortables(const void *a, const void *b, void *sortable_bytes) {

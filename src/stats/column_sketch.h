@@ -7,6 +7,7 @@
 #include "comm/comm.h"
 #include "stats/datum.h"
 #include "stats/distinct_counter.h"
+#include "table/text.h"
 
 typedef struct {
     const jb_column *column;
@@ -24,11 +25,14 @@ jb_datum jb_datum_of(const jb_column_sketch *sketch, const unsigned char *sortab
 void jb_sketch_start(jb_column_sketch *sketch, const jb_column *column, size_t most_sampled);
 void jb_sketch_free(jb_column_sketch *sketch);
 
-/* `values` and `valid` are as jb_batch_get_values and jb_batch_get_validity give them. */
+/* For numbers. `values` and `valid` are as jb_batch_get_values and jb_batch_get_validity give them.
+ */
 void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const uint8_t *valid,
                    size_t count);
-/* Keeps in the sample one value, which is not null and has been added. */
+void jb_sketch_add_text(jb_column_sketch *sketch, jb_text text);
+/* These keep in the sample one value, which is not null and has been added. */
 void jb_sketch_sample(jb_column_sketch *sketch, const unsigned char *value);
+void jb_sketch_sample_text(jb_column_sketch *sketch, jb_text text);
 
 /* Collective. Leaves rank 0's sketch describing the whole column, with its sample sorted. */
 void jb_sketch_merge(const jb_comm *comm, jb_column_sketch *sketch);

@@ -37,6 +37,7 @@ uint64_t **jb_take_word_lanes(jb_arena *arena, size_t count, size_t rows) {
 void jb_batch_slice(const jb_schema *schema, const jb_batch *batch, size_t first, size_t count,
                     jb_batch *view) {
     view->rows = count;
+    memcpy(view->texts, batch->texts, sizeof view->texts);
     for (size_t lane = 0; lane < schema->lanes; lane++) {
         char *items = batch->lanes[lane];
         view->lanes[lane] = items ? items + first * schema->lane_widths[lane] : NULL;

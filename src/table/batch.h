@@ -6,12 +6,15 @@
 
 enum { JB_BATCH_ROWS = 1024 }; /* the most in any batch that is passed on */
 
+typedef struct jb_texts jb_texts;
+
 /* A view of `rows` rows. A validity lane holds 1 for a value and 0 for a null, and what lies under
  * a null is unspecified. In a batch that is only read, a NULL validity lane means no nulls, and a
  * NULL value lane reads as zeros (as NaN, for a float). */
 typedef struct {
     size_t rows;
-    void **lanes; /* one per lane of the schema */
+    void **lanes;              /* one per lane of the schema */
+    jb_texts *texts[JB_SIDES]; /* where its long strings are (see text.h); either may be NULL */
 } jb_batch;
 
 /* Item `index` of a lane, extended to 64 bits. With a constant `width`, loops over it vectorise. */

@@ -46,3 +46,8 @@ void jb_clear_unmatchable(const jb_comparison *equality, jb_side side, const jb_
 size_t jb_order_word_count(const jb_comparison *comparison);
 const int64_t *jb_order_words(const jb_schema *schema, const jb_comparison *comparison,
                               jb_side side, const jb_batch *batch, size_t word, int64_t *buffer);
+
+/* A string's lane, back from its order word. */
+static inline uint64_t jb_text_of_order_word(int64_t word) {
+    return __builtin_bswap64((uint64_t)word ^ (uint64_t)1 << 63);
+}

@@ -14,6 +14,8 @@ void jb_schema_add(jb_schema *schema, const jb_column *column) {
     if (column->stored_type)
         copy.stored_type = memcpy(jb_new(column->stored_type_size, 1), column->stored_type,
                                   column->stored_type_size);
+    copy.longest = copy.longest ? copy.longest : copy.width;
+    copy.mean_bytes = copy.mean_bytes > 0 ? copy.mean_bytes : (double)copy.longest;
     copy.first_lane = schema->lanes;
     copy.value_lanes = jb_divide_up(copy.width, 8);
 
@@ -50,6 +52,20 @@ size_t jb_schema_row_bytes(const jb_schema *schema) {
     size_t bytes = 0;
     for (size_t lane = 0; lane < schema->lanes; lane++)
         bytes += schema->lane_widths[lane];
+    return bytes;
+}
+
+bool jb_schema_overflows(const jb_schema *schema) {
+    bool overflows = false;
+    for (size_t i = 0; i < schema->count; i++)
+        overflows |= schema->columns[i].overflows;
+    return overflows;
+}
+
+double jb_schema_long_bytes(const jb_schema *schema) {
+    double bytes = 0;
+    for (size_t i = 0; i < schema->count; i++)
+        bytes += schema->columns[i].long_bytes;
     return bytes;
 }
 

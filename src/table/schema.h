@@ -2,8 +2,9 @@
  *
  * A lane is a plain array of 1-, 2-, 4- or 8-byte little-endian items, one per row. A number takes
  * one lane. A string is padded with zero bytes and cut into 8-byte lanes, of which the last may be
- * narrower. A column that can be null adds a 1-byte validity lane, except a float, whose null is
- * NaN. So everything that moves or copies rows deals in lanes and knows nothing of types. */
+ * narrower; see text.h for those that are too long. A column that can be null adds a 1-byte
+ * validity lane, except a float, whose null is NaN. So everything that moves or copies rows deals
+ * in lanes and knows nothing of types. */
 #pragma once
 
 #include "base/status.h"
@@ -16,10 +17,10 @@
 #endif
 
 enum {
-    JB_MAX_COLUMNS = 4096,            /* used from one table */
-    JB_MAX_STRING_BYTES = 256 * 1024, /* of one value */
-    JB_MAX_ROW_BYTES = 1024 * 1024,   /* of the columns used from one table */
-    JB_ASSUMED_STRING_BYTES = 20,     /* Spark's guess at a variable-length string */
+    JB_MAX_COLUMNS = 4096,                  /* used from one table */
+    JB_MAX_STRING_BYTES = 16 * 1024 * 1024, /* of one value */
+    JB_MAX_ROW_BYTES = 1024 * 1024,         /* of the columns used from one table */
+    JB_ASSUMED_STRING_BYTES = 20,           /* Spark's guess at a variable-length string */
     JB_UNITS_SIZE = 64,
 };
 #define JB_MAX_ROWS ((uint64_t)1 << 40)
@@ -40,13 +41,19 @@ typedef struct {
     char *name;   /* owned by the schema */
     size_t width; /* bytes: 1, 2, 4 or 8; 4 or 8 for a float; 1 or more for a string */
     jb_kind kind;
-    bool variable_length; /* a string whose `width` is that of the longest value */
-    bool masked;          /* has a validity lane; never a float */
+    bool masked; /* has a validity lane; never a float */
     /* Where kind and width leave something out (bool, enum, half float), the type to write back,
      * in a form that only the I/O layer reads. Equal types have equal bytes. Owned; or NULL. */
     void *stored_type;
     size_t stored_type_size;
-    char units[JB_UNITS_SIZE];      /* of a number; or empty */
+    char units[JB_UNITS_SIZE]; /* of a number; or empty */
+
+    /* Of a string; see text.h and text_form.h. jb_schema_add takes 0 for `width`. */
+    size_t longest;    /* bytes that hold any value */
+    double mean_bytes; /* what a value weighs; also set for a number */
+    bool variable_length, has_zero_bytes, overflows;
+    double long_share, long_bytes; /* of the long values, for each row */
+
     size_t first_lane, value_lanes; /* set by jb_schema_add */
 } jb_column;
 
@@ -68,6 +75,10 @@ void jb_schema_free(jb_schema *schema);
 const jb_column *jb_schema_find(const jb_schema *schema, const char *name);
 /* Bytes that one row takes in lanes. */
 size_t jb_schema_row_bytes(const jb_schema *schema);
+
+/* Whether any column overflows; and the bytes of long values that come with a row, on average. */
+bool jb_schema_overflows(const jb_schema *schema);
+double jb_schema_long_bytes(const jb_schema *schema);
 
 /* All strings are of one type, whatever their widths. */
 bool jb_same_type(const jb_column *a, const jb_column *b);

@@ -18,10 +18,12 @@ from .predictions import against_simulator, against_two_hosts
 from .release import LAST_RELEASE, PARTS, release
 from .skew import skew
 from .speed import WORKLOADS, speed
+from .text import text
 
 SUITES = {
     "speed": speed,
     "limits": limits,
+    "text": text,
     "planner": planner,
     "network": network,
     "broadcast": broadcast,
@@ -35,6 +37,7 @@ EPILOG = f"""\
 The suites print Markdown tables, and mark the targets that they miss:
   speed    join times beside DuckDB and Polars
   limits   scaling, memory, skew and loading
+  text     one long string among short ones
   planner  the cost planner on this host
   network  the same across two namespace hosts at 1 Gbit/s (needs root)
   broadcast, exchange, skew

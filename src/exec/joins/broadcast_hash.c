@@ -1,6 +1,7 @@
 /* Gives every rank the whole of one side as a hash table, which the planner has checked to fit, and
  * leaves the other side where it is. */
 #include "exec/joins/strategy.h"
+#include "exec/long_texts.h"
 #include "exec/replica.h"
 
 /* Stops at the first batch that shows the keys to be sparse. */
@@ -32,6 +33,7 @@ static jb_status choose_coding(jb_run *run, jb_side build_side) {
 
 jb_status jb_broadcast_hash_join(jb_run *run, jb_side build_side) {
     jb_meter_enter(&run->session->meter, JB_PHASE_BUILD);
+    JB_TRY(jb_broadcast_long_texts(run, build_side, JB_BROADCAST, UINT64_MAX));
     JB_TRY(choose_coding(run, build_side));
     return jb_broadcast_and_match(run, build_side, JB_BY_HASH, UINT64_MAX);
 }

@@ -1,8 +1,10 @@
 /* The cartesian product: every rank's slice of the smaller side goes round the ring of ranks, a
- * block at a time, and meets every slice of the other. No rank ever holds the whole of either. */
+ * block at a time, and meets every slice of the other. No rank ever holds the whole of either, but
+ * for the long strings of the first. */
 #include "base/numbers.h"
 #include "comm/broadcast.h"
 #include "exec/joins/strategy.h"
+#include "exec/long_texts.h"
 #include "join/matching.h"
 
 typedef struct {
@@ -39,6 +41,8 @@ static jb_status go_round(ring *r, jb_status status) {
 
 jb_status jb_cartesian_product(jb_run *run, jb_side build_side) {
     jb_session *session = run->session;
+    JB_TRY(jb_broadcast_long_texts(run, build_side, (jb_traffic)build_side,
+                                   jb_budget_free(&session->budget) / 2));
     jb_scan *scan = &run->scans[build_side];
     jb_stream stream = jb_scan_stream(scan, JB_FOR_PACKING);
     size_t words = run->packing.formats[build_side].words;

@@ -102,12 +102,10 @@ static void print_value(FILE *out, const jb_schema *schema, const jb_column *col
     } else if (column->kind == JB_UNSIGNED) {
         fprintf(out, "%" PRIu64, jb_item_as_word(items, column->width, false, row));
     } else {
-        for (size_t lane = column->first_lane; lane < jb_validity_lane(column); lane++) {
-            uint64_t word =
-                jb_item_as_word(batch->lanes[lane], schema->lane_widths[lane], false, row);
-            for (; word; word >>= 8)
-                fputc((word & 0xff) < ' ' ? '?' : (int)(word & 0xff), out);
-        }
+        char room[JB_WIDEST_STRING];
+        jb_text text = jb_text_at(schema, column, batch, row, room);
+        for (size_t i = 0; i < jb_min(text.length, JB_KEY_TEXT_SIZE); i++)
+            fputc((unsigned char)text.bytes[i] < ' ' ? '?' : text.bytes[i], out);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "exec/shuffle/local_join.h"
 #include "exec/shuffle/repeats.h"
 #include "exec/shuffle/routing.h"
+#include "exec/shuffle/text_routing.h"
 #include "plan/shuffle_sizes.h"
 
 typedef struct {
@@ -140,6 +141,7 @@ static jb_shuffle_sizes choose_sizes(const shuffle *s) {
 static jb_status prepare(shuffle *s) {
     jb_run *run = s->run;
     JB_TRY(jb_find_hot_keys(run, &s->arena, s->routes.hot));
+    JB_TRY(jb_route_long_texts(run, s->routes.hot));
 
     s->sizes = choose_sizes(s);
     run->step->exchange = s->sizes.exchange;

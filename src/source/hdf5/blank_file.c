@@ -14,6 +14,7 @@
 
 enum {
     PAGE = 4096,
+    HEAP_POINTER = 16, /* to a variable-length string */
     SMALLEST_ALIGNED = 1024 * 1024,
     /* Generous guesses at HDF5's metadata. Closing the file gives back what was not needed. */
     FILE_OVERHEAD = 64 * 1024,
@@ -34,7 +35,11 @@ static uint64_t bytes_needed(const jb_blank_file *blank) {
             size_t masks = jb_writes_validity(table, column);
             size_t metadata =
                 DATASET_OVERHEAD + 4 * (strlen(column->name) + column->stored_type_size);
-            bytes += (double)blank->total_rows[t] * (double)(column->width + masks) +
+            bytes += (double)blank->total_rows[t] *
+                         (double)((jb_writes_variable_length(column, blank->total_rows[t])
+                                       ? HEAP_POINTER
+                                       : column->longest) +
+                                  masks) +
                      (double)((1 + masks) * metadata);
         }
     }
@@ -42,19 +47,19 @@ static uint64_t bytes_needed(const jb_blank_file *blank) {
 }
 
 /* Returns 0 or an errno. Not posix_fallocate, whose fallback writes to every block. */
-static int reserve(int descriptor, uint64_t bytes, bool *reserved) {
+static int reserve(int descriptor, uint64_t start, uint64_t bytes, bool *reserved) {
     struct statvfs disk; /* asked first, since a failing fallocate fills the disk for a while */
     if (fstatvfs(descriptor, &disk) == 0 && disk.f_blocks && disk.f_frsize &&
         bytes / disk.f_frsize > disk.f_bfree)
         return ENOSPC;
     do
-        *reserved = fallocate(descriptor, 0, 0, (off_t)bytes) == 0;
+        *reserved = fallocate(descriptor, 0, (off_t)start, (off_t)bytes) == 0;
     while (!*reserved && errno == EINTR);
     if (*reserved)
         return 0;
     if (errno != EOPNOTSUPP && errno != ENOSYS)
         return errno;
-    return ftruncate(descriptor, (off_t)bytes) == 0 ? 0 : errno;
+    return ftruncate(descriptor, (off_t)(start + bytes)) == 0 ? 0 : errno;
 }
 
 static jb_status fail_for_space(const jb_blank_file *blank, int error) {
@@ -66,6 +71,7 @@ static jb_status fail_for_space(const jb_blank_file *blank, int error) {
 
 typedef struct {
     hid_t file, link_settings, group_settings, dataset_settings;
+    hid_t heap_settings; /* for variable-length strings, which HDF5 must fill itself */
 } builder;
 
 /* Without times, equal tables give equal files. */
@@ -114,9 +120,15 @@ static jb_status create_dataset(const builder *build, const jb_written_table *ta
                                 const jb_column *column, bool validity, hsize_t rows) {
     char *path = jb_written_path(table, column, validity);
     hid_t type = validity ? H5Tcopy(H5T_STD_U8LE) : jb_written_type(column);
+    bool on_heap = !validity && jb_writes_variable_length(column, rows);
+    if (on_heap) {
+        H5Tset_size(type, H5T_VARIABLE);
+        H5Tset_strpad(type, H5T_STR_NULLTERM);
+    }
     hid_t space = H5Screate_simple(1, &rows, NULL);
-    hid_t dataset = H5Dcreate2(build->file, path, type, space, build->link_settings,
-                               build->dataset_settings, H5P_DEFAULT);
+    hid_t dataset =
+        H5Dcreate2(build->file, path, type, space, build->link_settings,
+                   on_heap ? build->heap_settings : build->dataset_settings, H5P_DEFAULT);
     bool made =
         dataset >= 0 && (validity || !*column->units || write_units(dataset, column->units));
     jb_status status = made ? JB_OK : jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
@@ -165,11 +177,13 @@ static jb_status create_tables(hid_t file, const jb_blank_file *blank) {
     H5Pset_create_intermediate_group(build.link_settings, true);
     H5Pset_char_encoding(build.link_settings, H5T_CSET_UTF8);
     H5Pset_alloc_time(build.dataset_settings, H5D_ALLOC_TIME_EARLY);
-    H5Pset_fill_time(build.dataset_settings, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(build.dataset_settings, false);
+    build.heap_settings = H5Pcopy(build.dataset_settings);
+    H5Pset_fill_time(build.dataset_settings, H5D_FILL_TIME_NEVER);
     jb_status status = JB_OK;
     for (size_t t = 0; status == JB_OK && t < blank->count; t++)
         status = create_table(&build, &blank->tables[t], blank->total_rows[t]);
+    jb_hdf5_close(build.heap_settings);
     jb_hdf5_close(build.dataset_settings);
     jb_hdf5_close(build.group_settings);
     jb_hdf5_close(build.link_settings);
@@ -179,13 +193,13 @@ static jb_status create_tables(hid_t file, const jb_blank_file *blank) {
 /* HDF5 empties the file as it creates it, so the space is reserved only after that. A small trial
  * beforehand shows that even a failed attempt will have the room to close the file. */
 jb_status jb_create_blank_file(const jb_blank_file *blank, bool *reserved) {
-    int error = reserve(blank->descriptor, FILE_OVERHEAD, reserved);
+    int error = reserve(blank->descriptor, 0, FILE_OVERHEAD, reserved);
     if (error)
         return fail_for_space(blank, error);
     hid_t file = create_file(blank->temporary);
     jb_status status = file < 0 ? JB_FAILED : JB_OK;
     if (status == JB_OK)
-        error = reserve(blank->descriptor, bytes_needed(blank), reserved);
+        error = reserve(blank->descriptor, 0, bytes_needed(blank), reserved);
     if (status == JB_OK && !error)
         status = create_tables(file, blank);
     if (file >= 0 && H5Fclose(file) < 0 && status == JB_OK)
@@ -194,4 +208,28 @@ jb_status jb_create_blank_file(const jb_blank_file *blank, bool *reserved) {
         return fail_for_space(blank, error);
     return status == JB_OK ? JB_OK
                            : jb_fail(status, "cannot create %s: %s", blank->name, jb_message());
+}
+
+jb_status jb_reserve_more(const jb_blank_file *blank, uint64_t bytes) {
+    bool reserved = false;
+    off_t size = lseek(blank->descriptor, 0, SEEK_END);
+    int error = size < 0
+                    ? errno
+                    : reserve(blank->descriptor, (uint64_t)size, bytes + FILE_OVERHEAD, &reserved);
+    return error ? jb_write_failure(blank->name, error) : JB_OK;
+}
+
+jb_status jb_write_range(const char *name, hid_t dataset, hsize_t first, hsize_t count,
+                         const void *values) {
+    hid_t type = H5Dget_type(dataset), range = H5Dget_space(dataset);
+    hid_t buffer = H5Screate_simple(1, &count, NULL);
+    H5Sselect_hyperslab(range, H5S_SELECT_SET, &first, NULL, &count, NULL);
+    jb_status status = JB_OK;
+    if (H5Dwrite(dataset, type, buffer, range, H5P_DEFAULT, values) < 0)
+        status = jb_fail(JB_FAILED, "cannot write %s: %s; check that the disk has space", name,
+                         jb_hdf5_cause());
+    jb_hdf5_close(buffer);
+    jb_hdf5_close(range);
+    jb_hdf5_close(type);
+    return status;
 }

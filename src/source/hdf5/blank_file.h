@@ -4,11 +4,17 @@
  * call can hang the other ranks, and a file that HDF5 fails to close can crash it at exit. */
 #pragma once
 
+#include "source/hdf5/hdf5_library.h"
 #include "source/hdf5/writer.h"
 
 /* Whether `column` gets a dataset in `_valid`. */
 static inline bool jb_writes_validity(const jb_written_table *table, const jb_column *column) {
     return column->masked || (table->mask_floats && column->kind == JB_FLOAT);
+}
+
+/* A variable-length string ends at its first zero byte, and so cannot hold one. */
+static inline bool jb_writes_variable_length(const jb_column *column, uint64_t rows) {
+    return jb_pads_wastefully(column, rows) && !column->has_zero_bytes;
 }
 
 /* The path of a column's values, or of its validity. The caller frees it. */
@@ -25,3 +31,9 @@ typedef struct {
 
 /* `*reserved` is false where the file system cannot promise space, so that writes may yet fail. */
 jb_status jb_create_blank_file(const jb_blank_file *blank, bool *reserved);
+/* Sets space aside for `bytes` more, once the file is closed. */
+jb_status jb_reserve_more(const jb_blank_file *blank, uint64_t bytes);
+
+/* Fills some rows of a dataset with values of its own type. `name` is the file's, for messages. */
+jb_status jb_write_range(const char *name, hid_t dataset, hsize_t first, hsize_t count,
+                         const void *values);

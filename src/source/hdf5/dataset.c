@@ -11,7 +11,7 @@
 enum {
     CACHE_ALLOWANCE = 12 * 1024 * 1024, /* for all the datasets of a table */
     LONGEST_READ = 64 * 1024 * 1024,
-    WIDEST_ROW = 8 * 1024 * 1024,
+    WIDEST_ROW = JB_MAX_STRING_BYTES,
     CHUNKS_PER_READ = 256, /* HDF5 takes some KiB for each chunk that a read touches */
     CACHE_SLOTS = 521,
 };

@@ -7,8 +7,8 @@
 #include "base/words.h"
 #include "source/hdf5/value_type.h"
 
-/* Of the buffers that rows pass through: room for the longest string, yet within a core's cache. */
-enum { JB_PIECE_BYTES = 2 * JB_MAX_STRING_BYTES };
+/* Of the buffers that rows pass through: within a core's cache, unless one value is more. */
+enum { JB_PIECE_BYTES = 512 * 1024 };
 
 typedef struct jb_dataset jb_dataset;
 

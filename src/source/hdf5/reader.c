@@ -16,6 +16,7 @@ enum { MOST_CATEGORY_BYTES = 16 * 1024 * 1024, MOST_PIECE_ROWS = JB_PIECE_BYTES 
 typedef struct {
     const jb_stored_column *stored;
     const jb_column *column;
+    size_t width;     /* of a decoded value; that of a string's lanes may be another */
     char *null_value; /* decoded; NULL where no value stands for null */
     char *categories; /* decoded; NULL until they are needed */
 } column_reader;
@@ -24,7 +25,7 @@ struct jb_reader {
     const jb_schema *schema;
     column_reader *columns; /* those of one dataset side by side */
     const column_reader *current;
-    /* Of JB_PIECE_BYTES each, except that `rows` holds at least one row. */
+    /* Of JB_PIECE_BYTES each, except that the first two hold at least one row or value. */
     char *rows, *values, *codes;
     uint8_t *valid;
 };
@@ -49,16 +50,18 @@ jb_status jb_inspect_column(const jb_stored_column *stored) {
     return stored->categories.dataset ? check_categories(stored) : JB_OK;
 }
 
-void jb_add_to_schema(jb_schema *schema, const jb_stored_column *stored, size_t measured_width) {
+void jb_add_to_schema(jb_schema *schema, const jb_stored_column *stored) {
     jb_column column = {.name = jb_format("%s", stored->name)};
     if (jb_is_variable_string(stored)) {
         column.kind = JB_STRING;
-        column.width = measured_width;
+        column.width = JB_ASSUMED_STRING_BYTES;
         column.variable_length = true;
     } else {
         jb_apply_type(stored->categories.dataset ? &stored->categories.type : &stored->values.type,
                       &column);
     }
+    column.longest = column.width;
+    column.width = jb_min(column.width, JB_WIDEST_STRING);
     column.masked =
         column.kind != JB_FLOAT && (stored->mask.dataset || stored->categories.dataset ||
                                     stored->null_text || stored->has_null_number);
@@ -80,10 +83,11 @@ static bool encode_integer(const jb_column *column, long double number, char *va
     return true;
 }
 
-static bool encode_null_value(const jb_stored_column *stored, const jb_column *column,
-                              char *value) {
+static bool encode_null_value(const column_reader *source, char *value) {
+    const jb_stored_column *stored = source->stored;
+    const jb_column *column = source->column;
     if (column->kind == JB_STRING) {
-        if (!stored->null_text || strlen(stored->null_text) > column->width)
+        if (!stored->null_text || strlen(stored->null_text) > source->width)
             return false;
         memcpy(value, stored->null_text, strlen(stored->null_text));
         return true;
@@ -105,16 +109,24 @@ static int by_dataset(const void *a, const void *b) {
     return order ? order : (first->column > second->column) - (first->column < second->column);
 }
 
+static size_t decoded_width(const jb_stored_column *stored, const jb_column *column) {
+    if (column->kind != JB_STRING || jb_is_variable_string(stored))
+        return column->width;
+    return (stored->categories.dataset ? &stored->categories : &stored->values)->type.width;
+}
+
 jb_reader *jb_reader_open(const jb_stored_column *const *stored, const jb_schema *schema) {
     jb_reader *reader = jb_new(1, sizeof *reader);
     reader->schema = schema;
     reader->columns = jb_new(schema->count, sizeof *reader->columns);
-    size_t row_buffer_bytes = JB_PIECE_BYTES;
+    size_t row_buffer_bytes = JB_PIECE_BYTES, value_buffer_bytes = JB_PIECE_BYTES;
     for (size_t i = 0; i < schema->count; i++) {
         const jb_column *column = &schema->columns[i];
-        reader->columns[i] = (column_reader){.stored = stored[i], .column = column};
-        char *null_value = jb_new(column->width, 1);
-        if (encode_null_value(stored[i], column, null_value))
+        size_t width = decoded_width(stored[i], column);
+        reader->columns[i] = (column_reader){.stored = stored[i], .column = column, .width = width};
+        value_buffer_bytes = jb_max(value_buffer_bytes, width);
+        char *null_value = jb_new(width, 1);
+        if (encode_null_value(&reader->columns[i], null_value))
             reader->columns[i].null_value = null_value;
         else
             free(null_value);
@@ -124,7 +136,7 @@ jb_reader *jb_reader_open(const jb_stored_column *const *stored, const jb_schema
     }
     qsort(reader->columns, schema->count, sizeof *reader->columns, by_dataset);
     reader->rows = jb_new(row_buffer_bytes, 1);
-    reader->values = jb_new(JB_PIECE_BYTES, 1);
+    reader->values = jb_new(value_buffer_bytes, 1);
     reader->codes = jb_new(JB_PIECE_BYTES, 1);
     reader->valid = jb_new(JB_PIECE_BYTES, 1);
     return reader;
@@ -177,7 +189,7 @@ static void mark_nulls(const jb_column *column, const uint8_t *valid, const piec
 static void find_null_values(const column_reader *source, const void *values, size_t count,
                              uint8_t *valid) {
     const void *null_value = source->null_value;
-    size_t width = source->column->width;
+    size_t width = source->width;
     jb_kind kind = source->column->kind;
     for (size_t i = 0; i < count; i++) {
         if (kind == JB_STRING)
@@ -218,6 +230,38 @@ static bool needs_stored_rows(const column_reader *source) {
            (stored->categories.dataset || !jb_field_is_plain(&stored->values));
 }
 
+/* A piece on its way into lanes, value by value. */
+typedef struct {
+    const jb_reader *reader;
+    const column_reader *source;
+    const piece *rows;
+} text_piece;
+
+static jb_status put_text(void *self, size_t row, jb_text text) {
+    const text_piece *to = self;
+    const char *null_text = to->source->stored->null_text;
+    if (to->source->column->masked)
+        ((uint8_t *)
+             to->rows->batch->lanes[jb_validity_lane(to->source->column)])[to->rows->at + row] =
+            !null_text || jb_compare_texts(text, (jb_text){null_text, strlen(null_text)}) != 0;
+    return jb_put_text(to->reader->schema, to->source->column, text, to->rows->batch,
+                       to->rows->at + row);
+}
+
+static jb_status put_strings(const jb_reader *reader, const column_reader *source,
+                             const char *values, const piece *rows) {
+    const jb_column *column = source->column;
+    if (!column->overflows && column->width == source->width) {
+        jb_batch_put_values(reader->schema, column, values, rows->at, rows->count, rows->batch);
+        return JB_OK;
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        JB_TRY(jb_put_text(reader->schema, column,
+                           jb_unpadded_text(values + i * source->width, source->width), rows->batch,
+                           rows->at + i));
+    return JB_OK;
+}
+
 /* Where the column needs the stored rows, they are in `reader->rows`. */
 static jb_status read_piece(jb_reader *reader, column_reader *source, const piece *rows) {
     const jb_stored_column *stored = source->stored;
@@ -227,6 +271,10 @@ static jb_status read_piece(jb_reader *reader, column_reader *source, const piec
     char *values = column->kind == JB_STRING ? reader->values : lane_at(column, rows);
     reader->current = source;
 
+    if (jb_is_variable_string(stored) && column->overflows)
+        return jb_visit_variable_strings(
+            stored, rows->first, rows->count,
+            (jb_text_visitor){put_text, &(text_piece){reader, source, rows}});
     if (jb_is_variable_string(stored))
         JB_TRY(jb_read_variable_strings(stored, rows->first, rows->count, column->width, values));
     else if (needs_stored_rows(source))
@@ -241,7 +289,7 @@ static jb_status read_piece(jb_reader *reader, column_reader *source, const piec
     else if (source->null_value)
         find_null_values(source, values, rows->count, reader->valid);
     if (column->kind == JB_STRING)
-        jb_batch_put_values(reader->schema, column, values, rows->at, rows->count, rows->batch);
+        JB_TRY(put_strings(reader, source, values, rows));
     if (column->masked)
         memset((char *)rows->batch->lanes[jb_validity_lane(column)] + rows->at, 1, rows->count);
     if (coded || source->null_value)
@@ -260,7 +308,7 @@ static jb_status read_dataset(jb_reader *reader, column_reader *sources, size_t 
         buffered |= needs_stored_rows(&sources[i]);
         if (buffered || column->kind == JB_STRING || sources[i].null_value)
             piece_rows =
-                jb_min(piece_rows, jb_min(MOST_PIECE_ROWS, JB_PIECE_BYTES / column->width));
+                jb_min(piece_rows, jb_clamp(JB_PIECE_BYTES / sources[i].width, 1, MOST_PIECE_ROWS));
     }
     if (buffered)
         piece_rows = jb_min(piece_rows, jb_dataset_piece_rows(dataset));

@@ -8,6 +8,7 @@
 #include "source/hdf5/shared_reads.h"
 #include "source/hdf5/storage.h"
 #include "source/hdf5/table_name.h"
+#include "source/hdf5/text_lengths.h"
 #include "source/hdf5/variable_strings.h"
 
 #include <stdlib.h>
@@ -203,7 +204,7 @@ static jb_status choose_column(table_file *file, const jb_stored_column *column,
     if (file->source.schema.count == JB_MAX_COLUMNS)
         return refuse_as_too_wide(file, "4,096 columns");
     file->chosen[file->source.schema.count] = column;
-    jb_add_to_schema(&file->source.schema, column, JB_ASSUMED_STRING_BYTES);
+    jb_add_to_schema(&file->source.schema, column);
     return JB_OK;
 }
 
@@ -256,29 +257,15 @@ static jb_status choose(jb_source *source, const jb_words *names, jb_column_choi
     return jb_agree(file->comm, file->comm->rank == 0 ? check_not_hollow(file) : JB_OK);
 }
 
-static jb_status measure(jb_source *source, const jb_comm *comm, uint64_t rows) {
-    table_file *file = (table_file *)source;
-    jb_slice slice = jb_slice_of(comm, jb_min(rows, source->rows));
-    size_t count = file->source.schema.count;
-    int64_t *widths = jb_new(count, sizeof *widths);
-    jb_status status = JB_OK;
-    for (size_t i = 0; status == JB_OK && i < count; i++) {
-        size_t longest = 0;
-        if (jb_is_variable_string(file->chosen[i]) &&
-            jb_measure_variable_strings(file->chosen[i], slice.first, slice.count, &longest) !=
-                JB_OK)
-            status = refuse_column(file, file->chosen[i], jb_message());
-        widths[i] = (int64_t)jb_clamp(longest, 1, JB_MAX_STRING_BYTES);
-    }
-    jb_comm_maxima(comm, widths, count);
+static jb_status measure(jb_source *source, size_t column, jb_slice rows, jb_length_tally *tally) {
+    const table_file *file = (const table_file *)source;
+    if (jb_tally_strings(file->chosen[column], rows, tally) != JB_OK)
+        return refuse_column(file, file->chosen[column], jb_message());
+    return JB_OK;
+}
 
-    jb_reader_close(file->reader);
-    file->reader = NULL;
-    jb_schema_free(&file->source.schema);
-    for (size_t i = 0; i < count; i++)
-        jb_add_to_schema(&file->source.schema, file->chosen[i], (size_t)widths[i]);
-    free(widths);
-    return jb_agree(comm, status == JB_OK ? check_row_bytes(file) : status);
+static jb_status check_schema(jb_source *source) {
+    return check_row_bytes((const table_file *)source);
 }
 
 static jb_status read_rows(jb_source *source, uint64_t first, jb_batch *batch) {
@@ -305,8 +292,8 @@ static jb_status open_and_list(void *self) {
 
 jb_status jb_open_hdf5_table(const jb_comm *comm, const char *table, const char *side,
                              jb_source **source) {
-    static const jb_source_functions functions = {has_column, choose, measure, read_rows,
-                                                  close_table};
+    static const jb_source_functions functions = {has_column,   choose,    measure,
+                                                  check_schema, read_rows, close_table};
     table_file *self = jb_new(1, sizeof *self);
     self->comm = comm;
     self->name = jb_format("%s", table);

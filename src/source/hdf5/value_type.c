@@ -215,7 +215,7 @@ hid_t jb_written_type(const jb_column *column) {
         [JB_FLOAT] = {H5I_INVALID_HID, H5I_INVALID_HID, H5T_IEEE_F32LE, H5T_IEEE_F64LE},
     };
     if (column->kind == JB_STRING)
-        return create_string(column->width);
+        return create_string(column->longest);
     if (is_stored_as(column, "half"))
         return create_half();
     if (is_stored_as(column, "bool"))

@@ -11,6 +11,7 @@
 #include "files/staged_file.h"
 #include "files/whole_file.h"
 #include "source/hdf5/blank_file.h"
+#include "source/hdf5/text_writer.h"
 #include "source/hdf5/value_type.h"
 
 #include <errno.h>
@@ -22,14 +23,15 @@
 
 typedef struct {
     hid_t values_dataset, validity_dataset; /* 0 where there is none */
-    char *values;
-    uint8_t *valid; /* NULL without a validity dataset */
+    char *values;                           /* NULL for variable-length strings, which are staged */
+    uint8_t *valid;                         /* NULL without a validity dataset */
 } column_buffer;
 
 typedef struct {
     jb_written_table table;
-    const char *file_name;
+    jb_writer *writer;
     uint64_t next_row;         /* in the file, of the first buffered row */
+    uint64_t total_rows;       /* of all ranks */
     uint64_t appended;         /* by this rank */
     size_t buffered, capacity; /* rows */
     column_buffer *columns;
@@ -44,6 +46,9 @@ struct jb_writer {
     int descriptor, folder; /* -1 where not open */
     hid_t file;
     table_writer *tables;
+    jb_written_table *descriptions; /* of the same */
+    char *stage_folder;
+    jb_text_stage stage;
     size_t count;
 };
 
@@ -69,7 +74,7 @@ static jb_status create_blank_file(jb_writer *writer, const jb_written_table *ta
     uint64_t *total_rows = jb_new(writer->count, sizeof *total_rows);
     for (size_t t = 0; t < writer->count; t++) {
         writer->tables[t].next_row = jb_comm_sum_before(comm, tables[t].local_rows);
-        total_rows[t] = jb_comm_sum(comm, tables[t].local_rows);
+        total_rows[t] = writer->tables[t].total_rows = jb_comm_sum(comm, tables[t].local_rows);
     }
     jb_blank_file blank = {.name = writer->name,
                            .temporary = writer->staged.temporary,
@@ -137,15 +142,22 @@ static jb_status open_dataset(const jb_writer *writer, const jb_written_table *t
 static jb_status open_table(const jb_writer *writer, table_writer *output) {
     const jb_written_table *table = &output->table;
     const jb_schema *schema = table->schema;
-    size_t row_bytes = jb_max(1, jb_schema_row_bytes(schema) + table->mask_floats * schema->count);
+    size_t row_bytes = 1;
+    for (size_t c = 0; c < schema->count; c++)
+        row_bytes += jb_writes_validity(table, &schema->columns[c]) +
+                     (jb_writes_variable_length(&schema->columns[c], output->total_rows)
+                          ? 0
+                          : schema->columns[c].longest);
     output->capacity =
         jb_clamp(JB_WRITER_BUFFER_BYTES / writer->count / row_bytes, 1, table->local_rows);
     output->columns = jb_new(schema->count, sizeof *output->columns);
     for (size_t c = 0; c < schema->count; c++) {
         const jb_column *column = &schema->columns[c];
         column_buffer *buffer = &output->columns[c];
-        buffer->values = jb_new(output->capacity, column->width);
-        JB_TRY(open_dataset(writer, table, column, false, &buffer->values_dataset));
+        if (!jb_writes_variable_length(column, output->total_rows)) {
+            buffer->values = jb_new(output->capacity, column->longest);
+            JB_TRY(open_dataset(writer, table, column, false, &buffer->values_dataset));
+        }
         if (jb_writes_validity(table, column)) {
             buffer->valid = jb_new(output->capacity, 1);
             JB_TRY(open_dataset(writer, table, column, true, &buffer->validity_dataset));
@@ -168,8 +180,10 @@ jb_status jb_writer_open(const jb_comm *comm, const char *path, bool force,
                         .file = H5I_INVALID_HID,
                         .tables = jb_new(count, sizeof *self->tables),
                         .count = count};
+    self->descriptions = memcpy(jb_new(count, sizeof *tables), tables, count * sizeof *tables);
+    self->stage.file.folder = self->stage_folder = jb_folder_of(path);
     for (size_t t = 0; t < count; t++)
-        self->tables[t] = (table_writer){.table = tables[t], .file_name = self->name};
+        self->tables[t] = (table_writer){.table = tables[t], .writer = self};
 
     jb_status status = stage_file(self);
     if (status == JB_OK)
@@ -186,18 +200,8 @@ jb_status jb_writer_open(const jb_comm *comm, const char *path, bool force,
 }
 
 static jb_status write_rows(const table_writer *output, hid_t dataset, const void *values) {
-    hsize_t first = output->next_row, count = output->buffered;
-    hid_t type = H5Dget_type(dataset), range = H5Dget_space(dataset);
-    hid_t buffer = H5Screate_simple(1, &count, NULL);
-    H5Sselect_hyperslab(range, H5S_SELECT_SET, &first, NULL, &count, NULL);
-    jb_status status = JB_OK;
-    if (H5Dwrite(dataset, type, buffer, range, H5P_DEFAULT, values) < 0)
-        status = jb_fail(JB_FAILED, "cannot write %s: %s; check that the disk has space",
-                         output->file_name, jb_hdf5_cause());
-    jb_hdf5_close(buffer);
-    jb_hdf5_close(range);
-    jb_hdf5_close(type);
-    return status;
+    return jb_write_range(output->writer->name, dataset, output->next_row, output->buffered,
+                          values);
 }
 
 /* What lies under a null in memory depends on how the join ran, and must not reach the file. */
@@ -206,11 +210,11 @@ static void blank_nulls(const jb_column *column, const column_buffer *buffer, si
     static const double nan64 = NAN;
     const uint8_t *end = buffer->valid + rows, *null = memchr(buffer->valid, 0, rows);
     for (; null; null = memchr(null + 1, 0, (size_t)(end - null - 1))) {
-        char *value = buffer->values + (size_t)(null - buffer->valid) * column->width;
+        char *value = buffer->values + (size_t)(null - buffer->valid) * column->longest;
         if (column->kind == JB_FLOAT)
             memcpy(value, column->width == 4 ? (const void *)&nan32 : &nan64, column->width);
         else
-            memset(value, 0, column->width);
+            memset(value, 0, column->longest);
     }
 }
 
@@ -218,10 +222,12 @@ static jb_status flush_table(table_writer *output) {
     const jb_schema *schema = output->table.schema;
     for (size_t c = 0; output->buffered && c < schema->count; c++) {
         const column_buffer *buffer = &output->columns[c];
-        if (buffer->valid) {
-            blank_nulls(&schema->columns[c], buffer, output->buffered);
+        if (buffer->valid)
             JB_TRY(write_rows(output, buffer->validity_dataset, buffer->valid));
-        }
+        if (!buffer->values)
+            continue;
+        if (buffer->valid)
+            blank_nulls(&schema->columns[c], buffer, output->buffered);
         jb_encode_values(&schema->columns[c], output->buffered, buffer->values);
         JB_TRY(write_rows(output, buffer->values_dataset, buffer->values));
     }
@@ -232,8 +238,25 @@ static jb_status flush_table(table_writer *output) {
 
 static jb_status fail_for_row_count(const table_writer *output) {
     return jb_fail(JB_FAILED, "internal error: a rank gave %s rows for %s, having announced %s",
-                   jb_count_text(output->appended).text, output->file_name,
+                   jb_count_text(output->appended).text, output->writer->name,
                    jb_count_text(output->table.local_rows).text);
+}
+
+static void buffer_values(const jb_schema *schema, const jb_column *column, const jb_batch *batch,
+                          size_t first, size_t count, char *values) {
+    if (!column->overflows && column->width == column->longest) {
+        jb_batch_get_values(schema, column, batch, first, count, values);
+        return;
+    }
+    memset(values, 0, count * column->longest);
+    for (size_t i = 0; i < count; i++) {
+        char room[JB_WIDEST_STRING];
+        uint8_t is_valid = 0;
+        jb_batch_get_validity(column, batch, first + i, 1, &is_valid);
+        jb_text text =
+            is_valid ? jb_text_at(schema, column, batch, first + i, room) : (jb_text){"", 0};
+        memcpy(values + i * column->longest, text.bytes, jb_min(text.length, column->longest));
+    }
 }
 
 static jb_status append_rows(void *self, const jb_batch *batch) {
@@ -242,13 +265,20 @@ static jb_status append_rows(void *self, const jb_batch *batch) {
     output->appended += batch->rows;
     if (output->appended > output->table.local_rows)
         return fail_for_row_count(output);
+    jb_writer *writer = output->writer;
+    for (size_t c = 0; c < schema->count; c++)
+        if (!output->columns[c].values)
+            JB_TRY(jb_stage_texts(&writer->stage, writer->descriptions,
+                                  (size_t)(output - writer->tables), c,
+                                  output->next_row + output->buffered, batch));
     for (size_t first = 0; first < batch->rows;) {
         size_t count = jb_min(batch->rows - first, output->capacity - output->buffered);
         for (size_t c = 0; c < schema->count; c++) {
             const jb_column *column = &schema->columns[c];
             const column_buffer *buffer = &output->columns[c];
-            jb_batch_get_values(schema, column, batch, first, count,
-                                buffer->values + output->buffered * column->width);
+            if (buffer->values)
+                buffer_values(schema, column, batch, first, count,
+                              buffer->values + output->buffered * column->longest);
             if (buffer->valid)
                 jb_batch_get_validity(column, batch, first, count,
                                       buffer->valid + output->buffered);
@@ -296,17 +326,26 @@ jb_status jb_writer_close(jb_writer *writer, jb_status status) {
         close_table(&writer->tables[t]);
     if (writer->file >= 0 && H5Fclose(writer->file) < 0 && status == JB_OK)
         status = jb_fail(JB_FAILED, "cannot finish %s: %s", writer->name, jb_hdf5_cause());
+    status = jb_agree(comm, status);
+    if (status == JB_OK)
+        status = jb_write_staged_texts(comm, &writer->stage,
+                                       &(jb_blank_file){.name = writer->name,
+                                                        .temporary = writer->staged.temporary,
+                                                        .descriptor = writer->descriptor,
+                                                        .tables = writer->descriptions});
     if (writer->descriptor >= 0)
         close(writer->descriptor);
     if (writer->folder >= 0)
         close(writer->folder);
 
-    status = jb_agree(comm, status);
     if (status == JB_OK && comm->rank == 0)
         status = jb_publish_staged_file(&writer->staged, writer->force);
     status = jb_agree(comm, status);
     jb_unstage_file(&writer->staged);
     jb_finish_janitor(&writer->janitor);
+    jb_text_stage_free(&writer->stage);
+    free(writer->stage_folder);
+    free(writer->descriptions);
     free(writer->tables);
     free(writer->name);
     free(writer);
