@@ -1,4 +1,5 @@
-# Writes OUTPUT, which names the version and the commit. `git archive` puts the commit in a file.
+# Writes OUTPUT, which names the version, the commit and the sources. `git archive` puts the commit in
+# a file.
 set(commit "")
 if(EXISTS ${SOURCE}/.git)
   execute_process(COMMAND git -C ${SOURCE} describe --always --dirty --abbrev=12 --exclude=*
@@ -10,5 +11,17 @@ endif()
 if(NOT commit)
   set(commit unknown)
 endif()
-file(CONFIGURE OUTPUT ${OUTPUT}
-     CONTENT "const char jb_version[] = \"${VERSION}\", jb_commit[] = \"${commit}\";\n")
+
+# Tells apart two builds with uncommitted changes, or without a commit.
+file(GLOB_RECURSE sources ${SOURCE}/src/*.c ${SOURCE}/src/*.h)
+set(digests "")
+foreach(source IN LISTS sources)
+  file(SHA256 ${source} digest)
+  string(APPEND digests ${digest})
+endforeach()
+string(SHA256 digest "${digests}")
+string(SUBSTRING ${digest} 0 12 digest)
+
+file(CONFIGURE OUTPUT ${OUTPUT} CONTENT [[
+const char jb_version[] = "@VERSION@", jb_commit[] = "@commit@", jb_sources[] = "@digest@";
+]] @ONLY)

@@ -58,6 +58,29 @@ add_custom_target(jb_version
 target_sources(jb_bench PRIVATE ${PROJECT_BINARY_DIR}/version.c)
 add_dependencies(jb_bench jb_version)
 
+# The rest of what a record says of the build. Flags that only name folders would tell equal ones apart.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set(flags "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}")
+if(JOINBENCH_SANITIZE)
+  string(APPEND flags " -fsanitize=address,undefined -O1")
+endif()
+string(REGEX REPLACE "(-f[a-z]+-prefix-map=|-isystem |-I)[^ ]+ *" "" flags "${flags}")
+string(REPLACE "\\" "\\\\" flags "${flags}")
+string(STRIP "${flags}" flags)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/compiler.c CONTENT [[
+const char jb_compiler[] = "@CMAKE_C_COMPILER_ID@ @CMAKE_C_COMPILER_VERSION@",
+           jb_build_type[] = "@CMAKE_BUILD_TYPE@", jb_flags[] = "@flags@";
+]] @ONLY ESCAPE_QUOTES)
+target_sources(jb_bench PRIVATE ${PROJECT_BINARY_DIR}/compiler.c)
+
+# Where Open MPI keeps the site's parameter files; empty with another MPI.
+get_filename_component(mpi_programs "${MPI_C_COMPILER}" DIRECTORY)
+execute_process(COMMAND ${mpi_programs}/ompi_info --path sysconfdir --parsable
+                OUTPUT_VARIABLE open_mpi_etc OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+string(REPLACE "path:sysconfdir:" "" open_mpi_etc "${open_mpi_etc}")
+set_source_files_properties(bench/mpi_settings.c PROPERTIES
+                            COMPILE_DEFINITIONS JB_OPEN_MPI_ETC="${open_mpi_etc}")
+
 add_kernel_variant(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)

@@ -1,5 +1,7 @@
 #include "base/meter.h"
 
+#include "base/timeline.h"
+
 #include <time.h>
 
 const char *const jb_phase_names[JB_PHASES] = {"filter", "broadcast", "partition", "exchange",
@@ -26,6 +28,8 @@ jb_phase jb_meter_enter(jb_meter *meter, jb_phase phase) {
     double now = jb_now();
     jb_phase ended = meter->phase;
     meter->seconds[ended] += now - meter->phase_start;
+    if (meter->timeline)
+        jb_timeline_add(meter->timeline, ended, now - meter->phase_start);
     meter->phase = phase;
     meter->phase_start = now;
     return ended;

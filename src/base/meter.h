@@ -23,6 +23,8 @@ extern const char *const jb_phase_names[JB_PHASES];
 /* The first two are numbered as the sides are. */
 typedef enum { JB_SHUFFLED_FACT, JB_SHUFFLED_DIM, JB_BROADCAST, JB_TRAFFIC_KINDS } jb_traffic;
 
+typedef struct jb_timeline jb_timeline;
+
 typedef struct {
     jb_phase phase;
     double phase_start;
@@ -31,6 +33,7 @@ typedef struct {
     uint64_t transferred; /* all payload given to MPI for other ranks, so once for every hop */
     uint64_t *sent_to;    /* by rank; not owned */
     uint64_t rows_probed;
+    jb_timeline *timeline; /* NULL unless the run is traced; not owned */
 } jb_meter;
 
 typedef double jb_clock(void);

@@ -1,10 +1,12 @@
 #include "bench/machine.h"
 
 #include "base/simulation.h"
+#include "bench/mpi_settings.h"
 #include "files/json_file.h"
 #include "kernel/kernels.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 const char *jb_timing_doubt(const jb_session *session) {
     if (session->topology.oversubscribed)
@@ -24,6 +26,20 @@ json_t *jb_libraries_json(const jb_table_format *format) {
                                   "hwloc", jb_hwloc_version(), "jansson", JANSSON_VERSION);
     free(mpi);
     return libraries;
+}
+
+json_t *jb_date_json(void) {
+    time_t now = time(NULL);
+    struct tm utc;
+    jb_label date;
+    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+    return json_string(date.text);
+}
+
+json_t *jb_build_json(void) {
+    return json_pack("{s:s, s:s, s:s, s:s, s:s, s:o}", "version", jb_version, "commit", jb_commit,
+                     "sources", jb_sources, "compiler", jb_compiler, "build_type", jb_build_type,
+                     "flags", jb_json_text(jb_flags));
 }
 
 json_t *jb_place_json(const jb_session *session, int rank) {
@@ -58,11 +74,12 @@ json_t *jb_machine_json(const jb_session *session) {
         json_array_append_new(nodes, node_json(&topology->ranks[rank]));
     }
     json_t *first = json_array_get(nodes, 0);
-    return json_pack("{s:o, s:O, s:O, s:s, s:o, s:b, s:b, s:s?, s:o, s:o, s:o, s:o*}", "hosts", hosts,
-                     "cpu", json_object_get(first, "cpu"), "caches",
-                     json_object_get(first, "caches"), "best_simd",
-                     jb_kernels_for(JB_SIMD_AUTO)->name, "binding", binding, "bound",
-                     topology->bound, "oversubscribed", topology->oversubscribed, "timings_suspect",
-                     jb_timing_doubt(session), "libraries", jb_libraries_json(session->format),
-                     "slurm_job", jb_json_text(getenv("SLURM_JOB_ID")), "nodes", nodes, "simulation", jb_simulation_json());
+    return json_pack(
+        "{s:o, s:O, s:O, s:s, s:o, s:b, s:b, s:s?, s:o, s:o, s:o, s:o, s:o, s:o*}", "hosts", hosts,
+        "cpu", json_object_get(first, "cpu"), "caches", json_object_get(first, "caches"),
+        "best_simd", jb_kernels_for(JB_SIMD_AUTO)->name, "binding", binding, "bound",
+        topology->bound, "oversubscribed", topology->oversubscribed, "timings_suspect",
+        jb_timing_doubt(session), "libraries", jb_libraries_json(session->format), "build",
+        jb_build_json(), "mpi_settings", jb_mpi_settings_json(), "slurm_job",
+        jb_json_text(getenv("SLURM_JOB_ID")), "nodes", nodes, "simulation", jb_simulation_json());
 }

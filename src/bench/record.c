@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "bench/machine.h"
 #include "bench/median.h"
+#include "bench/trace.h"
 #include "comm/node_traffic.h"
 #include "files/json_file.h"
 
@@ -175,6 +176,7 @@ static void add_measurements(const jb_subject *subject, const jb_trial *trial, c
 
 static json_t *start_record(const jb_subject *subject, const jb_trial *trial) {
     json_t *record = jb_plan_record(subject, &trial->step, true);
+    json_object_set_new(record, "date", jb_date_json());
     json_object_set_new(record, "status", json_string(trial->out_of_memory ? "no_memory" : "ok"));
     json_object_set_new(record, "machine", jb_machine_json(subject->session));
     json_object_set_new(jb_field(record, "machine"), "simd",
@@ -200,6 +202,9 @@ static json_t *make_record(const jb_subject *subject, const jb_trial *trial, boo
     all.is_compact = compacts && all.ranks > MOST_RANKS_WITH_TRAFFIC;
     if (record)
         add_measurements(subject, trial, &all, record);
+    json_t *timeline = jb_timeline_json(trial);
+    if (timeline)
+        json_object_set_new(record, "timeline", timeline);
     free(all.reports);
     free(all.traffic);
     free(all.by_node.bytes);

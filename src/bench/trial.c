@@ -13,6 +13,8 @@ void jb_trial_open(const jb_step *step, jb_trial *trial) {
 }
 
 void jb_trial_close(jb_trial *trial) {
+    for (size_t i = 0; i < trial->run_count; i++)
+        jb_timeline_close(&trial->runs[i].timeline);
     free(trial->runs);
     free(trial->sent_to);
 }
@@ -41,30 +43,46 @@ static jb_status disagreement(const char *a, const jb_trial *trial, const char *
                    a, trial->rows, trial->checksum, b, rows, checksum);
 }
 
+/* Collective. On success, the caller owns the run's timeline. */
+static jb_status time_run(jb_trial *trial, jb_checksum *checksum, jb_timed_run *run) {
+    jb_session *session = trial->step.session;
+    jb_timeline timeline = {0};
+    if (trial->most_spans)
+        jb_timeline_open(2 * trial->most_spans, &timeline);
+    jb_session_start_meter(session, trial->sent_to);
+    session->meter.timeline = trial->most_spans ? &timeline : NULL;
+    double start = session->meter.phase_start;
+    jb_status status = jb_step_run(&trial->step, jb_checksum_sink(checksum));
+    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
+    session->meter.timeline = NULL;
+    *run = (jb_timed_run){.seconds = session->meter.phase_start - start, .meter = session->meter};
+    if (status == JB_OK && trial->most_spans)
+        run->timeline = jb_timeline_shortened(&timeline, trial->most_spans);
+    jb_timeline_close(&timeline);
+    return status;
+}
+
 jb_status jb_trial_run(jb_trial *trial) {
     jb_session *session = trial->step.session;
     const jb_comm *comm = session->comm;
     JB_TRY(restore_inputs(trial));
     jb_checksum checksum;
     jb_checksum_open(session->tuning.kernels, &trial->step.join->result, &checksum);
-    jb_session_start_meter(session, trial->sent_to);
-    double start = session->meter.phase_start;
-    jb_status status = jb_step_run(&trial->step, jb_checksum_sink(&checksum));
-    jb_meter_enter(&session->meter, JB_PHASE_WAIT);
-    double seconds = session->meter.phase_start - start;
+    jb_timed_run run;
+    jb_status status = time_run(trial, &checksum, &run);
     jb_checksum_close(&checksum);
     JB_TRY(status);
 
-    seconds = jb_comm_slowest(comm, seconds);
+    run.seconds = jb_comm_slowest(comm, run.seconds);
+    trial->runs = jb_resize(trial->runs, trial->run_count + 1, sizeof *trial->runs);
+    trial->runs[trial->run_count++] = run;
     uint64_t rows = jb_comm_sum(comm, checksum.rows), value = jb_comm_sum(comm, checksum.value);
-    if (trial->run_count > 0 && (rows != trial->rows || value != trial->checksum))
+    if (trial->run_count > 1 && (rows != trial->rows || value != trial->checksum))
         return disagreement("one run", trial, "the next", rows, value);
     trial->rows = rows;
     trial->checksum = value;
     trial->local_rows = checksum.rows;
     trial->peak_memory = jb_max(trial->peak_memory, session->budget.peak);
-    trial->runs = jb_resize(trial->runs, trial->run_count + 1, sizeof *trial->runs);
-    trial->runs[trial->run_count++] = (jb_timed_run){seconds, session->meter};
     return JB_OK;
 }
 

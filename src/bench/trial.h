@@ -1,11 +1,13 @@
 /* Timed runs of one join under one policy. */
 #pragma once
 
+#include "base/timeline.h"
 #include "exec/step.h"
 
 typedef struct {
-    double seconds; /* the slowest rank's */
-    jb_meter meter; /* this rank's */
+    double seconds;       /* the slowest rank's */
+    jb_meter meter;       /* this rank's */
+    jb_timeline timeline; /* the same; empty unless the trial is traced */
 } jb_timed_run;
 
 typedef struct {
@@ -15,6 +17,7 @@ typedef struct {
     uint64_t rows, checksum, local_rows, peak_memory;
     jb_timed_run *runs; /* the first, then the repeats; owned */
     size_t run_count;
+    size_t most_spans;                    /* in a run's timeline; 0 to keep none */
     double reload_seconds, write_seconds; /* in all */
     uint64_t *sent_to;                    /* by rank, in the latest run; owned */
 } jb_trial;

@@ -23,6 +23,7 @@ static jb_status calibrate(jb_session *session, const jb_options *options, json_
         return jb_agree(comm, JB_OK);
     *record = jb_calibration_json(&calibration);
     json_object_set_new(*record, "seconds", json_real(jb_now() - start));
+    json_object_set_new(*record, "date", jb_date_json());
     json_object_set_new(*record, "machine", jb_machine_json(session));
     json_object_set(*record, "config", options->config);
     return jb_agree(comm, jb_write_json(path, *record));

@@ -17,9 +17,10 @@ static bool holds_data(const char *path) {
     if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
         return false;
     size_t length = strlen(path);
+    if (length > 5 && strcmp(path + length - 5, ".json") == 0)
+        return false;
     json_t *json = json_load_file(path, 0, NULL);
-    bool is_record =
-        json_object_get(json, "format") || (length > 5 && strcmp(path + length - 5, ".json") == 0);
+    bool is_record = json_object_get(json, "format") != NULL;
     json_decref(json);
     return !is_record;
 }
@@ -31,7 +32,9 @@ static jb_status check_output(const jb_options *options, const char *name, const
     } others[] = {{"config", options->config_file},    {"calibration", options->calibration},
                   {"statistics", options->statistics}, {"file", options->file},
                   {"output", options->output},         {"trace", options->trace}};
-    bool is_record = strcmp(name, "json") == 0;
+    bool is_trace = strcmp(name, "trace") == 0, is_record = is_trace || strcmp(name, "json") == 0;
+    if (is_trace && path && (!*path || strcmp(path, "-") == 0))
+        return jb_fail(JB_USAGE, "--trace takes the name of a file, such as trace.json");
     if (!path || (is_record && strcmp(path, "-") == 0))
         return JB_OK;
     for (size_t i = 0; tables && i < tables->count; i++)
@@ -53,6 +56,8 @@ jb_status jb_check_outputs(const jb_comm *comm, const jb_options *options, const
         comm->rank == 0 ? check_output(options, "json", options->json, tables) : JB_OK;
     if (comm->rank == 0 && status == JB_OK)
         status = check_output(options, "output", options->output, tables);
+    if (comm->rank == 0 && status == JB_OK)
+        status = check_output(options, "trace", options->trace, tables);
     return jb_agree(comm, status);
 }
 

@@ -6,8 +6,8 @@
 #include "cli/options.h"
 #include "comm/comm.h"
 
-/* Collective. Checks `--json` and `--output` against each other, against the files that other
- * options name, and against `tables`, which may be NULL. */
+/* Collective. Checks `--json`, `--output` and `--trace` against each other, against the files that
+ * other options name, and against `tables`, which may be NULL. */
 jb_status jb_check_outputs(const jb_comm *comm, const jb_options *options, const jb_words *tables);
 
 /* Collective. Refuses a name that promises something else than an HDF5 file of `tables`. */

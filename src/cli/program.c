@@ -1,6 +1,7 @@
 #include "cli/program.h"
 
 #include "base/numbers.h"
+#include "bench/mpi_settings.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/options.h"
@@ -39,8 +40,10 @@ static jb_status read_invocation(int argc, char **argv, invocation *asked) {
     for (size_t i = 0; i < JB_COUNT_OF(commands); i++)
         names[i] = commands[i]->name;
     const char *name = argv[asked->wants_help ? 2 : 1];
-    if (strcmp(name, "import") == 0 || strcmp(name, "report") == 0)
-        return jb_fail(JB_USAGE, "%s is a program of its own; run joinbench-%s", name, name);
+    static const char *const programs[] = {"import", "export", "report", "simulate"};
+    for (size_t i = 0; i < JB_COUNT_OF(programs); i++)
+        if (strcmp(name, programs[i]) == 0)
+            return jb_fail(JB_USAGE, "%s is a program of its own; run joinbench-%s", name, name);
     int chosen = 0;
     JB_TRY(jb_choose_word("command", name, names, JB_COUNT_OF(names), &chosen));
     asked->command = commands[chosen];
@@ -70,6 +73,7 @@ static jb_status run_command(jb_session *session, const jb_command *command, con
     json_t *record = NULL;
     /* Agreed, since a launcher can give each rank its own arguments. */
     jb_status status = jb_agree(comm, jb_read_options(command->bit, merged, &options));
+    session->trace_file = options.trace;
     if (status == JB_OK)
         status = command->run(session, &options, &record);
     if (status == JB_OK)
@@ -126,6 +130,7 @@ int jb_run_program(const jb_platform *platform, int argc, char **argv) {
     }
 
     jb_comm world;
+    jb_note_mpi_settings();
     jb_comm_start(&world);
     if (platform->clock)
         jb_set_clock(platform->clock);
@@ -137,6 +142,7 @@ int jb_run_program(const jb_platform *platform, int argc, char **argv) {
     if (status != JB_OK)
         jb_notice("joinbench: error: %s", jb_message());
     forget(&asked);
+    jb_forget_mpi_settings();
     jb_comm_stop(&world);
     return status == JB_OK ? EXIT_SUCCESS : status == JB_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }

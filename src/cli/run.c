@@ -1,5 +1,6 @@
 #include "bench/bounds.h"
 #include "bench/record.h"
+#include "bench/trace.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
 #include "cli/outputs.h"
@@ -11,11 +12,13 @@
 
 static jb_status measure(jb_subject *subject, jb_trial *trial, const jb_options *options,
                          json_t **record) {
+    jb_trace_trial(trial, subject->settings->repeat);
     for (uint64_t i = 0; i <= subject->settings->repeat; i++)
         JB_TRY(jb_trial_run(trial));
     const char *output = options->output;
     if (output)
         JB_TRY(jb_trial_write(trial, output, options->force));
+    JB_TRY(jb_write_trace(subject->session, trial, 1));
     *record = jb_run_record(subject, trial);
     jb_warn_of_ignored_hints(*record);
     jb_warn_of_timings(subject->session);
@@ -74,6 +77,8 @@ static void print_times(const json_t *record) {
     if (*jb_text_field(record, "config.output"))
         printf("Write      %s, to %s:/result\n", jb_seconds_field(record, "seconds.write").text,
                jb_text_field(record, "config.output"));
+    if (*jb_text_field(record, "config.trace"))
+        printf("Trace      %s, for ui.perfetto.dev\n", jb_text_field(record, "config.trace"));
     if (jb_field(record, "seconds.bounds"))
         printf("Bounds     reading the inputs once %s, a bare MPI_Alltoallv of them %s\n",
                jb_seconds_field(record, "seconds.bounds.read").text,

@@ -27,6 +27,7 @@ typedef struct {
     bool has_given_limit; /* the budget's is the user's, and not the default */
     jb_meter meter;       /* of the run at hand */
     jb_window window;
+    const char *trace_file; /* where timelines are to go, or NULL; not owned */
 } jb_session;
 
 /* Collective, both. The session starts with the default tuning and memory limit. Close it even on
