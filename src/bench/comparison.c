@@ -1,6 +1,7 @@
 #include "bench/comparison.h"
 
 #include "bench/record.h"
+#include "bench/trace.h"
 #include "files/json_file.h"
 
 #include <stdlib.h>
@@ -55,10 +56,13 @@ jb_status jb_compare_strategies(jb_subject *subject, bool in_sweep, json_t **rec
         if (!jb_is_compared(subject, strategy))
             continue;
         jb_trial_open(&subject->step, &trials[count]);
+        jb_trace_trial(&trials[count], subject->settings->repeat);
         jb_step_force(&trials[count++].step, strategy,
                       jb_compared_side(pick, &subject->step.measured, strategy, in_sweep));
     }
     jb_status status = jb_run_side_by_side(trials, count, subject->settings->repeat);
+    if (status == JB_OK)
+        status = jb_write_trace(subject->session, trials, count);
     *records = status == JB_OK && subject->session->comm->rank == 0 ? json_array() : NULL;
     for (size_t i = 0; i < count; i++) {
         if (status == JB_OK)

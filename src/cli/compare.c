@@ -24,6 +24,7 @@ static jb_status load_and_compare(jb_subject *subject, const jb_options *options
     *record = json_pack("{s:i, s:O, s:O?, s:o?}", "format", JB_RECORD_FORMAT, "config",
                         subject->settings->config, "simulated",
                         jb_field(json_array_get(runs, 0), "simulated"), "runs", runs);
+    json_object_set_new(*record, "date", jb_date_json());
     json_t *planned = jb_plan_record(subject, &subject->step, false);
     jb_warn_of_ignored_hints(planned);
     json_decref(planned);
