@@ -11,3 +11,5 @@ bool jb_is_compared(const jb_subject *subject, jb_strategy strategy);
 /* The side that a strategy builds on. A sweep broadcasts dim even where fact is smaller. */
 jb_side jb_compared_side(const jb_plan *pick, const jb_situation *sizes, jb_strategy strategy,
                          bool in_sweep);
+/* Whether a sweep also times this strategy with fact broadcast, since the planner may pick that. */
+bool jb_times_fact_broadcast(const jb_plan *pick, const jb_situation *sizes, jb_strategy strategy);

@@ -24,10 +24,10 @@ jb_crossing jb_find_crossing(const jb_duel *duels, size_t count) {
     double share = deficit(before) / (deficit(before) - deficit(after));
     crossing.bytes = before->bytes * pow(after->bytes / before->bytes, share);
     for (const jb_duel *duel = duels; duel <= before; duel++)
-        if (duel->broadcast.high < duel->rival.low)
+        if (jb_is_clearly_faster(duel->broadcast, duel->rival))
             crossing.low = duel->bytes;
     for (const jb_duel *duel = duels + count - 1; duel >= after; duel--)
-        if (duel->broadcast.low > duel->rival.high)
+        if (jb_is_clearly_faster(duel->rival, duel->broadcast))
             crossing.high = duel->bytes;
     return crossing;
 }

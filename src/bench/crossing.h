@@ -9,6 +9,10 @@ typedef struct {
     double median, low, high;
 } jb_timing;
 
+static inline bool jb_is_clearly_faster(jb_timing one, jb_timing other) {
+    return one.high < other.low;
+}
+
 typedef struct {
     double bytes;
     jb_timing broadcast, rival;

@@ -1,6 +1,7 @@
 #include "bench/sweep_folder.h"
 
 #include "base/memory.h"
+#include "bench/series.h"
 #include "bench/summary.h"
 #include "bench/sweep_csv.h"
 #include "files/folder.h"
@@ -20,18 +21,22 @@ typedef struct {
     FILE *csv;
 } follower;
 
-static void take_run(void *context, json_t *record) {
-    const follower *f = context;
-    jb_sweep_folder *folder = f->folder;
-    if (!jb_field(record, "simulated"))
-        json_object_set_new(record, "simulated", json_false());
-    jb_print_csv_row(f->csv, record);
+static void note_run(void *context, json_t *record) {
+    jb_sweep_folder *folder = context;
     const char *series_id = jb_text_field(record, "point.series_id");
     if (!json_object_get(folder->runs, series_id))
         json_object_set_new(folder->runs, series_id, json_array());
-    jb_keep_for_summary(json_object_get(folder->runs, series_id), record);
+    jb_keep_for_series(json_object_get(folder->runs, series_id), record);
     json_object_del(folder->answers, series_id);
     json_object_set_new(folder->point_ids, jb_text_field(record, "point.id"), json_true());
+}
+
+static void take_run(void *context, json_t *record) {
+    const follower *f = context;
+    if (!jb_field(record, "simulated"))
+        json_object_set_new(record, "simulated", json_false());
+    jb_print_csv_row(f->csv, record);
+    note_run(f->folder, record);
 }
 
 static void start_over(jb_sweep_folder *folder) {
@@ -120,14 +125,18 @@ static jb_sweep_log log_in(const char *folder) {
     return (jb_sweep_log){.path = jb_format("%s/runs.jsonl", folder)};
 }
 
+static jb_sweep_folder folder_at(const char *path) {
+    return (jb_sweep_folder){.path = path,
+                             .log = log_in(path),
+                             .csv_path = jb_format("%s/sweep.csv", path),
+                             .summary_path = jb_format("%s/summary.json", path),
+                             .point_ids = json_object(),
+                             .runs = json_object(),
+                             .answers = json_object()};
+}
+
 jb_status jb_sweep_folder_open(const char *path, jb_sweep_folder *folder) {
-    *folder = (jb_sweep_folder){.path = path,
-                                .log = log_in(path),
-                                .csv_path = jb_format("%s/sweep.csv", path),
-                                .summary_path = jb_format("%s/summary.json", path),
-                                .point_ids = json_object(),
-                                .runs = json_object(),
-                                .answers = json_object()};
+    *folder = folder_at(path);
     return update(folder, NULL);
 }
 
@@ -178,4 +187,15 @@ json_t *jb_folder_summary(jb_sweep_folder *folder) {
          at = json_object_iter_next(folder->runs, at))
         json_array_append(series, jb_series_answer(folder, json_object_iter_key(at)));
     return json_pack("{s:i, s:o}", "format", JB_SUMMARY_FORMAT, "series", series);
+}
+
+jb_status jb_read_sweep_summary(const char *path, json_t **summary) {
+    jb_sweep_folder folder = folder_at(path);
+    jb_status status = jb_sweep_log_read(&folder.log, false, note_run, &folder);
+    if (status == JB_OK && json_object_size(folder.point_ids) == 0)
+        status = jb_fail(JB_FAILED, "%s holds no sweep: %s is missing, or has no whole point", path,
+                         folder.log.path);
+    *summary = status == JB_OK ? jb_folder_summary(&folder) : NULL;
+    jb_sweep_folder_close(&folder);
+    return status;
 }

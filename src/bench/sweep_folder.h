@@ -33,3 +33,6 @@ bool jb_has_point(const jb_sweep_folder *folder, const char *point_id);
 json_t *jb_series_answer(jb_sweep_folder *folder, const char *series_id);
 /* The caller frees it. */
 json_t *jb_folder_summary(jb_sweep_folder *folder);
+
+/* The summary of the whole points in runs.jsonl. Takes no lock and writes nothing. */
+jb_status jb_read_sweep_summary(const char *path, json_t **summary);

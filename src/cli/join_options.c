@@ -5,6 +5,7 @@
 #include "cli/cluster_options.h"
 #include "files/json_file.h"
 #include "files/spill_file.h"
+#include "plan/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,36 +29,10 @@ static jb_status read_request(const jb_options *options, jb_request *request) {
     return JB_OK;
 }
 
-/* NAME or NAME:SIDE */
-static jb_status read_sided(const char *what, const char *text, const char *const *names,
-                            size_t count, int *choice, jb_side *side) {
-    size_t length = strcspn(text, ":");
-    char *name = jb_format("%.*s", (int)length, text);
-    int chosen_side = JB_DIM;
-    jb_status status = jb_choose_word(what, name, names, count, choice);
-    free(name);
-    if (status == JB_OK && text[length])
-        status = jb_choose_word("side", text + length + 1, jb_side_names, JB_SIDES, &chosen_side);
-    *side = (jb_side)chosen_side;
-    return status;
-}
-
 static jb_status read_overrides(const jb_options *options, jb_policy *policy) {
-    int choice = 0;
-    for (size_t i = 0; i < options->hints.count; i++) {
-        jb_side side = JB_DIM;
-        JB_TRY(
-            read_sided("hint", options->hints.items[i], jb_hint_names, JB_HINTS, &choice, &side));
-        policy->estimated.hints[choice][side] = true;
-    }
-    const char *strategy = options->strategy;
-    policy->forced = strategy != NULL;
-    if (!strategy)
-        return JB_OK;
-    JB_TRY(read_sided("strategy", strategy, jb_strategy_names, JB_STRATEGIES, &choice,
-                      &policy->forced_side));
-    policy->forced_strategy = (jb_strategy)choice;
-    return jb_check_strategy(&policy->estimated, policy->forced_strategy);
+    for (size_t i = 0; i < options->hints.count; i++)
+        JB_TRY(jb_add_hint(options->hints.items[i], &policy->estimated));
+    return options->strategy ? jb_force_strategy(options->strategy, policy) : JB_OK;
 }
 
 static jb_status read_compared(const jb_options *options, jb_settings *settings) {

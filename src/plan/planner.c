@@ -24,7 +24,7 @@ JB_PRINTF(3) static bool because(bool outcome, char *why, const char *format, ..
     return outcome;
 }
 
-static bool may_broadcast(jb_join_type how, jb_side side) {
+bool jb_may_broadcast(jb_join_type how, jb_side side) {
     return how == JB_INNER ||
            (how != JB_FULL_OUTER && side == (how == JB_RIGHT_OUTER ? JB_LEFT : JB_RIGHT));
 }
@@ -66,7 +66,7 @@ static bool broadcast_hint(const jb_situation *s, jb_side side, char *why) {
 }
 
 static bool usable_broadcast_hint(const jb_situation *s, jb_side side, char *why) {
-    return allows(may_broadcast(s->how, side), "broadcast", s, side, why) &&
+    return allows(jb_may_broadcast(s->how, side), "broadcast", s, side, why) &&
            broadcast_hint(s, side, why) && fits(s, side, why);
 }
 
@@ -85,8 +85,8 @@ static bool inner_replicate_hint(const jb_situation *s, jb_side side, char *why)
 }
 
 static bool small_and_broadcastable(const jb_situation *s, jb_side side, char *why) {
-    return allows(may_broadcast(s->how, side), "broadcast", s, side, why) && small(s, side, why) &&
-           fits(s, side, why);
+    return allows(jb_may_broadcast(s->how, side), "broadcast", s, side, why) &&
+           small(s, side, why) && fits(s, side, why);
 }
 
 static bool suits_shuffle_hash(const jb_situation *s, jb_side side, char *why) {
@@ -189,13 +189,15 @@ const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *pl
     jb_strategy wanted = broadcast && !equality ? JB_BROADCAST_NESTED_LOOP : asks_for[hint];
     bool followed =
         plan->strategy == wanted && (!jb_has_build_side(wanted) || plan->build_side == side);
+    if (situation->later_hints[hint][side] && !followed)
+        return "another hint comes first on that side";
     if (!situation->hints[hint][side] || followed)
         return NULL;
     if (!equality && jb_needs_equality(wanted))
         return "that strategy needs an equality in the condition";
     if (hint == JB_HINT_REPLICATE && how != JB_INNER)
         return "a cartesian product does only inner joins";
-    if (wanted == JB_BROADCAST_HASH && !may_broadcast(how, side))
+    if (wanted == JB_BROADCAST_HASH && !jb_may_broadcast(how, side))
         return how == JB_FULL_OUTER ? "Spark's rules broadcast neither side of a full join"
                : how == JB_RIGHT_OUTER
                    ? "Spark's rules broadcast only fact in a right join"

@@ -44,7 +44,8 @@ typedef struct {
     bool prefer_sort_merge;
     uint64_t ranks;
     bool hints[JB_HINTS][JB_SIDES];
-    bool too_big[JB_SIDES]; /* for memory to hold as a broadcast hash table */
+    bool later_hints[JB_HINTS][JB_SIDES]; /* not first on their side, and so without effect */
+    bool too_big[JB_SIDES];               /* for memory to hold as a broadcast hash table */
 } jb_situation;
 
 enum { JB_REASON_SIZE = 480, JB_MOST_RULES = 8 };
@@ -63,6 +64,9 @@ typedef struct {
 
 /* The side with fewer bytes; dim on a tie. */
 jb_side jb_smaller_side(const jb_situation *situation);
+
+/* Whether the rules may broadcast this side of a join with an equality. */
+bool jb_may_broadcast(jb_join_type how, jb_side side);
 
 jb_plan jb_plan_by_rules(const jb_situation *situation);
 

@@ -85,7 +85,7 @@ static bool is_above(uint64_t bytes, int64_t threshold) {
 
 static jb_plan adapt(const jb_policy *policy, const jb_plan *initial, const jb_workload *measured,
                      jb_situation situation) {
-    if (!policy->adaptive || initial->hinted)
+    if (policy->forced || !policy->adaptive || initial->hinted)
         return *initial;
     situation.threshold = policy->adaptive_threshold;
     jb_plan again = plan_for(policy, &situation, measured);
@@ -100,13 +100,17 @@ static jb_plan adapt(const jb_policy *policy, const jb_plan *initial, const jb_w
                : *initial;
 }
 
+static bool falls_back(const jb_policy *policy, const jb_plan *plan, const jb_situation *measured) {
+    return !policy->forced && plan->strategy == JB_BROADCAST_HASH &&
+           measured->too_big[plan->build_side];
+}
+
 jb_plan jb_final_plan(const jb_policy *policy, const jb_plan *initial, const jb_workload *measured,
                       const jb_situation *situation) {
-    jb_plan plan = policy->forced ? *initial : adapt(policy, initial, measured, *situation);
+    jb_plan plan = adapt(policy, initial, measured, *situation);
     if (!jb_has_build_side(plan.strategy))
         plan.build_side = jb_smaller_side(situation);
-    if (policy->forced || plan.strategy != JB_BROADCAST_HASH ||
-        !situation->too_big[plan.build_side])
+    if (!falls_back(policy, &plan, situation))
         return plan;
     char preface[JB_REASON_SIZE];
     snprintf(
@@ -116,4 +120,27 @@ jb_plan jb_final_plan(const jb_policy *policy, const jb_plan *initial, const jb_
         jb_size_text(jb_predict_footprint(measured, plan.strategy, plan.build_side).memory).text,
         measured->per_node ? "memory limit or the node's shared memory" : "memory limit");
     return with_preface(plan_for(policy, situation, measured), preface);
+}
+
+jb_plan jb_pick_by_rules(const jb_policy *policy, const jb_situation *measured) {
+    jb_policy by_rules = *policy;
+    by_rules.calibration = NULL;
+    jb_plan initial = jb_initial_plan(&by_rules, NULL);
+    jb_plan plan = adapt(&by_rules, &initial, NULL, *measured);
+    return falls_back(policy, &plan, measured) ? jb_plan_by_rules(measured) : plan;
+}
+
+int64_t jb_next_deciding_threshold(const jb_policy *policy, const jb_situation *measured) {
+    const jb_situation *both[] = {&policy->estimated, measured};
+    int64_t next = INT64_MAX;
+    for (size_t i = 0; i < 2; i++) {
+        for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+            /* From these up, the side is small enough to broadcast, and for shuffle hash. */
+            uint64_t bytes = both[i]->bytes[side], edges[] = {bytes, bytes / measured->ranks + 1};
+            for (size_t j = 0; j < 2; j++)
+                if ((int64_t)edges[j] > policy->estimated.threshold && (int64_t)edges[j] < next)
+                    next = (int64_t)edges[j];
+        }
+    }
+    return next;
 }

@@ -28,3 +28,9 @@ jb_situation jb_measured_situation(const jb_policy *policy, const jb_workload *m
  * stays as it is. */
 jb_plan jb_final_plan(const jb_policy *policy, const jb_plan *initial, const jb_workload *measured,
                       const jb_situation *situation);
+
+/* The strategy and side of the final plan under Spark's rules, which needs no workload. */
+jb_plan jb_pick_by_rules(const jb_policy *policy, const jb_situation *measured);
+
+/* The next threshold above the policy's at which that pick can change; INT64_MAX for none. */
+int64_t jb_next_deciding_threshold(const jb_policy *policy, const jb_situation *measured);

@@ -1,0 +1,57 @@
+#include "plan/spelling.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* No side is suggested: what stands here by mistake is a table's name, and its spelling says
+ * nothing of which side it is. */
+static jb_status read_side(const char *text, jb_side *side) {
+    const char *colon = strchr(text, ':');
+    *side = colon && strcasecmp(colon + 1, jb_side_names[JB_FACT]) == 0 ? JB_FACT : JB_DIM;
+    if (!colon || strcasecmp(colon + 1, jb_side_names[*side]) == 0)
+        return JB_OK;
+    return jb_fail(JB_USAGE,
+                   "unknown side '%s'; the choices are fact, for the first table, and dim, for "
+                   "the second",
+                   colon + 1);
+}
+
+static jb_status read_sided(const char *what, const char *text, const char *const *names,
+                            size_t count, int *choice, jb_side *side) {
+    static const char *const aliases[][2] = {{"broadcastjoin", "broadcast"},
+                                             {"mapjoin", "broadcast"},
+                                             {"shuffle_merge", "merge"},
+                                             {"mergejoin", "merge"}};
+    char *name = jb_format("%.*s", (int)strcspn(text, ":"), text);
+    const char *meant = name;
+    for (size_t i = 0; names == jb_hint_names && i < JB_COUNT_OF(aliases); i++)
+        meant = strcasecmp(name, aliases[i][0]) == 0 ? aliases[i][1] : meant;
+    jb_status status = jb_choose_word(what, meant, names, count, choice);
+    free(name);
+    return status == JB_OK ? read_side(text, side) : status;
+}
+
+jb_status jb_add_hint(const char *text, jb_situation *situation) {
+    int hint = 0;
+    jb_side side = JB_DIM;
+    JB_TRY(read_sided("hint", text, jb_hint_names, JB_HINTS, &hint, &side));
+    bool is_first = true;
+    for (int other = 0; other < JB_HINTS; other++)
+        is_first &= other == hint || !situation->hints[other][side];
+    (is_first ? situation->hints : situation->later_hints)[hint][side] = true;
+    return JB_OK;
+}
+
+jb_status jb_force_strategy(const char *text, jb_policy *policy) {
+    int strategy = 0;
+    JB_TRY(read_sided("strategy", text, jb_strategy_names, JB_STRATEGIES, &strategy,
+                      &policy->forced_side));
+    policy->forced = true;
+    policy->forced_strategy = (jb_strategy)strategy;
+    return jb_check_strategy(&policy->estimated, policy->forced_strategy);
+}
