@@ -13,7 +13,7 @@ static jb_status advise(jb_session *session, const jb_options *options, json_t *
 
 const jb_command jb_advise_command = {
     .name = "advise",
-    .bit = JB_FOR_TOPOLOGY,
+    .bit = JB_FOR_ADVISE,
     .operands = {"results"},
     .usage = "DIR [options]",
     .purpose = "Say which threshold a sweep's folder supports, without measuring or changing it",

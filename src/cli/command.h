@@ -15,8 +15,9 @@ typedef struct {
     /* On rank 0, `*record` gets what `--json` writes and `show` prints. */
     jb_status (*run)(jb_session *session, const jb_options *options, json_t **record);
     void (*show)(const json_t *record);
+    int (*exit_status)(const json_t *record); /* after success; NULL where that is always 0 */
 } jb_command;
 
 extern const jb_command jb_generate_command, jb_explain_command, jb_run_command, jb_compare_command,
     jb_sweep_command, jb_analyze_command, jb_calibrate_command, jb_predict_command,
-    jb_topology_command;
+    jb_topology_command, jb_diff_command, jb_advise_command;

@@ -43,7 +43,7 @@ void jb_print_command_help(const jb_command *command) {
              "would\n"
              "write. They are made in memory, and joined on key.");
     if (command->bit & JB_FOR_SWEEP)
-        puts("Given FACT and DIM, a sweep takes prefixes of DIM; otherwise it generates the "
+        puts("Given FACT and DIM, a sweep resizes DIM; otherwise it generates the "
              "tables, and\n"
              "--fact-columns to --seed take comma lists.");
     puts("\nExample:");

@@ -159,6 +159,8 @@ const jb_option jb_option_table[] = {
      TEXT(plan_for), SPELT_OUT},
     {"trace", "FILE", JB_FOR_RUN | JB_FOR_COMPARE, NULL, "write every rank's timeline, for Perfetto",
      TEXT(trace), SPELT_OUT},
+    {"tolerance", "F", JB_FOR_DIFF, "0.1", "the share by which AFTER may be slower",
+     REALS(tolerance), SPELT_OUT},
     {"bounds", NULL, JB_FOR_RUN, NULL, "also time reading the inputs, and a bare shuffle",
      FLAG(bounds)},
     {"output", "FILE", JB_FOR_RUN, NULL, "write the result to this HDF5 file",

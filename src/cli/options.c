@@ -171,6 +171,9 @@ jb_status jb_read_options(unsigned command, const json_t *merged, jb_options *op
                             .network_bandwidth = -1,
                             .network_latency = -1,
                             .file = operand(merged, "file"),
+                            .results = operand(merged, "results"),
+                            .before = operand(merged, "before"),
+                            .after = operand(merged, "after"),
                             .table = operand(merged, "table"),
                             .tables = {operand(merged, "fact"), operand(merged, "dim")}};
     options->generates =

@@ -29,6 +29,7 @@ typedef int jb_choice;
 typedef struct {
     json_t *config; /* all of them as a record holds them; owned, as the lists are */
     const char *file, *table, *tables[JB_SIDES]; /* the operands */
+    const char *before, *after;
 
     jb_words dim_sizes;
     const char *results, *scratch_dir, *label;
@@ -57,6 +58,7 @@ typedef struct {
     jb_words rank_counts, fitted_sweeps;
     double network_bandwidth, network_latency; /* bytes a second, and seconds; -1 if not given */
     const char *plan_for;
+    jb_reals tolerance;
     const char *output, *json, *trace, *config_file;
     bool bounds, force, help;
 } jb_options;

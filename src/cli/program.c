@@ -15,8 +15,8 @@
 enum { EXIT_USAGE = 2 };
 
 static const jb_command *const commands[] = {
-    &jb_generate_command,  &jb_explain_command, &jb_run_command,
-    &jb_compare_command,   &jb_sweep_command,   &jb_analyze_command,
+    &jb_generate_command,  &jb_explain_command, &jb_run_command,      &jb_compare_command,
+    &jb_sweep_command,     &jb_advise_command,  &jb_diff_command,     &jb_analyze_command,
     &jb_calibrate_command, &jb_predict_command, &jb_topology_command,
 };
 
@@ -67,7 +67,8 @@ static jb_status deliver(const jb_command *command, const jb_options *options,
     return JB_OK;
 }
 
-static jb_status run_command(jb_session *session, const jb_command *command, const json_t *merged) {
+static jb_status run_command(jb_session *session, const jb_command *command, const json_t *merged,
+                             int *exit_status) {
     const jb_comm *comm = session->comm;
     jb_options options;
     json_t *record = NULL;
@@ -78,13 +79,16 @@ static jb_status run_command(jb_session *session, const jb_command *command, con
         status = command->run(session, &options, &record);
     if (status == JB_OK)
         status = jb_agree(comm, comm->rank == 0 ? deliver(command, &options, record) : JB_OK);
+    if (status == JB_OK && command->exit_status)
+        *exit_status =
+            (int)jb_comm_max(comm, comm->rank == 0 ? (uint64_t)command->exit_status(record) : 0);
     json_decref(record);
     jb_options_free(&options);
     return status;
 }
 
 static jb_status carry_out(const jb_platform *platform, const jb_comm *comm,
-                           const invocation *asked) {
+                           const invocation *asked, int *exit_status) {
     const char *config_file = json_string_value(json_object_get(asked->given, "config"));
     json_t *config = NULL, *merged = NULL;
     for (size_t i = 0; i < asked->warnings.count; i++)
@@ -96,7 +100,7 @@ static jb_status carry_out(const jb_platform *platform, const jb_comm *comm,
     if (status == JB_OK)
         status = jb_agree(comm, jb_merge_arguments(asked->command, config, asked->given, &merged));
     if (status == JB_OK)
-        status = run_command(&session, asked->command, merged);
+        status = run_command(&session, asked->command, merged, exit_status);
     jb_session_close(&session);
     json_decref(merged);
     json_decref(config);
@@ -137,12 +141,13 @@ int jb_run_program(const jb_platform *platform, int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* past `ulimit -f`, a write then fails like one to a full disk */
     jb_mute_notices(world.rank != 0);
     status = jb_agree(&world, status);
+    int exit_status = EXIT_SUCCESS;
     if (status == JB_OK)
-        status = carry_out(platform, &world, &asked);
+        status = carry_out(platform, &world, &asked, &exit_status);
     if (status != JB_OK)
         jb_notice("joinbench: error: %s", jb_message());
     forget(&asked);
     jb_forget_mpi_settings();
     jb_comm_stop(&world);
-    return status == JB_OK ? EXIT_SUCCESS : status == JB_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+    return status == JB_OK ? exit_status : status == JB_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }
