@@ -48,9 +48,10 @@ static double tree_latency(const job *j) {
            jb_tree_steps(j->nodes) * j->network.latency;
 }
 
-/* Where the ranks are no power of two, the odd ones hand over first and get the result last. */
+/* Where the ranks are no power of two, the odd ones hand over to their neighbours first, and get
+ * the result last. */
 static double reduction(const job *j) {
-    double step = j->nodes > 1 ? j->network.latency : j->node.latency;
+    double step = j->per_node > 1 ? 2 * j->node.latency : j->network.latency;
     return tree_latency(j) + (j->ranks & (j->ranks - 1) ? step : 0);
 }
 
