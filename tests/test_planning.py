@@ -104,3 +104,29 @@ def test_a_long_nested_loop_is_announced(generated):
     join = generated("--fact-rows 700000 --dim-rows 655360").join
     done = run("run", *join, "--on", "key!=key", "--how", "semi", "--repeat", 0)
     assert "will take very long" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("sparks", "ours"),
+    [
+        ("--how left_anti --hint SHUFFLE_HASH", "--how anti --hint shuffle_hash"),
+        ("--how LeftOuter --hint MERGEJOIN:DIM", "--how left --hint merge"),
+        ("--hint BROADCAST:fact", "--hint broadcast:fact"),
+    ],
+)
+def test_sparks_spellings(generated, sparks, ours):
+    first, second = (record("run", *generated(SMALL).join, *o.split()) for o in (sparks, ours))
+    assert (first["plan"], first["result"]) == (second["plan"], second["result"])
+
+
+def test_a_tables_name_is_not_taken_for_a_misspelt_side(generated):
+    message = refusal("run", *generated(SMALL).join, "--hint", "broadcast:part", status=2)
+    assert "did you mean" not in message and "dim, for the second" in message
+
+
+@pytest.mark.parametrize(
+    ("second", "strategy"), [("broadcast", "sort_merge"), ("broadcast:fact", "broadcast_hash")]
+)
+def test_the_first_hint_on_a_side_counts(generated, second, strategy):
+    plan = record("run", *generated(SMALL).join, "--hint", "merge", "--hint", second)["plan"]
+    assert plan["strategy"] == strategy and len(plan["ignored_hints"]) == 1

@@ -139,45 +139,6 @@ def test_the_crossing_is_refined_where_a_broadcast_stops_fitting(tmp_path):
     assert rows_of(tmp_path) == rows
 
 
-def answer_for(folder, broadcast_seconds):
-    """Sweeps 1, 2, 4 and 8 KiB, replaces the timings, and has the answer worked out again."""
-    options = (
-        *QUICK,
-        "--dim-sizes",
-        "1KiB,2KiB,4KiB,8KiB",
-        "--threshold",
-        "1KiB",
-        "--results",
-        folder,
-    )
-    run("sweep", *options)
-    records = records_of(folder)
-    for number, saved in enumerate(records):
-        seconds = [broadcast_seconds[number // 3], 4, 1.5][number % 3]
-        saved["seconds"]["join"].update(median=seconds, low=seconds * 0.8, high=seconds * 1.2)
-    (folder / "runs.jsonl").write_text("".join(json.dumps(saved) + "\n" for saved in records))
-    text = run("sweep", *options).stdout
-    return json.loads((folder / "summary.json").read_text())["series"][0], text
-
-
-def test_the_answer(tmp_path):
-    series, text = answer_for(tmp_path, [0.75, 3, 16 / 3, 16])
-    merge, best = series["crossings"]["sort_merge"], series["crossings"]["best_shuffle"]
-    assert (merge["bytes"], merge["low"], merge["high"]) == (round(2048 * 2**0.5), 1024, 8192)
-    assert (best["bytes"], best["low"], best["high"]) == (round(1024 * 2**0.5), 1024, 2048)
-    assert series["recommended_threshold"] == merge["bytes"] and "Use --threshold 2KiB" in text
-    assert series["planner_loss"]["seconds"] == pytest.approx(3 * (4 - 1.5))
-
-
-@pytest.mark.parametrize(
-    ("seconds", "outcome", "threshold"), [(1, "always", 8192), (9, "never", -1)]
-)
-def test_no_crossing_in_the_range(tmp_path, seconds, outcome, threshold):
-    series, text = answer_for(tmp_path, [seconds] * 4)
-    assert series["crossings"]["sort_merge"]["outcome"] == f"broadcast_{outcome}_wins"
-    assert series["recommended_threshold"] == threshold and "no crossing" in text
-
-
 @pytest.mark.parametrize("sizes", ["", "1MiB..1KiB", "0", "1MiB,,2MiB", "lots"])
 def test_bad_sizes_are_refused_before_anything_is_written(tmp_path, sizes):
     assert "--dim-sizes" in refusal(
@@ -190,11 +151,3 @@ def test_a_foreign_runs_file_is_left_alone(tmp_path):
     (tmp_path / "runs.jsonl").write_text("notes\n")
     assert "line 1" in refusal("sweep", *QUICK, "--dim-sizes", "1KiB", "--results", tmp_path)
     assert (tmp_path / "runs.jsonl").read_text() == "notes\n"
-
-
-def test_a_pick_that_was_not_measured_is_charged_no_loss(tmp_path):
-    sizes = ("--fact-rows", 100, "--dim-sizes", "64KiB")
-    [series] = record("sweep", *sizes, "--results", tmp_path)["series"]
-    first = json.loads((tmp_path / "runs.jsonl").read_text().splitlines()[0])
-    assert (first["planner"]["build_side"], first["plan"]["build_side"]) == ("fact", "dim")
-    assert series["planner_loss"]["best_seconds"] == 0

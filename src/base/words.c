@@ -72,10 +72,45 @@ const char *jb_nearest_word(const char *given, const char *const *words, size_t 
     return nearest;
 }
 
+static bool has_the_letters(const char *given, const char *letters) {
+    for (; *given; given++)
+        if (*given != '_' && tolower((unsigned char)*given) != *letters++)
+            return false;
+    return !*letters;
+}
+
+/* Spark takes its join types and hints in any letter case, and has several names for most. */
+static const char *from_spark(const char *given) {
+    static const char *const names[][2] = {{"inner", "inner"},
+                                           {"left", "left"},
+                                           {"leftouter", "left"},
+                                           {"right", "right"},
+                                           {"rightouter", "right"},
+                                           {"full", "full"},
+                                           {"fullouter", "full"},
+                                           {"outer", "full"},
+                                           {"semi", "semi"},
+                                           {"leftsemi", "semi"},
+                                           {"anti", "anti"},
+                                           {"leftanti", "anti"},
+                                           {"broadcast", "broadcast"},
+                                           {"broadcastjoin", "broadcast"},
+                                           {"mapjoin", "broadcast"},
+                                           {"merge", "merge"},
+                                           {"mergejoin", "merge"},
+                                           {"shufflemerge", "merge"},
+                                           {"shufflehash", "shuffle_hash"},
+                                           {"shufflereplicatenl", "shuffle_replicate_nl"}};
+    for (size_t i = 0; i < JB_COUNT_OF(names); i++)
+        if (has_the_letters(given, names[i][0]))
+            return names[i][1];
+    return given;
+}
+
 jb_status jb_choose_word(const char *what, const char *given, const char *const *words,
                          size_t count, int *index) {
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(given, words[i]) == 0) {
+        if (strcmp(given, words[i]) == 0 || strcmp(from_spark(given), words[i]) == 0) {
             *index = (int)i;
             return JB_OK;
         }
@@ -89,4 +124,28 @@ jb_status jb_choose_word(const char *what, const char *given, const char *const 
         jb_set_message("unknown %s '%s'; the choices are %s", what, given, list);
     free(list);
     return JB_USAGE;
+}
+
+void jb_make_printable(char *text) {
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        if (*at == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) /* C1 controls, in UTF-8 */
+            *at = at[1] = '?';
+        else if (*at < ' ' || *at == 0x7F)
+            *at = '?';
+    }
+}
+
+char *jb_path_for_shell(const char *path) {
+    bool is_plain = *path != '\0';
+    char *quoted = jb_new(4 * strlen(path) + 1, 1), *end = quoted;
+    for (const char *at = path; *at; at++) {
+        is_plain &= isalnum((unsigned char)*at) || strchr("_-./:,+@%", *at);
+        if (*at == '\'')
+            end = stpcpy(end, "'\\'");
+        *end++ = *at;
+    }
+    const char *quote = is_plain ? "" : "'";
+    char *word = jb_format("%s%s%s%s", quote, *path == '-' ? "./" : "", quoted, quote);
+    free(quoted);
+    return word;
 }

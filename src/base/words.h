@@ -21,6 +21,13 @@ char *jb_list_words(const char *const *words, size_t count);
 /* The word that `given` most likely misspells, or NULL. */
 const char *jb_nearest_word(const char *given, const char *const *words, size_t count);
 
-/* Finds `given` among `words`, or fails with JB_USAGE, listing them and suggesting one. */
+/* Finds `given`, which may be Spark's spelling, among `words`; or fails with JB_USAGE, listing them
+ * and suggesting one. */
 jb_status jb_choose_word(const char *what, const char *given, const char *const *words,
                          size_t count, int *index);
+
+/* Replaces control characters, which a terminal would obey, with `?`. */
+void jb_make_printable(char *text);
+
+/* The path as one word of a shell's command, and never an option. The caller frees it. */
+char *jb_path_for_shell(const char *path);

@@ -3,7 +3,9 @@
 #include "base/numbers.h"
 #include "files/json_file.h"
 
-/* None holds text that a user wrote, so nothing needs quoting. Two fields are summed. */
+#include <string.h>
+
+/* The label follows these. None holds text that a user wrote. Two fields are summed. */
 static const struct {
     const char *name, *field, *plus;
 } csv_columns[] = {
@@ -45,6 +47,20 @@ static const struct {
     {"simulated", "simulated", NULL},
 };
 
+/* An apostrophe keeps a spreadsheet from taking the text for a formula. */
+static void print_users_text(FILE *out, const char *text) {
+    if (!*text)
+        return;
+    char first = text[strspn(text, " ")];
+    fputs(first && strchr("=+-@\t\r\n", first) ? "\"'" : "\"", out);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    fputc('"', out);
+}
+
 void jb_print_csv_row(FILE *out, const json_t *record) {
     for (size_t i = 0; i < JB_COUNT_OF(csv_columns); i++) {
         const json_t *value = jb_field(record, csv_columns[i].field);
@@ -59,6 +75,9 @@ void jb_print_csv_row(FILE *out, const json_t *record) {
             fprintf(out, "%.9g", json_real_value(value));
         else if (json_is_boolean(value))
             fprintf(out, "%d", json_is_true(value));
-        fputc(i + 1 < JB_COUNT_OF(csv_columns) ? ',' : '\n', out);
+        fputc(',', out);
     }
+    if (record)
+        print_users_text(out, jb_text_field(record, "point.options.label"));
+    fputs(record ? "\n" : "label\n", out);
 }

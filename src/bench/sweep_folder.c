@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "bench/series.h"
+#include "bench/setups.h"
 #include "bench/summary.h"
 #include "bench/sweep_csv.h"
 #include "files/folder.h"
@@ -24,8 +25,11 @@ typedef struct {
 static void note_run(void *context, json_t *record) {
     jb_sweep_folder *folder = context;
     const char *series_id = jb_text_field(record, "point.series_id");
-    if (!json_object_get(folder->runs, series_id))
+    if (!json_object_get(folder->runs, series_id)) {
         json_object_set_new(folder->runs, series_id, json_array());
+        json_object_set_new(folder->setups, series_id, json_array());
+    }
+    jb_note_setup(json_object_get(folder->setups, series_id), record);
     jb_keep_for_series(json_object_get(folder->runs, series_id), record);
     json_object_del(folder->answers, series_id);
     json_object_set_new(folder->point_ids, jb_text_field(record, "point.id"), json_true());
@@ -132,6 +136,8 @@ static jb_sweep_folder folder_at(const char *path) {
                              .summary_path = jb_format("%s/summary.json", path),
                              .point_ids = json_object(),
                              .runs = json_object(),
+                             .setups = json_object(),
+                             .warned = json_object(),
                              .answers = json_object()};
 }
 
@@ -146,6 +152,8 @@ void jb_sweep_folder_close(jb_sweep_folder *folder) {
     free(folder->summary_path);
     json_decref(folder->point_ids);
     json_decref(folder->runs);
+    json_decref(folder->setups);
+    json_decref(folder->warned);
     json_decref(folder->answers);
 }
 
@@ -172,6 +180,12 @@ jb_status jb_sweep_folder_finish(jb_sweep_folder *folder) {
 
 bool jb_has_point(const jb_sweep_folder *folder, const char *point_id) {
     return json_object_get(folder->point_ids, point_id) != NULL;
+}
+
+void jb_warn_of_other_setups(jb_sweep_folder *folder, const jb_session *session,
+                             const json_t *series) {
+    jb_warn_of_setups(session, json_object_get(folder->setups, jb_text_field(series, "series_id")),
+                      folder->path, folder->warned);
 }
 
 json_t *jb_series_answer(jb_sweep_folder *folder, const char *series_id) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bench/sweep_log.h"
+#include "exec/session.h"
 
 typedef struct {
     const char *path;
@@ -11,6 +12,8 @@ typedef struct {
     jb_bookmark csv_mark; /* after the rows of what has been read from the log */
     json_t *point_ids;    /* as keys */
     json_t *runs;         /* by series: what the summary needs of each */
+    json_t *setups;       /* by series: the builds and MPI settings of its runs */
+    json_t *warned;       /* as keys: the differences that this job has warned of */
     json_t *answers;      /* by series: its entry in the summary, until it gets another run */
     uint64_t summary_bytes, summarised_offset; /* when this job last wrote summary.json */
 } jb_sweep_folder;
@@ -29,6 +32,9 @@ jb_status jb_sweep_folder_finish(jb_sweep_folder *folder);
 
 /* These tell of the folder as it was at the last of the calls above. */
 bool jb_has_point(const jb_sweep_folder *folder, const char *point_id);
+/* Warns if the series has points of another build or other MPI settings. Any rank may call it. */
+void jb_warn_of_other_setups(jb_sweep_folder *folder, const jb_session *session,
+                             const json_t *series);
 /* A series' entry in the summary, or NULL. The folder owns it. */
 json_t *jb_series_answer(jb_sweep_folder *folder, const char *series_id);
 /* The caller frees it. */

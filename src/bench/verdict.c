@@ -46,22 +46,28 @@ static bool is_timed_once(const jb_series *s) {
     return false;
 }
 
+static bool lacks_sort_merge(const jb_series *s) {
+    for (size_t i = 0; i < s->count; i++)
+        if (s->points[i].runs[jb_plan_number(JB_SORT_MERGE, JB_DIM)])
+            return false;
+    return s->policy.estimated.has_equality;
+}
+
 /* NULL where there is advice to give. */
 static const char *why_withheld(const jb_series *s, const json_t *entry, jb_grounds grounds) {
-    bool has_equality = s->policy.estimated.has_equality;
     if (jb_has_empty_table(entry))
         return "a table is empty, so there is no tipping point to find";
     if (s->policy.estimated.ranks == 1)
         return "on one rank no row moves; sweep on as many ranks as the real join will have";
+    if (grounds != JB_THRESHOLD_IS_IDLE && lacks_sort_merge(s))
+        return "sort-merge, which the rules take above the threshold, was not run";
     switch (grounds) {
     case JB_THRESHOLD_IS_IDLE:
         return why_idle(s);
     case JB_BROADCAST_NOT_TIMED:
         return "the broadcast that the rules would pick was not timed";
     case JB_RIVAL_NOT_TIMED:
-        return has_equality && s->policy.estimated.prefer_sort_merge
-                   ? "sort-merge, which the rules take above the threshold, was not run"
-                   : "the plan that the rules take above the threshold was not run";
+        return "the plan that the rules take above the threshold was not run";
     case JB_TIE:
         return is_timed_once(s) ? "one repeat cannot tell a difference from noise; raise --repeat"
                                 : "it is a tie within noise at every size; raise --repeat, or "

@@ -1,4 +1,5 @@
 #include "bench/sweep.h"
+#include "bench/sizes.h"
 #include "cli/command.h"
 #include "cli/data_options.h"
 #include "cli/join_command.h"
@@ -25,6 +26,19 @@ static jb_status check_outputs(jb_session *session, const jb_settings *settings,
     return status;
 }
 
+/* Of a user's table, too large a size only ends the sweep sooner. */
+static jb_status check_generated_sizes(const jb_sweep *sweep) {
+    for (size_t i = 0; i < sweep->data_count; i++) {
+        jb_sizes sizes;
+        double row_bytes = (double)jb_generated_row_bytes(&sweep->data[i], JB_DIM);
+        JB_TRY(jb_parse_sizes(&sweep->sizes, row_bytes, -1, &sizes));
+        if (sizes.rows[sizes.count - 1] > JB_MAX_ROWS)
+            return jb_fail(JB_USAGE, "--dim-sizes asks for a table of more than %s rows, the limit",
+                           jb_count_text(JB_MAX_ROWS).text);
+    }
+    return JB_OK;
+}
+
 static jb_status read_and_sweep(jb_session *session, const jb_options *options,
                                 jb_settings *settings, jb_data_spec **data, json_t **record) {
     jb_sweep sweep = {.settings = settings,
@@ -47,6 +61,7 @@ static jb_status read_and_sweep(jb_session *session, const jb_options *options,
     if (options->generates)
         JB_TRY(jb_read_data_specs(options, ranks, data, &sweep.data_count));
     sweep.data = *data;
+    JB_TRY(check_generated_sizes(&sweep));
     JB_TRY(check_outputs(session, settings, options));
     if (options->plan_for) {
         JB_TRY(jb_plan_sweep(session, &sweep, &plan));
@@ -72,8 +87,10 @@ static void show(const json_t *record) {
     if (jb_show_job_plan(record))
         return;
     jb_print_verdicts(record);
-    const char *folder = jb_text_field(record, "config.results");
+    char *folder = jb_path_for_shell(jb_text_field(record, "config.results"));
+    jb_make_printable(folder);
     printf("The runs are in %s; joinbench-report %s plots them.\n", folder, folder);
+    free(folder);
 }
 
 const jb_command jb_sweep_command = {

@@ -1,6 +1,10 @@
 #include "cli/sweep_view.h"
 
+#include "base/memory.h"
+#include "base/words.h"
 #include "cli/view.h"
+
+#include <stdlib.h>
 
 static void print_series_heading(const json_t *series) {
     printf("%s%s, %s join, %s fact rows", jb_job_label(series).text,
@@ -12,8 +16,10 @@ static void print_series_heading(const json_t *series) {
                (int)jb_count_field(series, "dim_columns"), jb_real_field(series, "zipf"),
                jb_real_field(series, "match_rate"), (int)jb_count_field(series, "dim_duplicates"),
                (long long)jb_count_field(series, "seed"));
-    const char *label = jb_text_field(series, "options.label");
+    char *label = jb_format("%s", jb_text_field(series, "options.label"));
+    jb_make_printable(label);
     printf("%s%s\n", *label ? ", " : "", label);
+    free(label);
 }
 
 void jb_print_verdicts(const json_t *summary) {

@@ -1,7 +1,6 @@
 #include "plan/spelling.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "base/words.h"
 
 #include <stdlib.h>
@@ -23,15 +22,8 @@ static jb_status read_side(const char *text, jb_side *side) {
 
 static jb_status read_sided(const char *what, const char *text, const char *const *names,
                             size_t count, int *choice, jb_side *side) {
-    static const char *const aliases[][2] = {{"broadcastjoin", "broadcast"},
-                                             {"mapjoin", "broadcast"},
-                                             {"shuffle_merge", "merge"},
-                                             {"mergejoin", "merge"}};
     char *name = jb_format("%.*s", (int)strcspn(text, ":"), text);
-    const char *meant = name;
-    for (size_t i = 0; names == jb_hint_names && i < JB_COUNT_OF(aliases); i++)
-        meant = strcasecmp(name, aliases[i][0]) == 0 ? aliases[i][1] : meant;
-    jb_status status = jb_choose_word(what, meant, names, count, choice);
+    jb_status status = jb_choose_word(what, name, names, count, choice);
     free(name);
     return status == JB_OK ? read_side(text, side) : status;
 }

@@ -3,7 +3,7 @@
 
 #include "plan/policy.h"
 
-/* Takes Spark's names too. As in Spark, only the first hint on a side counts. */
+/* As in Spark, only the first hint on a side counts. */
 jb_status jb_add_hint(const char *text, jb_situation *situation);
 
 jb_status jb_force_strategy(const char *text, jb_policy *policy);
