@@ -168,6 +168,7 @@ static jb_status plan_series(sweeper *s, const jb_sizes *sizes) {
 }
 
 static jb_status measure_series(sweeper *s, const jb_sizes *sizes) {
+    jb_warn_of_other_setups(&s->folder, s->session, s->series);
     if (s->plan)
         return plan_series(s, sizes);
     for (size_t i = 0; i < sizes->count; i++)
