@@ -64,6 +64,7 @@ bool jb_times_fact_broadcast(const jb_plan *pick, const jb_situation *sizes, jb_
 static void add_trial(const jb_subject *subject, jb_strategy strategy, jb_side side,
                       jb_trial *trials, size_t *count) {
     jb_trial_open(&subject->step, &trials[*count]);
+    jb_trace_trial(&trials[*count], subject->settings->repeat);
     jb_step_force(&trials[(*count)++].step, strategy, side);
 }
 
