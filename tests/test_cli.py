@@ -16,6 +16,8 @@ COMMANDS = [
     "run",
     "compare",
     "sweep",
+    "advise",
+    "diff",
     "analyze",
     "calibrate",
     "predict",
@@ -31,6 +33,8 @@ def test_the_example_in_the_help_works(name, tmp_path):
     if name == "calibrate":  # it has no small form
         return
     shutil.copy(ROOT / "tests/samples/calibration-1.json", tmp_path / "machine.json")
+    for folder in ("a", "before", "after") if name in ("advise", "diff") else ():
+        shutil.copytree(ROOT / "tests/samples/sweep-1", tmp_path / "results" / folder)
     smaller = {"generate": "--fact-rows 999", "sweep": "--fact-rows 999 --dim-sizes 1KiB"}
     for line in example.splitlines():
         words = line.split("joinbench ")[1].split()

@@ -63,6 +63,21 @@ def test_a_prediction_is_made_again_and_loses_no_field():
     assert fields_of(stored) <= fields_of(again)
 
 
+def test_a_diff_is_made_again_and_loses_no_field():
+    stored = json.loads((SAMPLES / "diff-1.json").read_text())
+    again = record("diff", "--config", "diff-1.json", cwd=SAMPLES)
+    assert [pair["ratio"] for pair in again["pairs"]] == [pair["ratio"] for pair in stored["pairs"]]
+    assert fields_of(stored) <= fields_of(again)
+
+
+def test_a_trace_loses_no_field(tmp_path):
+    run("run", *JOIN, "--trace", tmp_path / "trace.json")
+    stored, again = (
+        json.loads(p.read_text()) for p in (SAMPLES / "trace-1.json", *tmp_path.iterdir())
+    )
+    assert fields_of(stored) <= fields_of(again)
+
+
 def test_a_sweep_folder_is_reported_and_added_to(tmp_path):
     stored, folder = SAMPLES / "sweep-1", tmp_path / "sweep"
     shutil.copytree(stored, folder)
@@ -75,4 +90,6 @@ def test_a_sweep_folder_is_reported_and_added_to(tmp_path):
     assert all(a.items() <= b.items() for a, b in zip(old, new, strict=False))
     before, after = (json.loads((f / "summary.json").read_text()) for f in (stored, folder))
     assert fields_of(before) <= fields_of(after)
-    assert before["series"][0]["crossings"] in [series["crossings"] for series in after["series"]]
+    (kept,) = (s for s in after["series"] if s["series_id"] == before["series"][0]["series_id"])
+    for rival, crossing in before["series"][0]["crossings"].items():
+        assert crossing.items() <= kept["crossings"][rival].items()

@@ -19,11 +19,13 @@ from .release import LAST_RELEASE, PARTS, release
 from .skew import skew
 from .speed import WORKLOADS, speed
 from .text import text
+from .trace import trace
 
 SUITES = {
     "speed": speed,
     "limits": limits,
     "text": text,
+    "trace": trace,
     "planner": planner,
     "network": network,
     "broadcast": broadcast,
@@ -38,6 +40,7 @@ The suites print Markdown tables, and mark the targets that they miss:
   speed    join times beside DuckDB and Polars
   limits   scaling, memory, skew and loading
   text     one long string among short ones
+  trace    what --trace adds to the time of a join
   planner  the cost planner on this host
   network  the same across two namespace hosts at 1 Gbit/s (needs root)
   broadcast, exchange, skew

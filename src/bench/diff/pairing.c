@@ -30,7 +30,8 @@ static double distance(const json_t *a, const json_t *b) {
     double doublings = fabs(log2(fmax(1, jb_real_field(a, "measured.ranks"))) -
                             log2(fmax(1, jb_real_field(b, "measured.ranks"))));
     return 1e12 * !agree_on(a, b, "setup.simulated") + 1e6 * ceil(1e3 * doublings) +
-           1e4 * !agree_on(a, b, "measured.label") + count;
+           1e5 * !agree_on(a, b, "measured.build_side") + 1e4 * !agree_on(a, b, "measured.label") +
+           count;
 }
 
 static json_t *candidates_of(const json_t *before, const json_t *after) {

@@ -195,6 +195,15 @@ static void add_run(void *runs, json_t *record) {
     json_decref(setup);
 }
 
+/* A sweep keeps its timing of fact's broadcast inside the record of dim's. */
+static void add_both_sides(void *runs, json_t *record) {
+    add_run(runs, record);
+    json_t *other = json_copy(record);
+    if (json_object_update(other, jb_field(record, "other_side")) == 0)
+        add_run(runs, other);
+    json_decref(other);
+}
+
 static void lend_result(const json_t *lender, json_t *run) {
     if (lender && json_is_null(jb_field(run, "result")) &&
         json_equal(jb_field(lender, "measured.point_id"), jb_field(run, "measured.point_id")))
@@ -218,7 +227,7 @@ static jb_status read_log(const char *path, bool is_folder, json_t *runs, jb_wor
     }
     jb_sweep_log log = {.path =
                             is_folder ? jb_format("%s/%s", path, names[0]) : jb_format("%s", path)};
-    jb_status status = jb_sweep_log_read(&log, false, add_run, runs);
+    jb_status status = jb_sweep_log_read(&log, false, add_both_sides, runs);
     free(log.path);
     if (status != JB_OK) /* the way out that follows is for a sweep */
         return jb_fail(status, "%.*s", (int)strcspn(jb_message(), ";"), jb_message());
