@@ -119,7 +119,7 @@ def test_one_repeat_is_no_evidence(swept, tmp_path):
     write(tmp_path, swept(f"{SIZES} --repeat 1"))
     [series] = record("advise", tmp_path)["series"]
     assert series["recommended_threshold"] is None and "--repeat" in series["verdict"]["reason"]
-    assert series["crossings"]["sort_merge"]["clear_sizes"] == 0
+    assert series["clear_sizes"]["sort_merge"] == 0
 
 
 @pytest.mark.parametrize("adaptive", ["on", "off"])

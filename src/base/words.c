@@ -88,7 +88,6 @@ static const char *from_spark(const char *given) {
                                            {"rightouter", "right"},
                                            {"full", "full"},
                                            {"fullouter", "full"},
-                                           {"outer", "full"},
                                            {"semi", "semi"},
                                            {"leftsemi", "semi"},
                                            {"anti", "anti"},

@@ -51,14 +51,15 @@ bool jb_has_empty_table(const json_t *entry) {
 
 static void tell_crossing(const json_t *entry, const char *field, const char *rival,
                           json_t *sentences) {
-    const json_t *crossing = jb_field(entry, field);
+    const json_t *crossing = jb_field(jb_field(entry, "crossings"), field);
+    int clear = (int)jb_count_field(jb_field(entry, "clear_sizes"), field);
     const char *outcome = jb_text_field(crossing, "outcome");
     const char *verb = strstr(outcome, "always") ? "wins" : "loses";
     bool has_low = json_is_integer(jb_field(crossing, "low")),
          has_high = json_is_integer(jb_field(crossing, "high"));
     if (!*outcome)
         return;
-    if (jb_count_field(crossing, "clear_sizes") == 0)
+    if (clear == 0)
         say(sentences, "Against %s, broadcast cannot be told from noise at any size.", rival);
     else if (has_low && has_high)
         say(sentences, "Against %s, broadcast stops winning at %s (interval: %s to %s).", rival,
@@ -78,8 +79,7 @@ static void tell_crossing(const json_t *entry, const char *field, const char *ri
             "Against %s, there is no crossing from %s to %s: broadcast %s overall, and the two "
             "differ beyond noise at %d of %d sizes.",
             rival, size_in(entry, "smallest_bytes").text, size_in(entry, "largest_bytes").text,
-            verb, (int)jb_count_field(crossing, "clear_sizes"),
-            (int)jb_count_field(entry, "sizes"));
+            verb, clear, (int)jb_count_field(entry, "sizes"));
 }
 
 void jb_tell_crossings(const jb_series *series, const json_t *entry, json_t *sentences) {
@@ -90,8 +90,8 @@ void jb_tell_crossings(const jb_series *series, const json_t *entry, json_t *sen
             add_size(&unfit, p);
     }
     if (!jb_has_empty_table(entry) && unfit.count < series->count) {
-        tell_crossing(entry, "crossings.sort_merge", "sort-merge", sentences);
-        tell_crossing(entry, "crossings.best_shuffle",
+        tell_crossing(entry, "sort_merge", "sort-merge", sentences);
+        tell_crossing(entry, "best_shuffle",
                       series->policy.estimated.has_equality ? "the best shuffle"
                                                             : "the cartesian product",
                       sentences);

@@ -12,10 +12,11 @@ static json_t *bytes_json(double bytes) {
     return isnan(bytes) ? json_null() : json_integer((json_int_t)llround(bytes));
 }
 
-static json_t *crossing_json(const jb_series *s, unsigned rivals) {
+/* `*clear` counts the sizes at which the two differ beyond noise. */
+static json_t *crossing_json(const jb_series *s, unsigned rivals, json_int_t *clear) {
     jb_duel *duels = jb_new(s->count, sizeof *duels);
     uint64_t *rows = jb_new(s->count, sizeof *rows);
-    size_t count = 0, clear = 0;
+    size_t count = 0;
     for (const jb_size_point *point = s->points; point < s->points + s->count; point++) {
         const json_t *broadcast = point->runs[jb_plan_number(JB_BROADCAST_HASH, JB_DIM)];
         if (!broadcast)
@@ -25,8 +26,8 @@ static json_t *crossing_json(const jb_series *s, unsigned rivals) {
             continue;
         jb_duel duel = {fmax(1, (double)point->bytes), jb_timing_of(s, broadcast),
                         jb_timing_of(s, point->runs[rival])};
-        clear += jb_is_clearly_faster(duel.broadcast, duel.rival) ||
-                 jb_is_clearly_faster(duel.rival, duel.broadcast);
+        *clear += jb_is_clearly_faster(duel.broadcast, duel.rival) ||
+                  jb_is_clearly_faster(duel.rival, duel.broadcast);
         rows[count] = point->rows;
         duels[count++] = duel;
     }
@@ -41,9 +42,8 @@ static json_t *crossing_json(const jb_series *s, unsigned rivals) {
     free(rows);
     if (count == 0)
         return json_null();
-    return json_pack("{s:s, s:o, s:o, s:o, s:o?, s:I}", "outcome", outcome, "bytes",
-                     bytes_json(c.bytes), "low", bytes_json(c.low), "high", bytes_json(c.high),
-                     "between_rows", between, "clear_sizes", (json_int_t)clear);
+    return json_pack("{s:s, s:o, s:o, s:o, s:o?}", "outcome", outcome, "bytes", bytes_json(c.bytes),
+                     "low", bytes_json(c.low), "high", bytes_json(c.high), "between_rows", between);
 }
 
 static double best_by_threshold(const jb_picks *size) {
@@ -113,9 +113,10 @@ static json_t *series_json(const jb_series *s) {
         refined += json_is_true(jb_field(s->points[i].record, "point.refined"));
         json_array_append_new(points, point_json(&s->points[i], &s->picks[i]));
     }
-    json_t *merge = crossing_json(s, 1U << JB_SORT_MERGE);
-    json_t *best =
-        crossing_json(s, 1U << JB_SORT_MERGE | 1U << JB_SHUFFLE_HASH | 1U << JB_CARTESIAN);
+    json_int_t clear[2] = {0, 0};
+    json_t *merge = crossing_json(s, 1U << JB_SORT_MERGE, &clear[0]);
+    json_t *best = crossing_json(
+        s, 1U << JB_SORT_MERGE | 1U << JB_SHUFFLE_HASH | 1U << JB_CARTESIAN, &clear[1]);
     json_t *answer = json_pack(
         "{s:O?, s:O?, s:O?, s:I, s:I, s:I, s:I, s:{s:o, s:o}, s:o}", "ranks",
         jb_field(s->example, "ranks"), "nodes", jb_field(s->example, "nodes"), "oversubscribed",
@@ -125,6 +126,8 @@ static json_t *series_json(const jb_series *s) {
         merge, "best_shuffle", best, "planner_loss", loss_json(s));
     json_object_update(json, answer);
     json_decref(answer);
+    json_object_set_new(json, "clear_sizes",
+                        json_pack("{s:I, s:I}", "sort_merge", clear[0], "best_shuffle", clear[1]));
     json_t *verdict = jb_verdict_json(s, json);
     json_object_set(json, "recommended_threshold", json_object_get(verdict, "threshold"));
     json_object_set_new(json, "verdict", verdict);
