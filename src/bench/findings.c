@@ -199,7 +199,8 @@ void jb_tell_findings(const jb_series *series, const json_t *entry, json_t *sent
     tell_loss(jb_field(entry, "planner_loss"), sentences);
     tell_shuffle_hash(series, JB_DIM, sentences);
     tell_shuffle_hash(series, JB_FACT, sentences);
-    if (!jb_field(entry, "tables") || strcmp(jb_text_field(entry, "options.resize"), "scale") == 0)
+    if (!jb_field(entry, "tables") ||
+        strcmp(jb_text_field(series->example, "config.resize"), "scale") == 0)
         return;
     tell_match_rate(series, sentences);
     if (jb_count_field(entry, "largest_bytes") > jb_count_field(entry, "fact_bytes"))

@@ -43,6 +43,7 @@ void jb_keep_for_series(json_t *runs, const json_t *record) {
                                                 "ranks",
                                                 "nodes",
                                                 "config.planner",
+                                                "config.resize",
                                                 "plan.threshold",
                                                 "config.adaptive-threshold",
                                                 "machine.oversubscribed"};
