@@ -14,7 +14,7 @@ def test_the_examples_work(tmp_path):
     (tmp_path / "inputs").symlink_to(ROOT / "inputs")
     launcher = f'mpirun() {{ command {" ".join(MPIEXEC)} --bind-to none "$@"; }}\n'
     done = execute(["bash", "-ec", launcher + "".join(examples)], cwd=tmp_path)
-    assert "BroadcastHashJoin" in done.stdout and "Use --threshold" in done.stdout
+    assert "BroadcastHashJoin" in done.stdout and "Against sort-merge" in done.stdout
     assert list(tmp_path.glob("results/*/report.html"))
 
 

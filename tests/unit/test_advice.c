@@ -68,7 +68,7 @@ static void following_it_is_never_slower(void **unused) {
         }
         assert_true(advice.threshold >= 0);
         if (advice.grounds == JB_AT_THE_CROSSING)
-            assert_in_range(advice.threshold, (uint64_t)advice.low, (uint64_t)advice.high - 1);
+            assert_between((double)advice.threshold, (double)advice.low, (double)advice.high - 1);
         else
             assert_true(gains);
     }

@@ -10,7 +10,7 @@ TEST(pieces_are_bounded_and_grow_with_the_table) {
             uint64_t most = jb_min(jb_broadcast_parties(ranks, nodes), JB_MOST_BROADCAST_PIECES);
             for (uint64_t bytes = 1; bytes <= 64 * JB_GIB; bytes *= 8) {
                 uint64_t pieces = jb_broadcast_pieces(ranks, nodes, bytes);
-                assert_in_range(pieces, before, most);
+                assert_true(pieces >= before && pieces <= most);
                 before = pieces;
             }
             assert_int_equal(before, most);

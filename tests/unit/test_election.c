@@ -174,8 +174,8 @@ TEST(zipf_keys_are_balanced_at_any_rank_count) {
     for (size_t i = 0; i < JB_COUNT_OF(rank_counts); i++)
         for (size_t keys = 1 << 16; keys <= 1 << 20; keys *= 16)
             for (int quarters = 4; quarters <= 5; quarters++)
-                assert_in_range(1000 * zipf_imbalance(rank_counts[i], keys, quarters / 4.0), 999,
-                                1250);
+                assert_between(1000 * zipf_imbalance(rank_counts[i], keys, quarters / 4.0), 999,
+                               1250);
 }
 
 static size_t count_members(const jb_code_set *set, const uint64_t *codes, size_t count) {

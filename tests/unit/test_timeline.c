@@ -23,7 +23,7 @@ TEST(shortening_keeps_each_phases_total_and_the_place_of_a_long_span) {
             assert_true(timeline.count < timeline.capacity);
         }
         jb_timeline kept = jb_timeline_shortened(&timeline, most);
-        assert_in_range(kept.count, 1, jb_max(most, JB_PHASES));
+        assert_true(kept.count >= 1 && kept.count <= jb_max(most, JB_PHASES));
         now = 0;
         for (const jb_span *span = kept.spans; span < kept.spans + kept.count; span++) {
             if (span->phase == JB_PHASE_WAIT && most > (size_t)4 * JB_PHASES)
