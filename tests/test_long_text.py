@@ -86,6 +86,22 @@ def test_random_joins_on_long_strings(tmp_path, seed):
     assert bag(zip(*(written[name] for name in names), strict=True)) == bag(rows)
 
 
+@pytest.mark.parametrize(
+    ("fact_type", "dim_type", "dim_rows"),
+    [("S300000", "S8", 5), ("S65", "O", 5), ("O", "S1025", 0)],
+)
+def test_keys_of_unlike_widths_on_nearly_empty_ranks(tmp_path, fact_type, dim_type, dim_rows):
+    keys = [b"1234567\xff", b"x" * 8, b"x" * 65, b"x" * 1025, b"x" * 3000]
+    for name, kind, rows in (("f", fact_type, 5), ("d", dim_type, dim_rows)):
+        stored = h5py.string_dtype() if kind == "O" else kind
+        columns = {"key": np.array(keys[:rows], stored), name: np.array(keys[:rows], stored)}
+        save(tmp_path / f"{name}.h5", {"d": [0] * rows} if name == "d" else None, **columns)
+    fact, dim = tmp_path / "f.h5", tmp_path / "d.h5"
+    runs = record("compare", fact, dim, "--on", "key", "--how", "full", "--repeat", 1, ranks=3)
+    result = checksum_of(expected(fact, dim, [("key", "=", "key")], "full"))
+    assert [done["result"] for done in runs["runs"]] == [result] * 3
+
+
 @pytest.mark.parametrize("exchange", ["flat", "node"])
 def test_long_strings_cross_hosts_in_short_rounds(two_hosts, tmp_path, exchange):
     fact, dim = tables(tmp_path, 1, 1500, [12] * 5 + [20_000])
@@ -152,6 +168,15 @@ def test_one_long_value_costs_its_own_bytes(tmp_path, kind):
     with h5py.File(short.with_suffix(".out")) as narrow, h5py.File(dim.with_suffix(".out")) as file:
         assert narrow["result/name"].dtype == "S9"
         assert list(file["result/name"][()]) == [names[key] for key in file["result/key"][()]]
+
+
+def test_no_room_for_staged_strings_blames_the_output(tmp_path):
+    notes = [b"%d" % i * (200_000 if i < 60 else 1) for i in range(3000)]
+    table = save(tmp_path / "t.h5", key=np.arange(len(notes)), note=notes)
+    join = ("run", table, table, "--on", "key", "--repeat", 0, "--output", tmp_path / "out.h5")
+    message = refusal(*join, wrapper=("prlimit", f"--fsize={16 * 2**20}"))
+    assert "out.h5: File too large" in message and "--spill-dir" not in message
+    assert list(tmp_path.iterdir()) == [table]
 
 
 def test_zero_bytes_inside_a_long_value_are_kept(tmp_path):

@@ -1,6 +1,7 @@
 #include "files/spill_file.h"
 
 #include "base/memory.h"
+#include "files/staged_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,8 @@
 #include <unistd.h>
 
 static jb_status failure(const jb_spill_file *file, const char *verb, int error) {
+    if (file->output)
+        return jb_write_failure(file->output, error);
     return jb_fail(JB_FAILED,
                    "cannot %s a spill file in %s: %s; choose another --spill-dir, or raise "
                    "--memory-limit",
@@ -85,5 +88,5 @@ jb_status jb_spill_read(const jb_spill_file *file, uint64_t offset, size_t bytes
 void jb_spill_close(jb_spill_file *file) {
     if (file->open)
         close(file->descriptor);
-    *file = (jb_spill_file){.folder = file->folder};
+    *file = (jb_spill_file){.folder = file->folder, .output = file->output};
 }

@@ -9,6 +9,7 @@
 /* Start one as `{.folder = folder}`; it is created by the first write. */
 typedef struct {
     const char *folder;
+    const char *output; /* the file that it holds a part of, which failures then name; or NULL */
     bool open;
     int descriptor;
     uint64_t size;

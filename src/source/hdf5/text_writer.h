@@ -7,7 +7,7 @@
 #include "files/spill_file.h"
 #include "source/hdf5/blank_file.h"
 
-/* Start one as `{.file.folder = folder}`. */
+/* Start one with the `folder` and `output` of its file. */
 typedef struct {
     jb_spill_file file;
     uint64_t rows;

@@ -181,7 +181,8 @@ jb_status jb_writer_open(const jb_comm *comm, const char *path, bool force,
                         .tables = jb_new(count, sizeof *self->tables),
                         .count = count};
     self->descriptions = memcpy(jb_new(count, sizeof *tables), tables, count * sizeof *tables);
-    self->stage.file.folder = self->stage_folder = jb_folder_of(path);
+    self->stage_folder = jb_folder_of(path);
+    self->stage.file = (jb_spill_file){.folder = self->stage_folder, .output = self->name};
     for (size_t t = 0; t < count; t++)
         self->tables[t] = (table_writer){.table = tables[t], .writer = self};
 
