@@ -64,6 +64,10 @@ def test_a_planned_rank_has_its_share_of_a_node():
     assert alone / 32 <= shared <= alone / 16
 
 
+def test_nodes_alone_ask_for_their_ranks():
+    assert "--ranks-per-node" in refusal("explain", "--dim-rows", 1, "--nodes", 4, status=2)
+
+
 def test_a_broadcast_may_win_until_it_does_not_fit():
     options = ("--ranks", 64, *NODES, "--network-bandwidth", "1gbit", "--fact-rows", "1e11")
     job = record("predict", *ONE_NODE, *options, "--memory-limit", "64MiB")["jobs"][0]
@@ -129,6 +133,12 @@ def test_a_fitted_network_predicts_another_job(tmp_path):
         assert time == pytest.approx(done["seconds"]["join"]["median"], 0.25)
     held = record("predict", *options, "--network-latency", "3us")["network"]
     assert (held["latency"], held["bandwidth_from"]) == (pytest.approx(3e-6), "fit")
+
+    first, *others = map(json.loads, (tmp_path / "runs.jsonl").read_text().splitlines())
+    for phase in first["seconds"]["phases"].values():
+        phase["mean"] *= 4
+    (tmp_path / "runs.jsonl").write_text("".join(json.dumps(r) + "\n" for r in (first, *others)))
+    assert "fit is poor" in run("predict", *options).stdout and "fit is poor" not in str(fitted)
 
 
 @pytest.mark.parametrize(

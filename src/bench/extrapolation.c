@@ -2,6 +2,9 @@
 
 #include "files/json_file.h"
 
+/* Beyond this, what the model lacks goes into the two costs, and one may stand in for the other. */
+static const double worst_trusted_fit = 1.25;
+
 static const char *source_of(const jb_settings *settings, double given) {
     return given >= 0                        ? "option"
            : settings->fit.records           ? "fit"
@@ -53,6 +56,8 @@ static void note_network(const jb_subject *subject, json_t *notes) {
     note(notes, subject->step.initial.workload.nodes > jb_max(measured, 2),
          "more nodes than were measured: switches are taken never to congest");
     note(notes, fit->is_simulated, "the network is fitted to simulated sweeps");
+    note(notes, fit->worst_ratio > worst_trusted_fit,
+         "the fit is poor, so the link may be far off: sweep more nodes, or give what you know");
     note(notes, fit->latency_is_loose, "the sweeps do not settle the latency: add a small one");
     note(notes, fit->bandwidth_is_loose, "the sweeps do not settle the bandwidth: add a large one");
 }

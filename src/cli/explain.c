@@ -11,6 +11,9 @@ static jb_status count_nodes(const jb_session *session, const jb_options *option
     bool has_per_node = options->ranks_per_node != JB_UNSET;
     uint64_t needed = jb_divide_up(ranks, jb_planned_ranks_per_node(session, options));
     bool is_as_launched = ranks == (uint64_t)session->comm->size && !has_per_node;
+    if (options->ranks == JB_UNSET && options->nodes > (int64_t)ranks)
+        return jb_fail(JB_USAGE, "--nodes needs --ranks or --ranks-per-node too, since it is more "
+                                 "than the ranks that were launched");
     JB_TRY(jb_check_range("nodes", options->nodes, 1, ranks));
     *nodes = jb_given_or(options->nodes, is_as_launched ? (uint64_t)session->comm->nodes : needed);
     if (has_per_node && *nodes != needed)
