@@ -103,6 +103,12 @@ def test_many_points_together_show_what_none_shows_alone(folders):
     ]
 
 
+def test_a_spike_does_not_hide_that_every_repeat_is_slower(folders):
+    before, after = made_up(repeats=3)[:1], made_up(repeats=3)[:1]
+    after[0]["seconds"]["join"].update(median=0.021, samples=[0.02, 0.021, 0.2])
+    assert verdicts(diff(*folders(before, after))) == ["slower"]
+
+
 def test_status_3_is_on_every_rank(folders, tmp_path):
     paths = folders(made_up(), made_up(factor=lambda size, _: 2**size))
     note_status = f'"$@"; echo $? >> {tmp_path}/statuses'

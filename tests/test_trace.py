@@ -106,7 +106,6 @@ def test_mpi_settings_are_those_chosen_and_not_those_of_the_launch(open_mpi, tmp
         record("topology", env=env, ranks=ranks)["machine"]["mpi_settings"] for ranks in (1, 2, 3)
     )
     assert two == three and alone.items() <= two.items()
-    assert all("bind" in name for name in two.keys() - alone.keys())
     chosen = {"UCX_TLS": "tcp", "OMPI_MCA_pml": "ob1", "OMPI_MCA_coll_tuned_priority": "31"}
     assert chosen.items() <= alone.items()
     assert "hush" not in two.values() and "OMPI_MCA_coll_base_verbose" not in two

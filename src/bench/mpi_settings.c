@@ -26,7 +26,7 @@ static const char *const of_a_launch[] = {
     "*_MCA_mpi_oversubscribe", "*_RUNTIME_QUERY_hint", "*_show_load_errors", "*_UUID",
     "*_INTERFACE_HOSTNAME", "I_MPI_INFO_*", "I_MPI_HYDRA_*", "I_MPI_MPIRUN", "I_MPI_PIN_INFO",
     "I_MPI_PIN_MAP*", "I_MPI_PIN_SKIP_UNITS", "MV2_COMM_WORLD_*", "MV2_NUM_NODES_IN_JOB",
-    "MV2_NODE_ID"};
+    "MV2_NODE_ID", "OMPI_MCA_PREFIXES"};
 
 static const char *const secret[] = {
     "*_precondition_transports", "*key", "*keys", "*_key_*", "*token*", "*secret*", "*passw*",

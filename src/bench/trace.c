@@ -133,9 +133,11 @@ static bool is_shown(size_t rank, size_t ranks) {
 static json_t *spans_json(const jb_span *spans, size_t count) {
     json_t *list = json_array();
     double start = 0;
-    for (const jb_span *span = spans; span < spans + count; start += span++->seconds)
+    for (const jb_span *span = spans; span < spans + count; span++) {
         json_array_append_new(
             list, json_pack("[s, f, f]", jb_phase_names[span->phase], start, span->seconds));
+        start += span->seconds;
+    }
     return list;
 }
 

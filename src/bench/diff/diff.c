@@ -30,6 +30,10 @@ typedef struct {
     jb_noise scatter;
 } judging;
 
+typedef struct {
+    double below, above;
+} margins;
+
 /* A simulated join on one rank can take no time at all. */
 static double log_seconds(const json_t *seconds) {
     return json_is_number(seconds) ? log(fmax(json_number_value(seconds), 1e-9)) : NAN;
@@ -112,28 +116,35 @@ static bool repeats_exactly(const json_t *run) {
     return json_is_false(json_object_get(jb_field(run, "setup"), "machine.simulation.compute"));
 }
 
-static double margin_of(const judging *all, const pair *p) {
+static margins margins_of(const judging *all, const pair *p) {
     if (repeats_exactly(p->before) && repeats_exactly(p->after))
-        return 0;
-    size_t counts[2];
-    double *before = log_samples(p->before, &counts[0]), *after = log_samples(p->after, &counts[1]);
-    jb_noise noise = jb_noise_of_repeats(before, counts[0], after, counts[1]);
+        return (margins){0, 0};
+    size_t n = 0, m = 0;
+    double *before = log_samples(p->before, &n), *after = log_samples(p->after, &m);
+    double margin = jb_margin(jb_noise_of_repeats(before, n, after, m), all->intervals);
+    margins found = {margin, margin};
+    if (jb_extremes_bound(n, m, all->intervals))
+        found = (margins){fmin(margin, p->ratio - (after[0] - before[n - 1])),
+                          fmin(margin, after[m - 1] - before[0] - p->ratio)};
     free(before);
     free(after);
-    double margin = jb_margin(noise, all->intervals);
     /* The scatter alone is no ground for a verdict, since it is capped by the ratios themselves. */
-    return isnan(margin) ? NAN : fmax(margin, jb_margin(all->scatter, all->intervals));
+    if (isnan(margin))
+        return found;
+    double scatter = jb_margin(all->scatter, all->intervals);
+    return (margins){fmax(found.below, scatter), fmax(found.above, scatter)};
 }
 
-static json_t *ratio_json(const judging *all, double ratio, double margin) {
-    const char *verdict = isnan(margin)                  ? "unknown"
-                          : ratio - margin > all->limit  ? "slower"
-                          : ratio + margin < -all->limit ? "faster"
-                          : fabs(ratio) > all->limit     ? "unclear"
-                                                         : "same";
+static json_t *ratio_json(const judging *all, double ratio, margins margin) {
+    double low = ratio - margin.below, high = ratio + margin.above;
+    const char *verdict = isnan(ratio)               ? "no_memory"
+                          : isnan(low)               ? "unknown"
+                          : low > all->limit         ? "slower"
+                          : high < -all->limit       ? "faster"
+                          : fabs(ratio) > all->limit ? "unclear"
+                                                     : "same";
     return json_pack("{s:o, s:o, s:o, s:s}", "ratio", jb_json_real(exp(ratio)), "low",
-                     jb_json_real(exp(ratio - margin)), "high", jb_json_real(exp(ratio + margin)),
-                     "verdict", isnan(ratio) ? "no_memory" : verdict);
+                     jb_json_real(exp(low)), "high", jb_json_real(exp(high)), "verdict", verdict);
 }
 
 /* The largest change first. */
@@ -165,7 +176,7 @@ static json_t *pair_json(const judging *all, const pair *p) {
     json_t *item = subject_json(p->after);
     const json_t *was = jb_field(p->before, "measured.result"),
                  *is = jb_field(p->after, "measured.result");
-    json_object_update_new(item, ratio_json(all, p->ratio, margin_of(all, p)));
+    json_object_update_new(item, ratio_json(all, p->ratio, margins_of(all, p)));
     json_object_update_new(
         item, json_pack("{s:I, s:O, s:O, s:b, s:o}", "series", (json_int_t)p->series, "before",
                         jb_field(p->before, "measured"), "after", jb_field(p->after, "measured"),
@@ -175,21 +186,22 @@ static json_t *pair_json(const judging *all, const pair *p) {
     return item;
 }
 
-/* Many pairs together can show a change that none of them shows alone. */
+/* Many pairs together can show a change that none of them shows alone. The last mean is of all. */
 static json_t *strategies_json(const judging *all) {
     json_t *strategies = json_object();
     double *ratios = jb_new(all->count, sizeof *ratios);
-    for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
+    for (jb_strategy strategy = 0; strategy <= JB_STRATEGIES; strategy++) {
+        bool is_all = strategy == JB_STRATEGIES;
         size_t count = 0;
         for (const pair *p = all->pairs; p < all->pairs + all->count; p++)
-            if (is_timed_with(p, strategy))
+            if (is_all ? !isnan(p->ratio) : is_timed_with(p, strategy))
                 ratios[count++] = p->ratio;
         double mean = 0, margin = jb_margin(jb_noise_of_mean(ratios, count, &mean), all->intervals);
         if (isnan(margin))
             continue;
-        json_t *item = ratio_json(all, mean, margin);
+        json_t *item = ratio_json(all, mean, (margins){margin, margin});
         json_object_set_new(item, "pairs", jb_json_count(count));
-        json_object_set_new(strategies, jb_strategy_names[strategy], item);
+        json_object_set_new(strategies, is_all ? "all" : jb_strategy_names[strategy], item);
     }
     free(ratios);
     return strategies;
@@ -278,7 +290,7 @@ jb_status jb_diff_record(json_t *before, json_t *after, double tolerance, json_t
     }
     judging all = {.pairs = ordered_pairs(found),
                    .count = count,
-                   .intervals = count + jb_min(count / 3, JB_STRATEGIES),
+                   .intervals = count + jb_min(count / 3, JB_STRATEGIES + 1),
                    .limit = log1p(tolerance)};
     all.scatter = scatter_of(&all);
     json_t *pairs = json_array();

@@ -6,6 +6,7 @@
 
 enum { FEWEST_STEPS = 6, MOST_FREEDOM = 60 };
 
+static const double risk = 0.05;
 /* In standard deviations of a normal distribution. */
 static const double quartile = 0.6745;
 /* A median's standard error over that of a trimmed mean. */
@@ -59,6 +60,13 @@ jb_noise jb_noise_of_mean(const double *ratios, size_t count, double *mean) {
     return count < 2 ? (jb_noise){0, 0} : (jb_noise){sqrt(squares / (n - 1) / n), n - 1};
 }
 
+bool jb_extremes_bound(size_t before_count, size_t after_count, size_t intervals) {
+    double orders = 1;
+    for (size_t i = 1; i <= after_count; i++)
+        orders = orders * (double)(before_count + i) / (double)i;
+    return orders * risk >= (double)intervals;
+}
+
 /* That Student's t lies within `tan(angle) * sqrt(freedom)` of 0, for an even `freedom`. */
 static double chance_within(double angle, int freedom) {
     double term = 1, sum = 1, shrink = cos(angle) * cos(angle);
@@ -76,7 +84,7 @@ double jb_margin(jb_noise noise, size_t intervals) {
     double low = 0, high = M_PI / 2;
     for (int i = 0; i < 30; i++) {
         double middle = (low + high) / 2;
-        if (chance_within(middle, freedom) < 1 - 0.05 / (double)intervals)
+        if (chance_within(middle, freedom) < 1 - risk / (double)intervals)
             low = middle;
         else
             high = middle;

@@ -1,6 +1,7 @@
 /* How far a ratio of timings can be trusted. All values are natural logarithms of times. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A standard error, and its degrees of freedom; with none, it is unknown. */
@@ -20,6 +21,10 @@ jb_noise jb_noise_of_scatter(double *steps, size_t step_count, double *ratios, s
 
 /* Of the mean of `ratios`, which goes to `*mean`. */
 jb_noise jb_noise_of_mean(const double *ratios, size_t count, double *mean);
+
+/* Whether so many repeats of one distribution seldom fall apart by chance, all of the later ones
+ * above all of the earlier. If so, their extremes bound the ratio, however they are distributed. */
+bool jb_extremes_bound(size_t before_count, size_t after_count, size_t intervals);
 
 /* Half the width of an interval, such that `intervals` of them all hold with a chance of 95%. NaN
  * where the noise is unknown. */

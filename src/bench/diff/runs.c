@@ -33,8 +33,10 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
 static json_t *terms_json(const char *terms) {
     char *text = jb_format("%s", terms), *end = text, quote = 0;
     for (const char *c = terms; *c; c++) {
-        if (quote ? *c == quote : *c == '\'' || *c == '"')
-            quote = quote ? '\0' : *c;
+        if (*c == quote)
+            quote = '\0';
+        else if (!quote && (*c == '\'' || *c == '"'))
+            quote = *c;
         if (quote || *c != ' ' ||
             (end > text && !strchr("=!<>,", end[-1]) && !strchr("=!<>,", c[strspn(c, " ")])))
             *end++ = *c;
