@@ -17,8 +17,9 @@ static jb_status add_literal(const jb_column *column, const char *text, jb_filte
                            "the filter compares the %s column '%s' with '%s', which is "
                            "not a number%s",
                            jb_type_name(column), column->name, text,
-                           jb_ticks_per_day(column->units) > 0 ? " or a time like 2025-01-31T14:30"
-                                                               : "");
+                           jb_ticks_per_day(column->meaning.units) > 0
+                               ? " or a time like 2025-01-31T14:30"
+                               : "");
     }
     jb_schema *schema = &filter->literal_schema;
     jb_schema_add(schema, &literal);
@@ -42,7 +43,7 @@ jb_status jb_filter_bind(const jb_condition *condition, const jb_schema *schema,
         filter->terms[i] = (jb_comparison){{column}, term->op};
         filter->as_text.terms[i] =
             (jb_term){.left = jb_format("%s", term->left),
-                      .right = jb_literal_in_units(term->right, column->units),
+                      .right = jb_literal_in_units(term->right, column->meaning.units),
                       .op = term->op};
         JB_TRY(add_literal(column, filter->as_text.terms[i].right, filter));
     }

@@ -24,13 +24,13 @@ static jb_status bind_condition(const jb_condition *on, jb_join *join) {
                 JB_FAILED,
                 "internal error: the strings of '%s' and '%s' were not laid out together",
                 left->name, right->name);
-        long double ticks[JB_SIDES] = {jb_ticks_per_day(left->units),
-                                       jb_ticks_per_day(right->units)};
+        long double ticks[JB_SIDES] = {jb_ticks_per_day(left->meaning.units),
+                                       jb_ticks_per_day(right->meaning.units)};
         if (ticks[JB_LEFT] > 0 && ticks[JB_RIGHT] > 0 && ticks[JB_LEFT] != ticks[JB_RIGHT])
             jb_notice(
                 "warning: fact's column '%s' counts %s and dim's column '%s' %s, and they are "
                 "compared as plain numbers; save both in one unit",
-                left->name, left->units, right->name, right->units);
+                left->name, left->meaning.units, right->name, right->meaning.units);
         join->terms[i] = (jb_comparison){{left, right}, on->terms[i].op};
     }
     return JB_OK;

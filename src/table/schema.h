@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/status.h"
+#include "table/meaning.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -21,7 +22,6 @@ enum {
     JB_MAX_STRING_BYTES = 16 * 1024 * 1024, /* of one value */
     JB_MAX_ROW_BYTES = 1024 * 1024,         /* of the columns used from one table */
     JB_ASSUMED_STRING_BYTES = 20,           /* Spark's guess at a variable-length string */
-    JB_UNITS_SIZE = 64,
 };
 #define JB_MAX_ROWS ((uint64_t)1 << 40)
 
@@ -42,11 +42,12 @@ typedef struct {
     size_t width; /* bytes: 1, 2, 4 or 8; 4 or 8 for a float; 1 or more for a string */
     jb_kind kind;
     bool masked; /* has a validity lane; never a float */
-    /* Where kind and width leave something out (bool, enum, half float), the type to write back,
-     * in a form that only the I/O layer reads. Equal types have equal bytes. Owned; or NULL. */
+    /* Where kind and width leave something out (bool, enum, half float), the type to write back:
+     * the text "bool", "half", or "enum" and then "VALUE NAME_LENGTH NAME " for each member, by
+     * value. Equal types have equal bytes. Owned; or NULL. */
     void *stored_type;
     size_t stored_type_size;
-    char units[JB_UNITS_SIZE]; /* of a number; or empty */
+    jb_meaning meaning;
 
     /* Of a string; see text.h and text_form.h. jb_schema_add takes 0 for `width`. */
     size_t longest;    /* bytes that hold any value */

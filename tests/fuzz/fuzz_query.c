@@ -7,7 +7,7 @@
 /* A name's first letter chooses its type, so the fuzzer can reach every pairing. */
 static jb_schema schema_for(const jb_request *request, jb_side side) {
     static const jb_column types[] = {
-        {.kind = JB_SIGNED, .width = 8, .units = "seconds since 1970-01-01"},
+        {.kind = JB_SIGNED, .width = 8, .meaning.units = "seconds since 1970-01-01"},
         {.kind = JB_UNSIGNED, .width = 1, .masked = true},
         {.kind = JB_FLOAT, .width = 4},
         {.kind = JB_STRING, .width = 11},

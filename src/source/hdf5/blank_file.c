@@ -129,8 +129,8 @@ static jb_status create_dataset(const builder *build, const jb_written_table *ta
     hid_t dataset =
         H5Dcreate2(build->file, path, type, space, build->link_settings,
                    on_heap ? build->heap_settings : build->dataset_settings, H5P_DEFAULT);
-    bool made =
-        dataset >= 0 && (validity || !*column->units || write_units(dataset, column->units));
+    bool made = dataset >= 0 && (validity || !*column->meaning.units ||
+                                 write_units(dataset, column->meaning.units));
     jb_status status = made ? JB_OK : jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
     jb_hdf5_close(dataset);
     jb_hdf5_close(space);

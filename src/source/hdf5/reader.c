@@ -66,7 +66,8 @@ void jb_add_to_schema(jb_schema *schema, const jb_stored_column *stored) {
         column.kind != JB_FLOAT && (stored->mask.dataset || stored->categories.dataset ||
                                     stored->null_text || stored->has_null_number);
     if (column.kind != JB_STRING)
-        memcpy(column.units, stored->units, sizeof column.units);
+        memcpy(column.meaning.units, stored->units, sizeof stored->units);
+    jb_interpret_units(&column.meaning);
     jb_schema_add(schema, &column);
     free(column.stored_type);
     free(column.name);
