@@ -3,48 +3,55 @@
 import base64
 import html
 import json
-import os
 import re
 import shutil
 import sys
 from xml.etree import ElementTree
 
 import pytest
-from harness import ROOT, execute, run, tool
+from harness import JOINBENCH, ROOT, run, simulate, tool
+from reports import (
+    HOSTILE,
+    SAMPLES,
+    crossing_at_96_kib,
+    read_csv,
+    records_in,
+    report,
+    rewrite,
+    set_times,
+    sweep,
+    sweep_with_crossing,
+    verdict_of,
+)
 
 sys.path.insert(0, str(ROOT / "scripts"))
-from joinbench.report import answer, size_figures, slider, studies, study_figures
-from joinbench.report.folders import read_folders
-
-HOSTILE = "</script><img src=x>$\\bad{$ &amp; 日本"
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
-
-# Moves the slider as a user's drag does, and leaves what the page showed in its title.
-DRIVE_SLIDER = """<script>
-const input = document.getElementById("size"), seen = [];
-const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
-for (let step = 0; step <= input.max; step++) {
-  input.value = step;
-  input.dispatchEvent(new Event("input"));
-  const shade = (map) => map.getContext("2d").getImageData(map.width - 1, 0, 1, 1).data[1];
-  seen.push({size: texts("#size-label")[0], tree: texts("#tree")[0],
-             picked: texts(".picked .name"),
-             shades: [...document.querySelectorAll("#runs canvas")].map(shade)});
-}
-document.title = JSON.stringify(seen);
-</script>"""
+from joinbench.report import slider, studies, tables
+from joinbench.report.canvas import Canvas
+from joinbench.report.gallery import subjects_of
+from joinbench.report.layout import Layout
+from joinbench.report.sources import read_sources
 
 
-def sweep(folder, *options, ranks=1):
-    run("sweep", "--results", folder, "--repeat", 2, "--refine", "off", *options, ranks=ranks)
+@pytest.fixture(autouse=True)
+def built_program(monkeypatch):
+    monkeypatch.setenv("JOINBENCH", str(JOINBENCH))
 
 
-def report(*args):
-    return tool("joinbench-report", *args)
+def drawn(name, *paths, **layout):
+    """One figure's canvas, not yet laid out."""
+    sources = read_sources(list(paths))
+    subjects = subjects_of(studies.by_importance(sources.series), sources.predictions)
+    canvas = Canvas(Layout(**layout))
+    next(subject for subject in subjects if subject.name == name).draw(canvas)
+    return canvas
+
+
+def legend_of(canvas):
+    return [text.get_text() for text in canvas.finish().legends[0].texts]
 
 
 def refusal(*args, status=1):
-    done = tool("joinbench-report", *args, check=False)
+    done = report(*args, check=False)
     assert (done.returncode, done.stdout) == (status, "")
     assert done.stderr.startswith("joinbench-report: ") and done.stderr.count("\n") == 1
     return done.stderr
@@ -54,30 +61,11 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
-def slider_data(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
-
-
-def rewrite(folder, change):
-    path = folder / "runs.jsonl"
-    records = [json.loads(line) for line in path.read_text().splitlines()]
-    for record in records:
-        change(record)
-    path.write_text("".join(json.dumps(record) + "\n" for record in records))
-
-
-def never_oversubscribed(record):
-    record["machine"]["oversubscribed"] = False
-
-
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
-    """One and two ranks, with the plan flipping at 64 KiB."""
     folder = tmp_path_factory.mktemp("measured")
-    for ranks in (1, 2):
-        sizes = ("--dim-sizes", "32KiB..128KiB", "--threshold", "64KiB")
-        sweep(folder, "--fact-rows", 40000, *sizes, ranks=ranks)
-    rewrite(folder, never_oversubscribed)  # as it is on a machine with one core
+    sweep_with_crossing(folder)
+    (folder / "summary.json").write_text(run("advise", folder, "--json", "-").stdout)
     return folder
 
 
@@ -86,20 +74,9 @@ def folder(measured, tmp_path):
     return shutil.copytree(measured, tmp_path / "sweep")
 
 
-@pytest.fixture(scope="module")
-def reported(measured, tmp_path_factory):
-    """A known answer, which no timing of these runs would give."""
-    folder = shutil.copytree(measured, tmp_path_factory.mktemp("reported") / "sweep")
-    summary = json.loads((folder / "summary.json").read_text())
-    crossing = {"outcome": "crossing", "bytes": 51200, "low": 32768, "high": None}
-    summary["series"][1]["crossings"]["sort_merge"] = crossing
-    summary["series"][1]["recommended_threshold"] = 51200
-    (folder / "summary.json").write_text(json.dumps(summary))
-    return folder, contents(folder), report(folder)
-
-
-def test_writes_every_figure_beside_untouched_inputs(reported):
-    folder, before, done = reported
+def test_writes_every_figure_beside_untouched_inputs(folder):
+    before = contents(folder)
+    done = report(folder, program="/nonexistent")  # a current summary is enough
     after = contents(folder)
     names = [
         "time",
@@ -108,51 +85,87 @@ def test_writes_every_figure_beside_untouched_inputs(reported):
         "memory",
         "traffic",
         "imbalance",
+        "crossing",
+        "winner",
         "strong-scaling",
         "time-2",
     ]
-    written = {f"{name}.{kind}" for name in names for kind in ("png", "svg")} | {"report.html"}
-    assert {path.name for path in folder.iterdir()} == written | set(before)
+    written = {f"{name}.{kind}" for name in names for kind in ("png", "svg", "pdf", "csv")}
+    assert {path.name for path in folder.iterdir()} == {*written, *before, "report.html"}
     assert {name: after[name] for name in before} == before
     for name in names:
         assert after[f"{name}.png"].startswith(b"\x89PNG")
+        assert after[f"{name}.pdf"].startswith(b"%PDF") and b"/Type3" not in after[f"{name}.pdf"]
         assert ElementTree.fromstring(after[f"{name}.svg"]).tag.endswith("svg")
-        assert base64.b64encode(after[f"{name}.svg"]) in after["report.html"]
-    assert not re.search(rb'(src|href)="(?!data:)|url\(|@import', after["report.html"])
+        assert len(read_csv(folder / f"{name}.csv")) > 1
+        for kind in ("svg", "csv"):
+            assert base64.b64encode(after[f"{name}.{kind}"]) in after["report.html"]
+    assert not re.search(rb'(src|srcset|href)="(?!data:|#)|url\(|@import', after["report.html"])
+    assert done.stderr == "" and done.stdout.startswith(verdict_of(folder)["sentences"][0])
     assert str(folder / "report.html") in done.stdout and str(folder / "time.png") in done.stdout
 
 
-def test_page_opens_with_the_summary_of_the_most_ranks(reported):
-    opening = (reported[0] / "report.html").read_text().split("<figure>")[0]
-    assert "<h1>Broadcast beats sort-merge up to a dimension table of 50 KiB.</h1>" in opening
-    assert "2 ranks on 1 node" in opening
-    assert "--threshold 50KiB" in opening
-    assert "clearly faster at 32 KiB; on the other side" in opening
-    assert "picks broadcast hash up to 64 KiB, then sort-merge" in opening
+def test_options_for_papers(measured, tmp_path):
+    options = ("--width", "85mm", "--font-size", 8, "--titles", "off", "--axis", "nodes")
+    report(
+        measured,
+        SAMPLES / "prediction-1.json",
+        "--figures",
+        "crossing",
+        "--output",
+        tmp_path,
+        *options,
+    )
+    width = re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", (tmp_path / "crossing.pdf").read_bytes())[1]
+    assert float(width) == pytest.approx(85 / 25.4 * 72)
+    svg = (tmp_path / "crossing.svg").read_text()
+    assert "<!-- The crossing" not in svg and "<!-- 512 -->" in svg and "<!-- 1024 -->" not in svg
+    assert re.search(r"<!-- Nodes -->\s*<g [^>]*scale\(0.08 ", svg)
 
 
 def test_time_figure_shows_the_medians_and_flips_at_the_threshold(measured):
-    main = studies.by_importance(read_folders([measured]))[0]
-    strip, axes = size_figures.time_figure(main).axes
-    records = [json.loads(line) for line in (measured / "runs.jsonl").read_text().splitlines()]
-    picks = [
+    canvas = drawn("time", measured)
+    strip, axes = canvas.finish().axes
+    picks = sorted(
         [record["point"]["dim_bytes"], record["seconds"]["join"]["median"]]
-        for record in records
+        for record in records_in(measured)
         if record["ranks"] == 2 and record["chosen"]
-    ]
-    assert sorted(picks) in [line.get_xydata().tolist() for line in axes.lines]
+    )
+    assert picks in [line.get_xydata().tolist() for line in axes.lines]
+    assert picks == [[row["dim_bytes"], row["seconds"]] for row in canvas.rows if row["picked"]]
     assert [text.get_text() for text in strip.texts] == ["broadcast hash", "sort-merge"]
-    edge = strip.transData.transform((65536, 0))[0]
+    edge = strip.transData.transform((32768, 0))[0]
     assert strip.patches[0].get_window_extent().x1 == pytest.approx(edge)
     assert axes.get_ylabel() == "Join time (ms)"
 
 
+def test_threshold_is_drawn_where_the_filtered_table_reaches_it(generated, tmp_path):
+    join = (*generated("--fact-rows 40000 --dim-rows 8192").join, "--dim-filter", "key<0")
+    sweep(tmp_path, *join, "--dim-sizes", "32KiB,128KiB", "--threshold", "32KiB", ranks=1)
+    (series,) = read_sources([tmp_path]).series
+    passing = series.answer.choices[2048].dim_bytes_planned / 32768
+    assert 0.3 < passing < 0.7
+    assert series.threshold_place == pytest.approx(32768 / passing, rel=0.1)
+
+
+def test_a_fact_smaller_than_dim_gets_a_curve_of_its_own(tmp_path):
+    sweep(tmp_path, "--fact-rows", 1024, "--dim-sizes", "4KiB,32KiB,64KiB")
+    set_times(tmp_path, crossing_at_96_kib)
+    rows = drawn("time", tmp_path).rows
+    picks = [(row["strategy"], row["seconds"]) for row in rows if row["picked"]]
+    assert picks == [("broadcast_hash", 0.004), *[("broadcast_hash:fact", 0.016)] * 2]
+    assert [row["strategy"] for row in rows].count("shuffle_hash") == 3
+    for name in ("bytes", "memory", "phases"):
+        assert "broadcast_hash:fact" in {row["strategy"] for row in drawn(name, tmp_path).rows}
+    for name in ("traffic", "imbalance"):
+        assert len(drawn(name, tmp_path).rows) == 3 * 2
+
+
 def test_oversubscribed_series_is_marked_and_does_not_lead(folder):
     rewrite(folder, lambda record: record["machine"].update(oversubscribed=record["ranks"] == 2))
-    every = studies.by_importance(read_folders([folder]))
-    assert [series.ranks for series in every] == [1, 2]
-    figure = study_figures.scaling_figure(studies.strong_scaling(every)[0], weak=False)
-    hollow = [line for line in figure.axes[0].lines if line.get_markerfacecolor() == "white"]
+    assert [s.ranks for s in studies.by_importance(read_sources([folder]).series)] == [1, 2]
+    lines = drawn("strong-scaling", folder).figure.axes[0].lines
+    hollow = [line for line in lines if line.get_markerfacecolor() == "white"]
     assert [list(line.get_xdata()) for line in hollow] == [[2]] * 3
 
 
@@ -160,59 +173,148 @@ def test_finds_weak_scaling_and_varied_parameters(tmp_path):
     for ranks in (1, 2):
         sizes = ("--dim-sizes", f"{16 * ranks}KiB", "--zipf", "0,1.2")
         sweep(tmp_path, "--fact-rows", 5000 * ranks, *sizes, ranks=ranks)
-    every = read_folders([tmp_path])
+    every = read_sources([tmp_path]).series
     assert studies.strong_scaling(every) == []
     weak = studies.weak_scaling(every)
     assert [[panel.title for panel in panels] for panels in weak] == [["dim 16 KiB per rank"]] * 2
     assert studies.variations(every, "match_rate") == []
-    skew = study_figures.variation_figure(
-        studies.variations(every, "zipf")[0], study_figures.PARAMETERS[0]
-    )
-    assert list(skew.axes[0].lines[0].get_xdata()) == [0, 1.2]
+    assert list(drawn("skew", tmp_path).figure.axes[0].lines[0].get_xdata()) == [0, 1.2]
+
+    bars = [
+        line for line in drawn("time", tmp_path).figure.axes[1].lines if line.get_marker() == "_"
+    ]
+    assert len({round(bar.get_window_extent().x0) for bar in bars}) == 3
 
 
-def test_strategy_that_did_not_fit_is_shown_as_such(tmp_path):
-    options = ("--fact-rows", "1Mi", "--memory-limit", "16MiB", "--dim-sizes", "1MiB,8MiB")
-    sweep(tmp_path, *options, "--strategies", "broadcast_hash,sort_merge")
-    (series,) = read_folders([tmp_path])
-    assert "Broadcast hash did not fit in 16 MiB per rank at 1 of 2" in answer.findings(series)[-1]
-    for draw in (size_figures.time_figure, size_figures.memory_figure):
-        legend = [text.get_text() for text in draw(series).legends[0].texts]
-        assert "broadcast hash: did not fit" in legend
-    assert slider.slider_data({series: ""})[0]["sizes"][1]["runs"][0]["time"] == "did not fit"
+def test_each_folder_keeps_its_own_times(measured, tmp_path):
+    weak = tmp_path / "weak"
+    for ranks in (1, 2):
+        sizes = ("--dim-sizes", "16KiB", "--threshold", "32KiB")
+        sweep(weak, "--fact-rows", 40000 * ranks, *sizes, ranks=ranks)
+    set_times(weak, lambda _: 7.0)
+    assert {row["seconds"] for row in drawn("weak-scaling", measured, weak).rows} == {7}
+    assert 7 not in {row["seconds"] for row in drawn("strong-scaling", weak, measured).rows}
+
+    every = read_sources([measured, weak]).series
+    assert len({s.name for s in every}) == 4 > len({s.id for s in every})
+    report(measured, weak, "--series", every[2].name, "--figures", "time", "--output", tmp_path)
+    assert {row["seconds"] for row in read_csv(tmp_path / "time.csv")} == {"7.0"}
+
+
+def test_two_folders_are_overlaid_with_their_ratios(measured, folder):
+    set_times(folder, lambda record: 1.5 * crossing_at_96_kib(record))
+    rewrite(folder, lambda record: record["point"]["options"].update(label="new", simd="scalar"))
+    rows = drawn("comparison", measured, folder).rows
+    assert [row["setup"] for row in rows] == [f"1. {measured.name}"] * 15 + ["2. sweep, new"] * 15
+    assert [row.get("ratio") for row in rows] == [None] * 15 + [pytest.approx(1.5)] * 15
+
+
+def test_kinds_of_evidence_differ_in_more_than_colour(measured, tmp_path):
+    for nodes in (2, 4):
+        options = ("--fact-rows", 40000, "--dim-sizes", "4KiB,512KiB", "--refine", "off")
+        simulate("sweep", *options, "--results", tmp_path, nodes=nodes, ranks_per_node=2)
+    sources = (measured, tmp_path, SAMPLES / "prediction-1.json")
+    canvas = drawn("crossing", *sources)
+    legend = canvas.finish().legends[0]
+    entries = zip(legend.texts, legend.get_lines(), strict=True)
+    marks = {text.get_text().split(":")[0]: line.get_marker() for text, line in entries}
+    assert len({marks[kind] for kind in ("measured", "simulated", "predicted")}) == 3
+    found = {(row["kind"], row["ranks"]): row["crossing_bytes"] for row in canvas.rows}
+    assert found["measured", 2] == pytest.approx(96 * 1024, rel=0.1)
+    assert found["predicted", 1024] == 2200920 and ("simulated", 8) in found
+
+    rows = drawn("winner", *sources).rows
+    winners = {(row["kind"], row["ranks"], row["dim_bytes"] >> 10): row["winner"] for row in rows}
+    assert winners["measured", 2, 64] == winners["predicted", 1024, 2048] == "broadcast_hash"
+    assert winners["measured", 2, 128] == "sort_merge"
+    assert winners["predicted", 1024, 4096] == "shuffle_hash"
+
+
+def test_a_record_gets_its_phases_timeline_and_traffic(tmp_path):
+    path = tmp_path / "one.json"
+    options = ("--fact-rows", 5000, "--dim-rows", 500, "--trace", tmp_path / "trace.json")
+    run("run", *options, "--json", path, ranks=2)
+    record = json.loads(path.read_text())
+    spans = [[r["phase"], r["start_seconds"], r["seconds"]] for r in drawn("timeline", path).rows]
+    assert spans == [span for of_rank in record["timeline"]["spans"] for span in of_rank]
+    sent = [[row["bytes_to_0"], row["bytes_to_1"]] for row in drawn("traffic", path).rows]
+    assert sent == [rank["bytes_to"] for rank in record["per_rank"]]
+
+    report(shutil.copy(SAMPLES / "record-1.json", tmp_path), "--figures", "phases")
+    assert "again with --trace" in (tmp_path / "record-1-report" / "report.html").read_text()
+
+
+def test_strategy_that_did_not_fit_is_shown_as_such(folder):
+    def starve(record):
+        if record["plan"]["strategy"] == "broadcast_hash" and record["point"]["dim_rows"] > 5000:
+            record.update(status="no_memory", message="full", seconds=None, bytes=None, result=None)
+
+    rewrite(folder, starve)
+    for name in ("time", "memory"):
+        canvas = drawn(name, folder)
+        assert "broadcast hash: did not fit" in legend_of(canvas)
+        assert [row["status"] for row in canvas.rows].count("no_memory") == 1
 
 
 def test_users_text_stays_text_at_one_size_on_one_rank(tmp_path):
-    tables = tmp_path / "<b>$x^$.h5"
-    run("generate", tables, "--fact-rows", 500, "--dim-rows", 100)
-    join = (f"{tables}:/fact", f"{tables}:/dim", "--on", "key<key", "--label", HOSTILE)
-    sweep(tmp_path / "sweep", *join, "--dim-sizes", "1KiB")
-    done = report(tmp_path / "sweep", "--output", tmp_path / "new" / "out")
+    path = tmp_path / "<b>$x^$.h5"
+    run("generate", path, "--fact-rows", 500, "--dim-rows", 100)
+    join = (f"{path}:/fact", f"{path}:/dim", "--on", "key<key", "--label", HOSTILE)
+    sweep(tmp_path / "sweep", *join, "--dim-sizes", "1KiB", ranks=1)
+    done = report(tmp_path / "sweep", "--output", tmp_path / "new" / "out", "--figures", "time")
     page = (tmp_path / "new" / "out" / "report.html").read_text()
-    assert "Warning" not in done.stderr
+    assert done.stderr == "" and "cartesian" in done.stdout
     assert html.escape(HOSTILE) in page and "<img src=x>" not in page and "<b>" not in page
-    assert HOSTILE in slider_data(page)[0]["label"]
-    assert "cartesian" in done.stdout
     assert not (tmp_path / "sweep" / "report.html").exists()
 
 
-@pytest.mark.parametrize("ranks", [100, 300])
-def test_traffic_of_many_ranks_is_coarsened_or_absent(folder, ranks):
-    def widen(record):
-        sent = [7] * ranks if ranks <= 256 else None
-        record.update(ranks=ranks, per_rank=[{**record["per_rank"][0], "bytes_to": sent}] * ranks)
-
-    rewrite(folder, widen)
-    card = slider.slider_data({read_folders([folder])[0]: ""})[0]["sizes"][0]["runs"][0]
-    assert card["traffic"] == ([[7] * 25] * 25 if ranks == 100 else None)
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", '=",\n'])
+def test_a_text_in_a_csv_is_never_a_formula(text, tmp_path):
+    (tmp_path / "a.csv").write_bytes(tables.csv_of([{"folder": text, "threshold": -1}]))
+    assert read_csv(tmp_path / "a.csv") == [{"folder": "'" + text, "threshold": "-1"}]
 
 
-def test_unfinished_sweep_gives_no_stale_answer(folder, capsys):
+@pytest.mark.parametrize(("ranks", "party", "cells"), [(100, "rank", 25), (300, "node", 3)])
+def test_traffic_of_many_ranks_is_coarsened_or_by_node(tmp_path, ranks, party, cells):
+    record = json.loads((SAMPLES / "record-1.json").read_text())
+    sent = [7] * ranks if ranks <= 256 else None
+    record.update(ranks=ranks, per_rank=[{**record["per_rank"][0], "bytes_to": sent}] * ranks)
+    record["node_traffic"] = None if sent else {"nodes_per_row": 1, "bytes_to": [[7] * 3] * 3}
+    (tmp_path / "a.json").write_text(json.dumps(record))
+    (series,) = read_sources([tmp_path / "a.json"]).series
+    (card,) = slider.slider_data({series: ""})["series"][0]["sizes"][0]["runs"]
+    assert card["traffic"]["cells"] == [[7] * cells] * cells
+    assert drawn("traffic", tmp_path / "a.json").title == f"Traffic from {party} to {party}"
+
+
+def cut_short(folder):
     lines = (folder / "runs.jsonl").read_text().splitlines(keepends=True)
     (folder / "runs.jsonl").write_text("".join(lines[:-3]) + lines[-3][:99])
-    whole, cut = read_folders([folder])
-    assert whole.answer and answer.headline(cut).startswith("No answer yet")
-    assert "cut short" in capsys.readouterr().err
+
+
+def slow_down_broadcasts(folder):
+    set_times(folder, lambda record: 9 if "broadcast" in record["plan"]["strategy"] else 1)
+
+
+@pytest.mark.parametrize("outdate", [cut_short, slow_down_broadcasts])
+def test_a_stale_or_missing_summary_is_made_anew_and_not_stored(folder, outdate):
+    old = verdict_of(folder)["sentences"]
+    outdate(folder)
+    for _ in range(2):
+        before = contents(folder)
+        main = studies.by_importance(read_sources([folder]).series)
+        (found,) = (series.answer.verdict.sentences for series in main if series.ranks == 2)
+        assert found == verdict_of(folder)["sentences"] != old
+        assert contents(folder) == before
+        (folder / "summary.json").unlink(missing_ok=True)
+
+
+def test_without_joinbench_an_old_folder_gets_figures_and_no_advice(tmp_path):
+    options = ("--output", tmp_path, "--figures", "time", "--formats", "svg")
+    done = report(SAMPLES / "sweep-1", *options, program="/nonexistent")
+    page = (tmp_path / "report.html").read_text()
+    assert "needs the program joinbench" in done.stderr and "needs the program joinbench" in page
+    assert "class=advice" not in page and (tmp_path / "time.svg").exists()
 
 
 @pytest.mark.parametrize(
@@ -235,51 +337,22 @@ def test_refuses_wrong_arguments(folder):
     assert "--help" in refusal(status=2)
     assert f"such as {folder}" in refusal(folder.parent)
     assert "no series" in refusal(folder, "--series", "xyz")
+    assert "no figure 'skew', but time, " in refusal(folder, "--figures", "skew")
+    assert "holds no runs" in refusal(SAMPLES / "calibration-1.json")
+    assert "is no record" in refusal(SAMPLES / "generated-1.h5")
+    assert "2 to 30 inches" in refusal(folder, "--width", "85", status=2)
+    assert "9.4 at most" in refusal(folder, "--width", "3in", "--font-size", 12, status=2)
 
 
 def test_blocked_output_leaves_no_part_of_a_report(folder):
     (folder / "report.html").mkdir()
     before = contents(folder)
-    assert "report.html is a folder" in refusal(folder)
+    assert "report.html is a folder" in refusal(folder, "--figures", "bytes")
     assert contents(folder) == before
-
-
-@pytest.mark.skipif(not BROWSER, reason="Chromium is not on PATH")
-def test_slider_steps_through_plans_and_traffic(reported, tmp_path):
-    page = tmp_path / "driven.html"
-    original = (reported[0] / "report.html").read_text()
-    page.write_text(original.replace("</body>", DRIVE_SLIDER + "</body>"))
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "dump-dom"]
-    flags += ["disable-background-networking", "disable-component-update"]
-    flags += [f"user-data-dir={tmp_path / 'profile'}", *["no-sandbox"] * (os.geteuid() == 0)]
-    shown = execute([BROWSER, *(f"--{flag}" for flag in flags), page.as_uri()]).stdout
-    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", shown)[1]))
-
-    assert [step["size"] for step in seen] == ["32 KiB", "64 KiB", "64 KiB + 1 row", "128 KiB"]
-    assert [step["picked"] for step in seen] == [["broadcast hash"]] * 2 + [["sort-merge"]] * 2
-    assert ["BroadcastExchange" in step["tree"] for step in seen] == [True, True, False, False]
-    # A broadcast's map darkens as the table grows, and stays lighter than a shuffle's.
-    assert seen[0]["shades"][0] > seen[-1]["shades"][0] > seen[-1]["shades"][1]
 
 
 def test_a_misspelt_option_gets_a_suggestion():
     assert "did you mean --output?" in refusal("results", "--ouput", "a", status=2)
-
-
-def test_the_advised_threshold_broadcasts_the_largest_table_that_won(tmp_path):
-    options = ("--fact-rows", 1000, "--dim-sizes", 1600, "--repeat", 1, "--results", tmp_path)
-    run("sweep", *options)
-
-    def broadcast_wins(record):
-        seconds = 1.0 if record["plan"]["strategy"] == "broadcast_hash" else 2.0
-        record["seconds"]["join"] = {
-            **dict.fromkeys(record["seconds"]["join"], seconds),
-            "samples": [seconds],
-        }
-
-    rewrite(tmp_path, broadcast_wins)
-    assert "--threshold 2KiB or more" in run("sweep", *options).stdout
-    assert answer.threshold_text(read_folders([tmp_path])[0].answer) == "2KiB"
 
 
 def test_empty_and_swapped_tables_are_called_so(generated, tmp_path):
@@ -291,6 +364,6 @@ def test_empty_and_swapped_tables_are_called_so(generated, tmp_path):
     assert "are swapped" in swept("a", dim, fact) and "are swapped" not in swept("b", fact, dim)
     (tmp_path / "empty.csv").write_text("key\n")
     tool("joinbench-import", tmp_path / "empty.csv", tmp_path / "empty.h5")
-    assert "A table is empty" in swept("c", fact, tmp_path / "empty.h5")
-    assert "A table is empty" in report(tmp_path / "c").stdout
-    assert "class=advice" not in (tmp_path / "c/report.html").read_text()
+    assert "table is empty" in swept("c", fact, tmp_path / "empty.h5")
+    done = report(tmp_path / "c", "--formats", "svg")
+    assert "table is empty" in done.stdout and done.stderr == ""

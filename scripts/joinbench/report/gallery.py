@@ -1,42 +1,43 @@
-"""Decides which figures a report has, captions them, and renders them."""
+"""Decides which figures a report has, and captions them."""
 
-import io
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-
-from matplotlib.figure import Figure
+from functools import partial
 
 from . import studies
-from .answer import headline
+from .advice import sentences
+from .canvas import Canvas
+from .cluster_figures import crossing_figure, winner_figure
+from .frontiers import Frontier, frontiers_of
+from .labels import setting_text, setup_names
 from .model import Series
-from .rank_figures import imbalance_figure, phases_figure, traffic_figure
+from .overlay_figure import MOST_SETUPS, overlay_figure
+from .rank_figures import imbalance_figure, phases_figure, timeline_figure, traffic_figure
 from .size_figures import bytes_figure, memory_figure, time_figure
 from .study_figures import PARAMETERS, scaling_figure, variation_figure
-from .style import use_style
 from .units import count_text
 
 # These keep a folder of hundreds of series quick to report and to read.
 MOST_OTHER_SERIES = 4
-MOST_SCALING_STUDIES = 2
+MOST_STUDIES = 2
 
-PNG_DPI = 200
+KIND_MARKS = {
+    "measured": "Filled marks are measured.",
+    "simulated": "Hollow marks are simulated.",
+    "predicted": "Hatched columns are predicted.",
+}
 
 
 @dataclass(frozen=True)
-class Picture:
+class Subject:
     name: str
     section: str
     caption: str
-    png: bytes
-    svg: bytes
+    draw: Callable[[Canvas], None]
 
 
-def _render(name: str, section: str, figure: Figure, caption: str) -> Picture:
-    png, svg = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png", dpi=PNG_DPI)
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    return Picture(name, section, caption, png.getvalue(), svg.getvalue())
+def _numbered(name: str, number: int) -> str:
+    return f"{name}-{number}" if number > 1 else name
 
 
 def _timing_note(series: Series) -> str:
@@ -46,65 +47,130 @@ def _timing_note(series: Series) -> str:
     if least.repeats < 2:
         return "Each point is a single run, so there are no intervals."
     return (
-        f"Points are medians of {count_text(least.repeats, 'run')}, and bands are their "
+        f"Points are medians of {count_text(least.repeats, 'run')}, with their "
         f"{least.confidence:.0%} confidence intervals."
     )
 
 
-def _of_main_series(series: Series) -> Iterator[Picture]:
+def _against_size(series: Series) -> Iterator[Subject]:
     caption = (
-        f"{_timing_note(series)} Every strategy was forced at every size; the bar on top and the "
-        "rings show which one the planner picks."
+        f"{_timing_note(series)} Every strategy was forced at every size. The bar on top shows "
+        "which plan the planner picks, and a ring its time, where that plan was timed."
     )
-    yield _render("time", "time", time_figure(series), caption)
+    yield Subject("time", "time", caption, partial(time_figure, series=series))
     caption = "Payload that leaves one rank for another in one join, summed over the receivers."
-    yield _render("bytes", "costs", bytes_figure(series), caption)
-    if not series.measurements:
+    yield Subject("bytes", "costs", caption, partial(bytes_figure, series=series))
+    if series.measurements:
+        caption = "Peak memory includes the rank's share of the inputs, unless they are streamed."
+        yield Subject("memory", "costs", caption, partial(memory_figure, series=series))
+
+
+def _inside_runs(series: Series) -> Iterator[Subject]:
+    # A broadcast of fact comes without its ranks, so it does not count here.
+    fitting = [
+        sum(bool(run.measured and len(run.measured.rows_by_rank)) for run in size.runs.values())
+        for size in series.sizes
+    ]
+    if not max(fitting):
         return
-    caption = "Each bar is one typical run, averaged over the ranks. Each size has its own scale."
-    yield _render("phases", "costs", phases_figure(series), caption)
-    caption = "Peak memory includes the rank's share of the input tables, unless they are streamed."
-    yield _render("memory", "costs", memory_figure(series), caption)
-    if series.ranks == 1:
-        return
-    fitting = [sum(bool(run.measured) for run in size.runs.values()) for size in series.sizes]
     fullest = [s for s, count in zip(series.sizes, fitting, strict=True) if count == max(fitting)]
     size = studies.nearest_threshold(series, fullest)
-    if all(measured.traffic is not None for measured in series.measurements):
-        caption = "Rows that stay on their rank are not traffic, so the diagonal is empty."
-        yield _render("traffic", "ranks", traffic_figure(series, size), caption)
+    runs = [run.measured for run in size.runs.values() if run.measured]
+    section = "time" if series.is_record else "costs"
+    caption = "Each bar is one typical run, averaged over the ranks."
+    caption += " Each size has its own scale." * (len(series.sizes) > 1)
+    if series.is_record and not any(run.timeline for run in runs):
+        caption += " For a timeline of the ranks, run the join again with --trace FILE."
+    yield Subject("phases", section, caption, partial(phases_figure, series=series))
+    if traced := [len(run.timeline) for run in runs if run.timeline]:
+        caption = "One run, phase by phase."
+        if traced[0] < series.ranks:
+            caption += f" The record has {traced[0]} of the ranks, and the --trace file has all."
+        yield Subject(
+            "timeline", section, caption, partial(timeline_figure, series=series, size=size)
+        )
+    if series.ranks == 1:
+        return
+    if any(run.traffic for run in runs):
+        caption = "Rows that stay on their rank are not traffic."
+        yield Subject(
+            "traffic", "ranks", caption, partial(traffic_figure, series=series, size=size)
+        )
     caption = "The join ends when the slowest rank does, so flat lines are best."
-    yield _render("imbalance", "ranks", imbalance_figure(series, size), caption)
+    yield Subject(
+        "imbalance", "ranks", caption, partial(imbalance_figure, series=series, size=size)
+    )
 
 
-def _of_studies(every: list[Series]) -> Iterator[Picture]:
+def _differences(setups: list[Series]) -> str:
+    described = [
+        dict(s.machine.facts) | {n: setting_text(n, v) for n, v in s.settings.items()}
+        for s in setups
+    ]
+    names = dict.fromkeys(name for facts in described for name in facts if name != "cpu")
+    differing = [name for name in names if len({facts.get(name) for facts in described}) > 1]
+    return f"They differ in: {', '.join(differing)}." if differing else ""
+
+
+def _overlays(every: list[Series]) -> Iterator[Subject]:
+    for number, found in enumerate(studies.comparisons(every)[:MOST_STUDIES], 1):
+        setups = found[:MOST_SETUPS]
+        caption = (
+            f"The same data and join in {' and '.join(setup_names(setups))}. "
+            f"{_differences(setups)} A ratio above 1 is slower than the first; its band runs "
+            "between the ends of the two intervals."
+        )
+        draw = partial(overlay_figure, setups=setups)
+        yield Subject(_numbered("comparison", number), "comparison", caption, draw)
+
+
+def _across_jobs(frontiers: list[Frontier]) -> Iterator[Subject]:
+    notes = dict.fromkeys(note for frontier in frontiers for note in frontier.notes)
+    doubts = f" The prediction is extrapolated: {'; '.join(notes)}." if notes else ""
+    if any(job.crossing for frontier in frontiers for job in frontier.jobs):
+        caption = (
+            "Where broadcast stops beating sort-merge. A bar is the crossing's interval, and a "
+            f"band is where the predicted times are within the model's tolerance.{doubts}"
+        )
+        yield Subject("crossing", "cluster", caption, partial(crossing_figure, frontiers=frontiers))
+    leaders = {frontier.kind: frontier for frontier in reversed(frontiers)}
+    if shown := [f for f in frontiers if leaders[f.kind] is f]:
+        caption = "The plan with the least time, of those that were tried. "
+        caption += " ".join(KIND_MARKS[frontier.kind] for frontier in shown)
+        yield Subject("winner", "cluster", caption, partial(winner_figure, frontiers=shown))
+
+
+def _of_studies(every: list[Series]) -> Iterator[Subject]:
     kinds = (
         ("strong", studies.strong_scaling(every), "The same tables on more ranks"),
         ("weak", studies.weak_scaling(every), "The fact table grows with the ranks"),
     )
     for kind, found, meaning in kinds:
-        for number, panels in enumerate(found[:MOST_SCALING_STUDIES], 1):
-            name = f"{kind}-scaling" + (f"-{number}" if number > 1 else "")
+        for number, panels in enumerate(found[:MOST_STUDIES], 1):
+            folders = dict.fromkeys(s.source_name for s, _ in panels[0].points if s.place)
             caption = (
-                f"{meaning}. The ideal starts from each strategy's time on the fewest ranks; "
-                "efficiency is the ideal time over the measured one."
+                f"{meaning}{', from ' * bool(folders)}{' and '.join(folders)}. The ideal starts "
+                "from each strategy's time on the fewest ranks; efficiency is the ideal time over "
+                "the measured one."
             )
-            yield _render(name, "scaling", scaling_figure(panels, kind == "weak"), caption)
+            draw = partial(scaling_figure, panels=panels, weak=kind == "weak")
+            yield Subject(_numbered(f"{kind}-scaling", number), "scaling", caption, draw)
     for parameter in PARAMETERS:
         for panels in studies.variations(every, parameter.setting)[:1]:
-            figure, note = variation_figure(panels, parameter), _timing_note(panels[0].points[0][0])
-            yield _render(parameter.file_name, "data", figure, note)
+            vary = partial(variation_figure, panels=panels, parameter=parameter)
+            yield Subject(parameter.file_name, "shape", _timing_note(panels[0].points[0][0]), vary)
 
 
-def draw_pictures(every: list[Series]) -> list[Picture]:
-    """The first of `every` is the main series."""
-    use_style()
-    with warnings.catch_warnings():
-        # A name in a script that the font lacks is drawn as boxes; the page has it in full.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        pictures = [*_of_main_series(every[0]), *_of_studies(every)]
-        others = [series for series in every[1:] if len(series.sizes) > 2]
-        for number, series in enumerate(others[:MOST_OTHER_SERIES], 2):
-            caption = f"{headline(series)} {_timing_note(series)}"
-            pictures.append(_render(f"time-{number}", "others", time_figure(series), caption))
-    return pictures
+def subjects_of(every: list[Series], predictions: list[Frontier]) -> Iterator[Subject]:
+    """The first of `every`, if any, is the main series."""
+    for main in every[:1]:
+        if not main.is_record:
+            yield from _against_size(main)
+        yield from _inside_runs(main)
+    yield from _overlays(every)
+    yield from _across_jobs(frontiers_of(every, predictions))
+    yield from _of_studies(every)
+    others = [series for series in every[1:] if len(series.sizes) > 2]
+    for number, series in enumerate(others[:MOST_OTHER_SERIES], 2):
+        caption = f"{sentences(series)[0]} {_timing_note(series)}"
+        yield Subject(f"time-{number}", "others", caption, partial(time_figure, series=series))

@@ -9,6 +9,9 @@ STRATEGY_NAMES = {
     "shuffle_hash": "shuffle hash",
     "broadcast_nested_loop": "broadcast nested loop",
     "cartesian": "cartesian",
+    "broadcast_hash:fact": "broadcast hash of fact",
+    "shuffle_hash:fact": "shuffle hash of fact",
+    "broadcast_nested_loop:fact": "broadcast nested loop of fact",
 }
 NODE_NAMES = {
     "broadcast_hash": "BroadcastHashJoin",
@@ -26,6 +29,7 @@ USUAL_SETTINGS = {
     "dim_duplicates": 1,
     "seed": 1,
 }
+UNSAID_SETTINGS = ("how", "cpu", "repeat", "strategies")
 SIZE_OPTIONS = ("threshold", "estimate", "memory-limit", "round-size")
 
 
@@ -38,7 +42,7 @@ def fact_text(series: Series) -> str:
     return f"{count_text(series.fact_rows, 'fact row')} ({size_text(series.fact_bytes)})"
 
 
-def _setting_text(name: str, value: object) -> str:
+def setting_text(name: str, value: object) -> str:
     if isinstance(value, list):
         value = " ".join(map(str, value))
     elif isinstance(value, int) and value >= 0 and name.endswith(SIZE_OPTIONS):
@@ -50,15 +54,18 @@ def _setting_text(name: str, value: object) -> str:
     return str(value) if name == "label" else f"{name.replace('_', ' ').replace('-', ' ')} {value}"
 
 
-def workload_text(series: Series, without: str = "") -> str:
-    """The join, and whichever of its settings are not the usual ones."""
-    tables = " of " + " and ".join(series.tables) if series.tables else ""
-    unusual = [
-        _setting_text(name, value)
+def unusual_settings(series: Series, without: str = "") -> list[str]:
+    return [
+        setting_text(name, value)
         for name, value in series.settings.items()
-        if name not in ("how", "cpu", "repeat", without) and value != USUAL_SETTINGS.get(name)
+        if name not in (*UNSAID_SETTINGS, without) and value != USUAL_SETTINGS.get(name)
     ]
-    return ", ".join([f"{series.settings.get('how', 'inner')} join{tables}", *unusual])
+
+
+def workload_text(series: Series, without: str = "") -> str:
+    tables = " of " + " and ".join(series.tables) if series.tables else ""
+    join = f"{series.settings.get('how', 'inner')} join{tables}"
+    return ", ".join([join, *unusual_settings(series, without)])
 
 
 def series_text(series: Series, without: str = "") -> str:
@@ -66,10 +73,12 @@ def series_text(series: Series, without: str = "") -> str:
 
 
 def distinct_series_texts(every: list[Series]) -> dict[Series, str]:
-    """Adds the folder and the identifier where two series would read alike."""
-    texts = [series_text(series) for series in every]
+    """Names the source where there are several, and the identifier where two would read alike."""
+    texts = [
+        f"{series.source_name}: " * bool(series.place) + series_text(series) for series in every
+    ]
     return {
-        series: text if texts.count(text) == 1 else f"{text} [{series.folder}, {series.id[:8]}]"
+        series: text if texts.count(text) == 1 else f"{text} [{series.name}]"
         for series, text in zip(every, texts, strict=True)
     }
 
@@ -81,10 +90,23 @@ def dim_text(series: Series, size: Size) -> str:
     return text if first is size else f"{text} + {count_text(size.rows - first.rows, 'row')}"
 
 
-def pick_text(size: Size) -> str:
-    """Names the side where it is not the expected one: a small fact table is broadcast too."""
-    of_fact = size.pick.strategy.startswith("broadcast") and size.pick.build_side == "fact"
-    return STRATEGY_NAMES[size.pick.strategy] + " of fact" * of_fact
+def pick_text(plan: Plan) -> str:
+    return STRATEGY_NAMES[plan.curve]
+
+
+def rival_name(series: Series) -> str:
+    if "sort_merge" in series.strategies:
+        return "sort-merge"
+    return "the cartesian product" if "cartesian" in series.strategies else "shuffle hash"
+
+
+def setup_names(setups: list[Series]) -> list[str]:
+    names = []
+    for number, series in enumerate(setups, 1):
+        parts = [series.source_name * bool(series.place), str(series.settings.get("label", ""))]
+        text = ", ".join(filter(None, [*parts, "simulated" * series.is_simulated]))
+        names.append(f"{number}. {text or 'no label'}")
+    return names
 
 
 def plan_tree(series: Series, size: Size, plan: Plan) -> str:

@@ -5,12 +5,16 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from .labels import USUAL_SETTINGS
 from .model import Series, Size
 from .units import size_text
 
 MOST_PANELS = 3
+# With the tables, these say what is joined. Other settings only say how.
+WORKLOAD_SETTINGS = ("how", "on", "resize", *USUAL_SETTINGS)
+WORKLOAD_SUFFIXES = ("-select", "-filter")
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,8 @@ def by_importance(every: list[Series]) -> list[Series]:
         # How many sizes a sweep adds near a crossing is chance, so those do not count.
         sizes = sum(not size.refined for size in series.sizes)
         unusual = sum(value != USUAL_SETTINGS.get(name) for name, value in series.settings.items())
-        return series.machine.oversubscribed, series.is_simulated, -sizes, -series.ranks, unusual
+        doubts = series.is_record, series.machine.oversubscribed, series.is_simulated
+        return *doubts, -sizes, -series.ranks, unusual
 
     return sorted(every, key=order)
 
@@ -42,9 +47,9 @@ def telling_sizes(series: Series) -> list[Size]:
 
 
 def nearest_threshold(series: Series, sizes: list[Size]) -> Size:
-    if not series.has_threshold:
+    if not (threshold := series.threshold_place):
         return sizes[len(sizes) // 2]
-    return min(sizes, key=lambda size: abs(math.log(max(size.bytes, 1) / series.threshold)))
+    return min(sizes, key=lambda size: abs(math.log(max(size.bytes, 1) / threshold)))
 
 
 def _settings_key(series: Series, without: str = "") -> str:
@@ -52,14 +57,45 @@ def _settings_key(series: Series, without: str = "") -> str:
     return json.dumps(kept, sort_keys=True)
 
 
-def _groups(
-    every: Iterable[Series], alike: Callable[[Series], Hashable], x: Callable[[Series], float]
+def groups_of(
+    every: Iterable[Series],
+    alike: Callable[[Series], Hashable],
+    x: Callable[[Series], float],
+    at_least: int = 2,
 ) -> list[list[Series]]:
-    """Series that are alike but for `x`. Earlier series come first, and win ties in `x`."""
-    groups: dict[Hashable, dict[float, Series]] = defaultdict(dict)
+    """Series that are alike but for `x`, the group of the earliest first.
+
+    Folders complete each other, unless two hold the same `x`. Then each is a study of its own.
+    """
+    found: dict[Hashable, dict[Path, dict[float, Series]]] = defaultdict(dict)
     for series in every:
-        groups[alike(series)].setdefault(x(series), series)
-    return [sorted(group.values(), key=x) for group in groups.values() if len(group) > 1]
+        if not series.is_record:
+            found[alike(series)].setdefault(series.source, {}).setdefault(x(series), series)
+    groups = []
+    for by_folder in found.values():
+        parts = [list(part.values()) for part in by_folder.values()]
+        whole = [series for part in parts for series in part]
+        groups += [whole] if len(set(map(x, whole))) == len(whole) else parts
+    return [sorted(group, key=x) for group in groups if len(group) >= at_least]
+
+
+def workload_key(series: Series) -> str:
+    settings = {
+        name: value
+        for name, value in series.settings.items()
+        if name in WORKLOAD_SETTINGS or name.endswith(WORKLOAD_SUFFIXES)
+    }
+    return json.dumps([settings, series.fact_rows, series.fact_bytes], sort_keys=True)
+
+
+def comparisons(every: list[Series]) -> list[list[Series]]:
+    """One workload on one rank count, from several folders or labels, in the order given."""
+    found: dict[Hashable, dict[Hashable, Series]] = defaultdict(dict)
+    for series in every:
+        setup = series.source, str(series.settings.get("label"))
+        found[workload_key(series), series.ranks].setdefault(setup, series)
+    groups = (sorted(group.values(), key=lambda s: s.place) for group in found.values())
+    return [group for group in groups if sum(bool(series.measurements) for series in group) > 1]
 
 
 def _panels(group: list[Series], per_rank: bool) -> list[Panel]:
@@ -94,7 +130,7 @@ def _fixed_dim_studies(groups: list[list[Series]]) -> list[list[Panel]]:
 
 def strong_scaling(every: list[Series]) -> list[list[Panel]]:
     fixed = (series for series in every if not series.fact_grows_with_ranks)
-    return _fixed_dim_studies(_groups(fixed, lambda s: s.study_id, lambda s: s.ranks))
+    return _fixed_dim_studies(groups_of(fixed, lambda s: s.study_id, lambda s: s.ranks))
 
 
 def weak_scaling(every: list[Series]) -> list[list[Panel]]:
@@ -105,7 +141,7 @@ def weak_scaling(every: list[Series]) -> list[list[Panel]]:
         return _settings_key(series), round(series.fact_rows / series.ranks), width
 
     studies = []
-    for group in _groups(every, load, lambda s: s.ranks):
+    for group in groups_of(every, load, lambda s: s.ranks):
         fixed, growing = _panels(group, per_rank=False), _panels(group, per_rank=True)
         if fixed and growing and len(fixed[0].points) == len(growing[0].points):
             studies.append(_spread(fixed, MOST_PANELS - 1) + _spread(growing, 1))
@@ -116,7 +152,7 @@ def weak_scaling(every: list[Series]) -> list[list[Panel]]:
 
 
 def variations(every: list[Series], parameter: str) -> list[list[Panel]]:
-    groups = _groups(
+    groups = groups_of(
         (series for series in every if parameter in series.settings),
         lambda s: (_settings_key(s, without=parameter), s.ranks, s.nodes, s.fact_rows),
         lambda s: float(s.settings[parameter]),

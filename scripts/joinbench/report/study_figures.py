@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from matplotlib.figure import Figure
-
+from .canvas import MUTED, Canvas
 from .labels import fact_text, series_text, workload_text
 from .model import STRATEGIES
 from .studies import Panel
-from .style import LOOKS, MUTED, Axes, Canvas, Point, draw_curve, draw_times, set_ticks, time_y_axis
+from .style import LOOKS, Axes, Point, count_x_axis, draw_curve, draw_times, time_row, time_y_axis
 from .units import count_text
 
 IDEAL = {"linestyle": ":", "linewidth": 1.2}
@@ -37,73 +36,78 @@ def _strategies(panel: Panel) -> list[str]:
     return [name for name in STRATEGIES if any(name in size.runs for _, size in panel.points)]
 
 
-def _count_x_axis(axes: Axes, counts: list[float]) -> None:
-    """Logarithmic where it can be, with ticks at the counts measured as far as there is room."""
-    if counts[0] <= 0:
-        return
-    axes.set_xscale("log", base=2)
-    axes.set_xlim(counts[0] / 1.2, counts[-1] * 1.2)
-    gap = (counts[-1] / counts[0]) ** (1 / 8)
-    ticks = counts[:1]
-    for count in counts[1:]:
-        if count >= ticks[-1] * gap:
-            ticks.append(count)
-    set_ticks(axes.xaxis, ticks, lambda count: f"{count:.0f}")
-
-
 def _draw_scaling(
     canvas: Canvas, time: Axes, efficiency: Axes, strategy: str, points: list[Point], weak: bool
 ) -> list[float]:
     times = draw_times(canvas, time, strategy, points)
-    fitted = {m: point.x for point in points if (m := point.size.measured(strategy))}
-    if not fitted:
-        return times
-    base, base_ranks = next(iter(fitted.items()))
-    ideal = {m: base.median * (1 if weak else base_ranks / ranks) for m, ranks in fitted.items()}
-    time.plot(list(fitted.values()), list(ideal.values()), color=LOOKS[strategy].colour, **IDEAL)
-    draw_curve(canvas, efficiency, strategy, points, lambda m: 100 * ideal[m] / (m.median or 1))
+    fitted = {m: point for point in points if (m := point.size.measured(strategy))}
+    ideal = {}
+    if fitted:
+        base, first = next(iter(fitted.items()))
+        for m, point in fitted.items():
+            ideal[m] = base.median * (1 if weak else first.series.ranks / point.series.ranks)
+        xs = [point.x for point in fitted.values()]
+        time.plot(xs, list(ideal.values()), color=LOOKS[strategy].colour, **IDEAL)
+        draw_curve(canvas, efficiency, strategy, points, lambda m: 100 * ideal[m] / (m.median or 1))
+    for point in points:
+        row = time_row(point, strategy) | {"folder": point.series.source_name}
+        if run := point.size.measured(strategy):
+            row |= {"ideal_seconds": ideal[run], "efficiency": ideal[run] / (run.median or 1)}
+        if strategy in point.size.runs:
+            canvas.rows.append(row)
     return [*times, *ideal.values()]
 
 
-def scaling_figure(panels: list[Panel], weak: bool) -> Figure:
+def _scaling_plots(canvas: Canvas, count: int) -> tuple[list[Axes], list[Axes]]:
+    """For each panel a plot of time, and one of efficiency below it."""
+    if not canvas.layout.is_narrow:
+        ratios = {"height_ratios": [3, 2]}
+        top, bottom = canvas.grid(2, count, 4.6, sharex="col", sharey="row", gridspec_kw=ratios)
+        return list(top), list(bottom)
+    column = canvas.grid(2 * count, 1, 3.5 * count, gridspec_kw={"height_ratios": [3, 2] * count})
+    return list(column[::2, 0]), list(column[1::2, 0])
+
+
+def scaling_figure(canvas: Canvas, panels: list[Panel], weak: bool) -> None:
     first = panels[0].points[0][0]
     per_rank = f"{count_text(round(first.fact_rows / first.ranks), 'fact row')} per rank"
     subtitle = f"{per_rank if weak else fact_text(first)}, {workload_text(first)}"
-    canvas = Canvas("Weak scaling" if weak else "Strong scaling", subtitle, 5.0)
-    top, bottom = canvas.grid(
-        2, len(panels), sharex="col", sharey="row", gridspec_kw={"height_ratios": [3, 2]}
-    )
-    times = []
+    canvas.name("Weak scaling" if weak else "Strong scaling", subtitle)
+    layout, times = canvas.layout, []
+    top, bottom = _scaling_plots(canvas, len(panels))
     for time, efficiency, panel in zip(top, bottom, panels, strict=True):
-        points = [Point(series.ranks, series, size) for series, size in panel.points]
-        _count_x_axis(efficiency, [point.x for point in points])
+        points = [Point(layout.count(s.ranks, s.nodes), s, size) for s, size in panel.points]
+        for axes in (time, efficiency):
+            count_x_axis(canvas, axes, [point.x for point in points], len(panels))
         for strategy in _strategies(panel):
             times += _draw_scaling(canvas, time, efficiency, strategy, points, weak)
         time.set_title(panel.title)
         efficiency.axhline(100, color=MUTED, **IDEAL)
-        efficiency.set_xlabel("MPI ranks")
-    time_y_axis(top[0], times)
-    bottom[0].set_ylim(0, max(115, bottom[0].get_ylim()[1]))
-    bottom[0].set_ylabel("Parallel efficiency (%)")
+        efficiency.set_xlabel(layout.axis_label)
+    for at in range(len(panels) if layout.is_narrow else 1):
+        time_y_axis(top[at], times)
+        bottom[at].set_ylim(0, max(115, bottom[at].get_ylim()[1]))
+        bottom[at].set_ylabel("Efficiency (%)")
     canvas.explain_line("ideal", color=MUTED, **IDEAL)
-    return canvas.finish()
 
 
-def variation_figure(panels: list[Panel], parameter: Parameter) -> Figure:
+def variation_figure(canvas: Canvas, panels: list[Panel], parameter: Parameter) -> None:
     first = panels[0].points[0][0]
     subtitle = series_text(first, without=parameter.setting)
     if parameter.setting == "fact_columns":
         subtitle = subtitle.replace(fact_text(first), count_text(first.fact_rows, "fact row"))
-    canvas = Canvas(f"Join time against {parameter.noun}", subtitle, 3.4)
-    row = canvas.grid(1, len(panels), sharey=True)[0]
+    canvas.name(f"Join time against {parameter.noun}", subtitle)
+    row = canvas.panels(len(panels), 3.1, sharey=True)
     times = []
     for axes, panel in zip(row, panels, strict=True):
         points = [Point(s.settings[parameter.setting], s, size) for s, size in panel.points]
         if parameter.is_count:
-            _count_x_axis(axes, [point.x for point in points])
+            count_x_axis(canvas, axes, [point.x for point in points], len(panels))
         for strategy in _strategies(panel):
             times += draw_times(canvas, axes, strategy, points)
+            ran = [point for point in points if strategy in point.size.runs]
+            canvas.rows += [{parameter.setting: p.x, **time_row(p, strategy)} for p in ran]
         axes.set_title(panel.title)
         axes.set_xlabel(parameter.axis_label)
-    time_y_axis(row[0], times)
-    return canvas.finish()
+    for axes in row if canvas.layout.is_narrow else row[:1]:
+        time_y_axis(axes, times)

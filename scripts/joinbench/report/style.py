@@ -1,26 +1,25 @@
-"""The look that all figures share: colours, axes, curves and legends."""
+"""The look that all figures share: colours, axes and curves."""
 
 import math
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib import ticker
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
+from .canvas import INK, MUTED, Canvas
 from .labels import STRATEGY_NAMES
+from .layout import Layout
 from .model import Measurement, Series, Size
+from .tables import Row
 from .units import number_text, size_text, time_unit
 
 # Matplotlib has type stubs only in its newer versions.
 Axes = Any
 
-WIDTH = 8.0  # inches
-INK, MUTED = "#1f2328", "#636c76"
+THRESHOLD_LINE = {"color": INK, "linewidth": 1.1, "linestyle": (0, (5, 3))}
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,14 @@ LOOKS = {
     "shuffle_hash": Look("#009E73", "^", 4.5, (0, (4, 2))),
     "broadcast_nested_loop": Look("#56B4E9", "D", 4.5, "-"),
     "cartesian": Look("#CC79A7", "v", 5, (0, (4, 2))),
+    "broadcast_hash:fact": Look("#332288", "P", 6, ":"),
+    "shuffle_hash:fact": Look("#117733", "<", 4.5, ":"),
+    "broadcast_nested_loop:fact": Look("#882255", "X", 6, ":"),
 }
 
 RC: dict[Any, Any] = {
-    "font.size": 9.5,
     "text.color": INK,
     "text.parse_math": False,  # a dollar sign in a table's name is a dollar sign
-    "axes.titlesize": 9.5,
     "axes.edgecolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -52,70 +52,19 @@ RC: dict[Any, Any] = {
     "axes.axisbelow": True,
     "grid.color": "#e6e8eb",
     "grid.linewidth": 0.6,
-    "xtick.labelsize": 8.5,
-    "ytick.labelsize": 8.5,
-    "legend.fontsize": 8.5,
     "legend.frameon": False,
+    "hatch.linewidth": 0.6,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "joinbench",  # the same runs give the same files
 }
 
 
-def use_style() -> None:
+def use_style(layout: Layout) -> None:
     mpl.rcdefaults()
     mpl.rcParams.update(RC)
-
-
-def _legend_fits(labels: list[str], columns: int) -> bool:
-    """Matplotlib fills a legend column by column, and does not wrap one that is too wide."""
-    lengths = np.array_split([len(label) + 10 for label in labels], columns)
-    return columns == 1 or sum(int(column.max()) for column in lengths) <= 124
-
-
-class Canvas:
-    """A figure with a heading above its plots and one legend below them."""
-
-    def __init__(self, title: str, subtitle: str, height: float) -> None:
-        printable = "".join(sign if sign.isprintable() else " " for sign in subtitle)
-        lines = textwrap.wrap(printable, 112, max_lines=3, placeholder=" …")
-        self._heading = 0.38 + 0.16 * len(lines)
-        self._height = height + self._heading
-        self._legend: dict[str, Any] = {}
-        self.figure: Any = Figure(figsize=(WIDTH, self._height))
-        top = {"va": "top", "x": 0.012}
-        self.figure.text(y=1 - 0.08 / self._height, s=title, size=12, weight="bold", **top)
-        self.figure.text(
-            y=1 - 0.33 / self._height, s="\n".join(lines), size=8.5, color=MUTED, **top
-        )
-        self.figure.set_layout_engine("constrained")
-
-    def grid(self, rows: int, columns: int, **options: Any) -> Any:
-        return self.figure.subplots(rows, columns, squeeze=False, **options)
-
-    def explain(self, label: str, handle: Any) -> None:
-        self._legend.setdefault(label, handle)
-
-    def explain_line(self, label: str, **style: Any) -> None:
-        self.explain(label, Line2D([], [], **style))
-
-    def finish(self) -> Figure:
-        """Lays the figure out once, so that saving it twice need not."""
-        names = list(STRATEGY_NAMES.values())
-        labels = sorted(self._legend, key=lambda n: names.index(n) if n in names else len(names))
-        foot = 0.0
-        if labels:
-            columns = max(n for n in range(1, len(labels) + 1) if _legend_fits(labels, n))
-            rows = math.ceil(len(labels) / columns)
-            handles = [self._legend[label] for label in labels]
-            columns = math.ceil(len(labels) / rows)
-            self.figure.legend(handles, labels, loc="lower center", ncol=columns)
-            foot = 0.14 + 0.19 * rows
-        plots = (0.005, foot / self._height, 0.985, 1 - (foot + self._heading) / self._height)
-        engine = self.figure.get_layout_engine()
-        engine.set(rect=plots)
-        engine.execute(self.figure)
-        self.figure.set_layout_engine(None)
-        figure: Figure = self.figure
-        return figure
+    mpl.rcParams.update({"font.size": layout.font_size, "axes.titlesize": layout.font_size})
+    for name in ("xtick.labelsize", "ytick.labelsize", "legend.fontsize"):
+        mpl.rcParams[name] = layout.small_font
 
 
 def set_ticks(axis: Any, places: Sequence[float], text: Callable[[float], str]) -> None:
@@ -126,8 +75,36 @@ def set_ticks(axis: Any, places: Sequence[float], text: Callable[[float], str]) 
 
 def size_ticks(low: float, high: float, most: int) -> list[float]:
     powers = range(max(0, math.ceil(math.log2(low))), math.floor(math.log2(high)) + 1)
-    step = next((step for step in (1, 2, 5) if len(powers) <= most * step), 10)
+    step = next((step for step in (1, 2, 3, 4, 5) if len(powers) <= most * step), 10)
     return [2.0**power for power in powers if power % step == 0]
+
+
+def size_x_axis(canvas: Canvas, axes: Axes, sizes: Sequence[float], panels: int = 1) -> None:
+    margin = 1.3 if max(sizes) >= 4 * min(sizes) else 2.1
+    low, high = min(sizes) / margin, max(sizes) * margin
+    room = canvas.layout.room / (1 if canvas.layout.is_narrow else panels)
+    axes.set_xscale("log", base=2)
+    axes.set_xlim(low, high)
+    set_ticks(axes.xaxis, size_ticks(low, high, max(2, round(1.1 * room))), size_text)
+    axes.set_xlabel("Dimension table size")
+
+
+def count_x_axis(
+    canvas: Canvas, axes: Axes, counts: Sequence[float], panels: int = 1, margin: float = 1.25
+) -> None:
+    """Logarithmic where it can be, with ticks at the counts measured as far as there is room."""
+    low, high = min(counts), max(counts)
+    if low <= 0:
+        return
+    axes.set_xscale("log", base=2)
+    axes.set_xlim(low / margin, high * margin)
+    room = canvas.layout.room / (1 if canvas.layout.is_narrow else panels)
+    gap = (high / low) ** ((len(f"{high:.0f}") + 1) / (10 * max(room - 0.8, 1)))
+    ticks = [low]
+    for count in sorted(counts):
+        if count > ticks[-1] * gap:
+            ticks.append(count)
+    set_ticks(axes.xaxis, ticks, lambda count: f"{count:.0f}")
 
 
 def size_y_axis(axes: Axes, values: Sequence[float], label: str, if_zero: str) -> None:
@@ -183,25 +160,57 @@ class Point:
     size: Size
 
 
+def run_row(point: Point, strategy: str) -> Row:
+    series, size = point.series, point.size
+    row: Row = {"ranks": series.ranks, "nodes": series.nodes, "kind": series.kind}
+    row |= {"dim_rows": size.rows, "dim_bytes": size.bytes, "strategy": strategy}
+    return row | {"status": "no_memory" if size.did_not_fit(strategy) else "ok"}
+
+
+def time_row(point: Point, strategy: str) -> Row:
+    row = run_row(point, strategy)
+    if m := point.size.measured(strategy):
+        row |= {"seconds": m.median, "seconds_low": m.low, "seconds_high": m.high}
+    return row
+
+
+def shifted(axes: Axes, points: float) -> Any:
+    """The axes' own transform, moved to the right by so many typographic points."""
+    if not points:
+        return axes.transData
+    return axes.transData + ScaledTranslation(points / 72, 0, axes.figure.dpi_scale_trans)
+
+
+def dodge(points: Sequence[Point], strategy: str) -> float:
+    """Error bars at a single place stand side by side, so that none hides another."""
+    if len(points) > 1 or strategy not in (names := points[0].series.strategies):
+        return 0
+    return 16 * (names.index(strategy) - (len(names) - 1) / 2)
+
+
 def draw_curve(
     canvas: Canvas,
     axes: Axes,
     strategy: str,
     points: Sequence[Point],
     value: Callable[[Measurement], float],
+    shift: float = 0,
 ) -> None:
     """One strategy's curve: hollow where oversubscribed, and broken where it did not fit."""
     look, xs = LOOKS[strategy], [point.x for point in points]
     ys = [value(m) if (m := point.size.measured(strategy)) else math.nan for point in points]
     line = {"color": look.colour, "linestyle": look.dashes, "linewidth": 1.5}
-    marker = {"marker": look.marker, "markersize": look.marker_size}
-    axes.plot(xs, ys, zorder=3, **line)
+    marker = {"marker": look.marker, "markersize": look.marker_size * min(1, canvas.layout.scale)}
+    place = shifted(axes, shift)
+    axes.plot(xs, ys, zorder=3, transform=place, **line)
     canvas.explain_line(STRATEGY_NAMES[strategy], **line, **marker)
     for crowded, face in ((False, look.colour), (True, "white")):
         at = [i for i, p in enumerate(points) if p.series.machine.oversubscribed == crowded]
+        if not at:
+            continue
         shown = [xs[i] for i in at], [ys[i] for i in at]
-        axes.plot(*shown, ls="", color=look.colour, mfc=face, zorder=4, **marker)
-        if at and crowded:
+        axes.plot(*shown, ls="", color=look.colour, mfc=face, zorder=4, transform=place, **marker)
+        if crowded:
             canvas.explain_line("oversubscribed", ls="", marker="o", color=MUTED, mfc="white")
     if failed := [point.x for point in points if point.size.did_not_fit(strategy)]:
         height = 0.965 - 0.04 * (list(LOOKS).index(strategy) % 3)  # at most three are compared
@@ -216,10 +225,12 @@ def draw_times(canvas: Canvas, axes: Axes, strategy: str, points: Sequence[Point
     lows = [m.low if m else math.nan for m in measured]
     highs = [m.high if m else math.nan for m in measured]
     xs, colour = [point.x for point in points], LOOKS[strategy].colour
+    shift = dodge(points, strategy)
     if sum(m is not None for m in measured) > 1:
         axes.fill_between(xs, lows, highs, color=colour, alpha=0.16, linewidth=0)
     else:
-        axes.vlines(xs, lows, highs, color=colour, linewidth=0.8)
-        axes.plot(xs + xs, lows + highs, linestyle="", marker="_", markersize=12, color=colour)
-    draw_curve(canvas, axes, strategy, points, lambda m: m.median)
+        bar = {"marker": "_", "markersize": 8, "linewidth": 0.8, "transform": shifted(axes, shift)}
+        for x, low, high in zip(xs, lows, highs, strict=True):
+            axes.plot([x, x], [low, high], color=colour, **bar)
+    draw_curve(canvas, axes, strategy, points, lambda m: m.median, shift)
     return [seconds for seconds in lows + highs if not math.isnan(seconds)]

@@ -20,7 +20,7 @@ def size_text(size: float) -> str:
 
 def time_unit(seconds: float) -> tuple[str, float]:
     """The unit that suits times up to `seconds`, and the seconds in it."""
-    return ("s", 1.0) if seconds >= 2 else ("ms", 1e-3)
+    return ("s", 1.0) if seconds >= 2 else ("µs", 1e-6) if 0 < seconds < 1e-4 else ("ms", 1e-3)
 
 
 def time_text(seconds: float) -> str:
