@@ -209,6 +209,14 @@ def test_two_folders_are_overlaid_with_their_ratios(measured, folder):
     assert [row.get("ratio") for row in rows] == [None] * 15 + [pytest.approx(1.5)] * 15
 
 
+def test_two_records_are_overlaid_with_their_error_bars_apart(tmp_path):
+    paths = [shutil.copy(SAMPLES / "record-1.json", tmp_path / name) for name in "ab"]
+    canvas = drawn("comparison", *paths)
+    assert [row.get("ratio") for row in canvas.rows] == [None, 1]
+    bars = [line for line in canvas.figure.axes[0].lines if len(line.get_xdata()) == 2]
+    assert len({round(bar.get_window_extent().x0) for bar in bars}) == 2
+
+
 def test_kinds_of_evidence_differ_in_more_than_colour(measured, tmp_path):
     for nodes in (2, 4):
         options = ("--fact-rows", 40000, "--dim-sizes", "4KiB,512KiB", "--refine", "off")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from .labels import STRATEGY_NAMES
 from .layout import Layout
@@ -85,7 +86,9 @@ class Canvas:
             (title, 0.22, {"size": 1.26 * layout.font_size, "weight": "bold"}),
             (subtitle, 0.16, {"size": layout.small_font, "color": MUTED}),
         ):
-            self.figure.text(0.012, 0, "\n".join(lines), va="top", **style).depth = depth
+            down = ScaledTranslation(0, -depth * layout.scale, self.figure.dpi_scale_trans)
+            place = self.figure.transFigure + down
+            self.figure.text(0.012, 1, "\n".join(lines), va="top", transform=place, **style)
             depth += 0.03 + line_height * len(lines)
         return depth
 
@@ -95,8 +98,6 @@ class Canvas:
         foot = self._add_legend() if self._legend else 0
         whole = head + self._height + foot
         self.figure.set_size_inches(self.layout.width, whole * self.layout.scale)
-        for text in self.figure.texts:
-            text.set_y(1 - text.depth / whole)
         engine = self.figure.get_layout_engine()
         engine.set(rect=(0.005, foot / whole, 0.985, self._height / whole))
         # Square plots shrink in the first pass, which moves their labels.

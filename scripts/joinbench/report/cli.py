@@ -1,6 +1,7 @@
 """The command line of joinbench-report."""
 
 import argparse
+import logging
 import re
 import signal
 from pathlib import Path
@@ -128,6 +129,7 @@ def main() -> int:
     # A batch system's signal then unwinds like Ctrl-C, and the unfinished files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    logging.disable(logging.WARNING)  # what Matplotlib says of its fonts is of no use here
     parser = _parser()
     arguments = parser.parse_intermixed_args()
     layout = Layout(arguments.width, arguments.font_size, arguments.titles == "on", arguments.axis)

@@ -1,13 +1,30 @@
 """The same join under several set-ups, such as two builds or two networks, in one plot."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from .canvas import INK, MUTED, Canvas
 from .labels import STRATEGY_NAMES, fact_text, setup_names
 from .model import STRATEGIES, Series
-from .style import LOOKS, Axes, Point, set_ticks, size_x_axis, time_row, time_y_axis
+from .style import LOOKS, Axes, Look, Point, set_ticks, shifted, size_x_axis, time_row, time_y_axis
+from .units import count_text
 
 SETUP_DASHES = ("-", (0, (4, 2)), ":", (0, (5, 1.5, 1, 1.5)))
 SETUP_FILLS = ("full", "none", "left", "bottom")
 MOST_SETUPS = len(SETUP_DASHES)
+
+
+def _draw_points(
+    axes: Axes, points: Sequence[tuple[float, ...]], look: Look, style: dict[str, Any], shift: float
+) -> None:
+    """Each is a size, a value and the ends of its interval."""
+    xs, ys, lows, highs = zip(*points, strict=True)
+    placed = {"color": look.colour, "transform": shifted(axes, shift if len(points) == 1 else 0)}
+    axes.plot(xs, ys, marker=look.marker, markersize=5, **placed, **style)
+    if len(points) > 1:
+        axes.fill_between(xs, lows, highs, color=look.colour, alpha=0.1, linewidth=0)
+    else:
+        axes.plot(xs + xs, lows + highs, linewidth=0.8, **placed)
 
 
 def _draw_setup(
@@ -34,12 +51,9 @@ def _draw_setup(
             canvas.rows.append(row)
         for axes, points in ((times, curve), (ratios, changes)):
             if points:
-                xs, ys, lows, highs = zip(*points, strict=True)
-                axes.plot(xs, ys, color=look.colour, marker=look.marker, markersize=5, **style)
-                if len(points) > 1:
-                    axes.fill_between(xs, lows, highs, color=look.colour, alpha=0.1, linewidth=0)
-                else:
-                    axes.vlines(xs, lows, highs, color=look.colour, linewidth=0.8)
+                # Lone error bars stand side by side, by strategy and then by set-up.
+                slot = series.strategies.index(strategy) - (len(series.strategies) - 1) / 2
+                _draw_points(axes, points, look, style, 32 * slot + 8 * place - 4)
 
 
 def _ratio_y_axis(axes: Axes, ratios: list[float]) -> None:
@@ -57,7 +71,7 @@ def overlay_figure(canvas: Canvas, setups: list[Series]) -> None:
     first = setups[0]
     canvas.name(
         "Join time under each set-up",
-        f"{first.ranks:,} rank{'s' * (first.ranks > 1)}, {fact_text(first)}",
+        f"{count_text(first.ranks, 'rank')}, {fact_text(first)}",
     )
     times, ratios = canvas.plot(5.2, (5, 2))
     size_x_axis(canvas, ratios, [max(size.bytes, 1) for series in setups for size in series.sizes])

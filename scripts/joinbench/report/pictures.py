@@ -1,7 +1,6 @@
 """Draws a figure for its files, for a wide screen and for a phone."""
 
 import io
-import logging
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +42,6 @@ def _render(subject: Subject, layout: Layout, formats: set[str]) -> tuple[Canvas
 
 def draw_picture(subject: Subject, layout: Layout, formats: list[str]) -> Picture:
     """The page keeps its own widths and its titles, whatever the files have."""
-    logging.getLogger("fontTools").setLevel(logging.ERROR)
     wide, narrow = Layout(axis=layout.axis), Layout(PHONE_WIDTH, axis=layout.axis)
     wanted = {wide: {"svg"}, narrow: {"svg"}}
     wanted.setdefault(layout, set()).update(formats)

@@ -181,7 +181,11 @@ def traffic_figure(canvas: Canvas, series: Series, size: Size) -> None:
             amounts = dict(zip(receivers, sent, strict=True))
             canvas.rows.append({"strategy": strategy, party.replace(" ", "_"): sender, **amounts})
     height = 1 / len(maps) if canvas.layout.is_narrow else 1
-    canvas.figure.colorbar(image, ax=row, label=f"Sent ({unit})", shrink=0.8 * height)
+    label = f"Sent ({unit})"
+    if len(maps) == 1:
+        canvas.figure.colorbar(image, cax=row[0].inset_axes((1.05, 0.1, 0.05, 0.8)), label=label)
+    else:
+        canvas.figure.colorbar(image, ax=row, label=label, shrink=0.8 * height)
 
 
 def _draw_ranks(canvas: Canvas, axes: Axes, series: Series, values: dict[str, Numbers]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -85,7 +86,9 @@ def workload_key(series: Series) -> str:
         for name, value in series.settings.items()
         if name in WORKLOAD_SETTINGS or name.endswith(WORKLOAD_SUFFIXES)
     }
-    return json.dumps([settings, series.fact_rows, series.fact_bytes], sort_keys=True)
+    # Without their folders, which differ from machine to machine.
+    tables = [re.sub(r"^[^:]*/", "", name) for name in series.tables]
+    return json.dumps([settings, tables, series.fact_rows, series.fact_bytes], sort_keys=True)
 
 
 def comparisons(every: list[Series]) -> list[list[Series]]:
