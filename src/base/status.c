@@ -1,5 +1,7 @@
 #include "base/status.h"
 
+#include "base/words.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +30,7 @@ void jb_notice(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    jb_make_printable(line);
     fprintf(stderr, "%s\n", line);
 }
 

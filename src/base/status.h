@@ -29,6 +29,7 @@ const char *jb_message(void);
             return jb_try_status;                                                                  \
     } while (0)
 
-/* Prints a line on standard error, unless muted. All ranks but the first are muted. */
+/* Prints a line on standard error, without control characters. All ranks but the first are muted.
+ */
 void jb_notice(const char *format, ...) JB_PRINTF(1);
 void jb_mute_notices(bool muted);

@@ -31,7 +31,8 @@ void jb_scratch_tables_close(jb_scratch_tables *tables) {
 /* The old file goes first, so that the folder never holds both. */
 static jb_status replace(const jb_scratch_tables *tables, const char *path,
                          jb_source *const *sources, jb_written_table *written, size_t count) {
-    const jb_session *session = tables->session;
+    jb_session *session = tables->session;
+    jb_watch_clear(&session->inputs); /* a generated sweep has no others */
     if (session->comm->rank == 0)
         unlink(path);
     return jb_write_sources(session->comm, session->format, path, false, sources, written, count);

@@ -33,6 +33,7 @@ jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint
     JB_TRY(jb_agree(session->comm, open_sources(subject)));
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
         jb_source *source = subject->sources[side];
+        jb_watch_files(session->comm, source->files, &session->inputs); /* choosing finds more */
         JB_TRY(jb_check_same_table(session->comm, source));
         subject->tables[side] = jb_relation_of(
             session, source, side == JB_DIM ? jb_min(source->rows, most_dim_rows) : source->rows);
@@ -83,7 +84,6 @@ void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes) {
 jb_status jb_subject_load(jb_subject *subject) {
     const jb_comm *comm = subject->session->comm;
     jb_step *step = &subject->step;
-    JB_TRY(jb_check_memory_limit(step));
     jb_budget_trim(&subject->session->budget);
     jb_comm_barrier(comm);
     double start = jb_now();

@@ -39,7 +39,7 @@ static jb_status disagreement(const char *a, const jb_trial *trial, const char *
     return jb_fail(JB_FAILED,
                    "results disagree: %s gave %" PRIu64 " rows with checksum %016" PRIx64
                    ", and %s %" PRIu64 " rows with checksum %016" PRIx64
-                   "; unless an input changed meanwhile, this is a bug",
+                   "; unless an input changed unnoticed, this is a bug",
                    a, trial->rows, trial->checksum, b, rows, checksum);
 }
 
@@ -107,7 +107,38 @@ jb_status jb_run_side_by_side(jb_trial *trials, size_t count, uint64_t repeat) {
                                     trial->rows, trial->checksum);
         }
     }
-    return JB_OK;
+    const jb_session *session = count ? trials->step.session : NULL;
+    return session ? jb_check_unchanged(session->comm, &session->inputs) : JB_OK;
+}
+
+typedef struct {
+    jb_sink checksum, file;
+} checked_sink;
+
+static jb_status check_and_write(void *self, const jb_batch *batch) {
+    const checked_sink *sinks = self;
+    JB_TRY(sinks->checksum.consume(sinks->checksum.self, batch));
+    return sinks->file.consume(sinks->file.self, batch);
+}
+
+/* Collective. Fails unless the rows are those of the timed runs. */
+static jb_status run_into(jb_trial *trial, jb_sink file) {
+    jb_session *session = trial->step.session;
+    const jb_comm *comm = session->comm;
+    jb_checksum checksum;
+    jb_checksum_open(session->tuning.kernels, &trial->step.join->result, &checksum);
+    checked_sink sinks = {jb_checksum_sink(&checksum), file};
+    uint64_t *sent_to = jb_new((size_t)comm->size, sizeof *sent_to);
+    jb_session_start_meter(session, sent_to);
+    jb_status status =
+        jb_step_run(&trial->step, (jb_sink){.consume = check_and_write, .self = &sinks});
+    free(sent_to);
+    jb_checksum_close(&checksum);
+    JB_TRY(status);
+    uint64_t rows = jb_comm_sum(comm, checksum.rows), value = jb_comm_sum(comm, checksum.value);
+    if (rows != trial->rows || value != trial->checksum)
+        return disagreement("the timed runs", trial, "the written one", rows, value);
+    return jb_check_unchanged(comm, &session->inputs);
 }
 
 jb_status jb_trial_write(jb_trial *trial, const char *path, bool force) {
@@ -121,11 +152,8 @@ jb_status jb_trial_write(jb_trial *trial, const char *path, bool force) {
     jb_writer *writer = NULL;
     JB_TRY(session->format->create(session->comm, path, force, &table, 1, &writer));
     /* The same plan routes rows the same way, so each rank has as many as it counted. */
-    uint64_t *sent_to = jb_new((size_t)session->comm->size, sizeof *sent_to);
-    jb_session_start_meter(session, sent_to);
-    jb_status status = jb_step_run(&trial->step, session->format->sink(writer, 0));
-    free(sent_to);
-    status = session->format->finish(writer, status);
+    jb_status status =
+        session->format->finish(writer, run_into(trial, session->format->sink(writer, 0)));
     trial->write_seconds = jb_now() - start;
     return status;
 }

@@ -16,7 +16,7 @@ static jb_status analyze(jb_session *session, const jb_options *options, json_t 
     if (status == JB_OK)
         status = jb_check_outputs(comm, options, table->files);
     if (status == JB_OK)
-        status = jb_analyze(comm, table, options->statistics, record, &saved_as);
+        status = jb_analyze(comm, table, &session->inputs, options->statistics, record, &saved_as);
     jb_source_close(table);
     JB_TRY(status);
     json_object_set_new(*record, "format", json_integer(JB_RECORD_FORMAT));

@@ -55,11 +55,32 @@ static jb_status read_invocation(int argc, char **argv, invocation *asked) {
     return JB_OK;
 }
 
-static jb_status deliver(const jb_command *command, const jb_options *options,
-                         const json_t *record) {
+/* A copy whose strings, which may come from any file, cannot command a terminal. */
+static json_t *printable(json_t *value) {
+    if (json_is_string(value)) {
+        char *text = jb_format("%s", json_string_value(value));
+        jb_make_printable(text);
+        json_t *string = json_string(text);
+        free(text);
+        return string;
+    }
+    json_t *copy = json_copy(value), *member = NULL;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_set_new(copy, i, printable(json_array_get(value, i)));
+    const char *name = NULL;
+    json_object_foreach(value, name, member) {
+        json_object_set_new(copy, name, printable(member));
+    }
+    return copy;
+}
+
+static jb_status deliver(const jb_command *command, const jb_options *options, json_t *record) {
     const char *path = options->json;
-    if (!path || strcmp(path, "-") != 0)
-        command->show(record);
+    if (!path || strcmp(path, "-") != 0) {
+        json_t *shown = printable(record);
+        command->show(shown);
+        json_decref(shown);
+    }
     if (path)
         JB_TRY(jb_write_json(path, record));
     if (fflush(stdout) != 0 || ferror(stdout))
@@ -77,6 +98,8 @@ static jb_status run_command(jb_session *session, const jb_command *command, con
     session->trace_file = options.trace;
     if (status == JB_OK)
         status = command->run(session, &options, &record);
+    if (status == JB_FAILED) /* a change to an input, if there was one, is the better message */
+        jb_check_unchanged(comm, &session->inputs);
     if (status == JB_OK)
         status = jb_agree(comm, comm->rank == 0 ? deliver(command, &options, record) : JB_OK);
     if (status == JB_OK && command->exit_status)

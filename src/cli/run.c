@@ -15,6 +15,7 @@ static jb_status measure(jb_subject *subject, jb_trial *trial, const jb_options 
     jb_trace_trial(trial, subject->settings->repeat);
     for (uint64_t i = 0; i <= subject->settings->repeat; i++)
         JB_TRY(jb_trial_run(trial));
+    JB_TRY(jb_check_unchanged(subject->session->comm, &subject->session->inputs));
     const char *output = options->output;
     if (output)
         JB_TRY(jb_trial_write(trial, output, options->force));

@@ -29,6 +29,7 @@ void jb_session_close(jb_session *session) {
     jb_window_free(&session->window);
     jb_budget_trim(&session->budget);
     jb_topology_free(&session->topology);
+    jb_watch_clear(&session->inputs);
 }
 
 jb_session jb_session_part(const jb_session *whole, const jb_comm *part) {
@@ -49,10 +50,12 @@ void jb_session_start_meter(jb_session *session, uint64_t *sent_to) {
         (jb_meter){.phase = JB_PHASE_WAIT, .phase_start = jb_now(), .sent_to = sent_to};
 }
 
-jb_status jb_open_table(const jb_session *session, const char *table, const char *side,
+jb_status jb_open_table(jb_session *session, const char *table, const char *side,
                         jb_source **source) {
     JB_TRY(jb_require_format(session->format, table));
-    return session->format->open(session->comm, table, side, source);
+    JB_TRY(session->format->open(session->comm, table, side, source));
+    jb_watch_files(session->comm, (*source)->files, &session->inputs);
+    return JB_OK;
 }
 
 jb_machine jb_session_machine(const jb_session *session) {

@@ -5,6 +5,7 @@
 #include "comm/collectives.h"
 #include "comm/topology.h"
 #include "comm/window.h"
+#include "files/watch.h"
 #include "kernel/kernels.h"
 #include "plan/shuffle_sizes.h"
 #include "source/format.h"
@@ -27,6 +28,7 @@ typedef struct {
     bool has_given_limit; /* the budget's is the user's, and not the default */
     jb_meter meter;       /* of the run at hand */
     jb_window window;
+    jb_watch inputs;        /* the files of every table that was opened */
     const char *trace_file; /* where timelines are to go, or NULL; not owned */
 } jb_session;
 
@@ -42,7 +44,7 @@ jb_session jb_session_part(const jb_session *whole, const jb_comm *part);
 void jb_session_start_meter(jb_session *session, uint64_t *sent_to);
 
 /* Collective. Opens `FILE` or `FILE:/path`, as `open` in jb_table_format does. */
-jb_status jb_open_table(const jb_session *session, const char *table, const char *side,
+jb_status jb_open_table(jb_session *session, const char *table, const char *side,
                         jb_source **source);
 
 jb_machine jb_session_machine(const jb_session *session);

@@ -35,9 +35,13 @@ static void remove_files(const jb_staged_file *file) {
         unlink(file->side_files.items[i]);
 }
 
-static void remove_files_and_raise(int signal_number) {
+void jb_remove_staged_files(void) {
     for (const jb_staged_file *file = staged_files; file; file = file->next)
         remove_files(file);
+}
+
+static void remove_files_and_raise(int signal_number) {
+    jb_remove_staged_files();
     restore_signals();
     raise(signal_number);
 }

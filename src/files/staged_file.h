@@ -27,6 +27,8 @@ void jb_guard_side_files(jb_staged_file *file);
 jb_status jb_publish_staged_file(const jb_staged_file *file, bool replace);
 /* Removes the temporary file if it is still there, and stops guarding it. */
 void jb_unstage_file(jb_staged_file *file);
+/* For the handler of a signal that ends the process. */
+void jb_remove_staged_files(void);
 
 /* Removes what killed processes staged for `path`. The caller knows that none is at work on it. */
 void jb_remove_abandoned_stages(const char *path);

@@ -147,12 +147,13 @@ static jb_status compute_statistics(const jb_comm *comm, jb_source *table,
     return status;
 }
 
-jb_status jb_analyze(const jb_comm *comm, jb_source *table, const char *path, json_t **entry,
-                     char **saved_as) {
+jb_status jb_analyze(const jb_comm *comm, jb_source *table, jb_watch *inputs, const char *path,
+                     json_t **entry, char **saved_as) {
     *entry = NULL;
     *saved_as = NULL;
     jb_statistics_entry analyzed = {0};
     jb_status status = table->does->choose(table, NULL, JB_READABLE_COLUMNS);
+    jb_watch_files(comm, table->files, inputs);
     if (status == JB_OK && comm->rank == 0) {
         *saved_as = jb_statistics_path(table, path);
         status = jb_check_statistics_path(table, *saved_as);
@@ -161,6 +162,8 @@ jb_status jb_analyze(const jb_comm *comm, jb_source *table, const char *path, js
     status = jb_agree(comm, status);
     if (status == JB_OK)
         status = compute_statistics(comm, table, &analyzed.statistics);
+    if (status == JB_OK)
+        status = jb_check_unchanged(comm, inputs);
     if (status == JB_OK && comm->rank == 0) {
         *entry = jb_statistics_entry_json(&analyzed);
         status = jb_save_statistics(table, *saved_as, *entry);

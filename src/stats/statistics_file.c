@@ -42,14 +42,6 @@ static bool is_beside(const jb_source *table, const char *path) {
     return beside;
 }
 
-static jb_file_stamp stamp_file(const char *path) {
-    struct stat info;
-    if (stat(path, &info) != 0)
-        return (jb_file_stamp){.bytes = -1};
-    uint64_t ns = (uint64_t)info.st_mtim.tv_sec * 1000000000U + (uint64_t)info.st_mtim.tv_nsec;
-    return (jb_file_stamp){info.st_size, (int64_t)ns};
-}
-
 jb_statistics_entry jb_stamp_table(const jb_source *table, const char *path) {
     const jb_words *files = table->files;
     jb_statistics_entry entry = {
@@ -60,7 +52,7 @@ jb_statistics_entry jb_stamp_table(const jb_source *table, const char *path) {
         .stamp_count = files->count,
     };
     for (size_t i = 0; i < files->count; i++)
-        entry.stamps[i] = stamp_file(files->items[i]);
+        entry.stamps[i] = jb_stamp_file(files->items[i]);
     return entry;
 }
 

@@ -2,15 +2,12 @@
  */
 #pragma once
 
+#include "files/watch.h"
 #include "stats/statistics.h"
 
 #include <jansson.h>
 
 /* What shows that a file has changed. */
-typedef struct {
-    int64_t bytes, modified_ns;
-} jb_file_stamp;
-
 /* One table's statistics, and what they were taken from. It owns all that it points to. */
 typedef struct {
     char *file, *path; /* the file's absolute name, and the table's path inside it */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "source/hdf5/damage.h"
 #include "source/hdf5/shared_reads.h"
 
 #include <errno.h>
@@ -19,6 +20,7 @@ typedef struct {
     int descriptor;
     struct stat found; /* when it was opened */
     haddr_t end_of_addresses;
+    uint8_t length_bytes; /* of lengths in the file */
 } input;
 
 static size_t open_inputs;
@@ -87,11 +89,7 @@ static haddr_t get_end_of_file(const H5FD_t *file, H5FD_mem_t type) {
     return (haddr_t)((const input *)file)->found.st_size;
 }
 
-static herr_t read_input(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t offset,
-                         size_t bytes, void *data) {
-    (void)type;
-    (void)transfer;
-    const input *self = (const input *)file;
+static herr_t read_range(const input *self, haddr_t offset, size_t bytes, void *data) {
     const struct stat *found = &self->found;
     jb_file_range range = {.inode = found->st_ino,
                            .file_bytes = (uint64_t)found->st_size,
@@ -111,8 +109,21 @@ static herr_t read_input(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t 
         done += got > 0 ? (size_t)got : 0;
     }
     memset((char *)data + stored, 0, bytes - stored);
+    if (self->length_bytes == 8 && jb_starts_damaged_heap(self->descriptor, offset, data, bytes))
+        return fail("file read failed", "a heap of strings is corrupt");
     jb_note_read(&range, data);
     return 0;
+}
+
+static herr_t read_input(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t offset,
+                         size_t bytes, void *data) {
+    (void)transfer;
+    input *self = (input *)file;
+    herr_t outcome = read_range(self, offset, bytes, data);
+    const uint8_t *superblock = data;
+    if (outcome == 0 && type == H5FD_MEM_SUPER && bytes >= 16 && memcmp(data, "\211HDF", 4) == 0)
+        self->length_bytes = superblock[superblock[8] < 2 ? 14 : 10]; /* by its version */
+    return outcome;
 }
 
 static herr_t refuse_write(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t offset,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "files/path.h"
+#include "files/watch.h"
 #include "source/hdf5/file_driver.h"
 #include "table/schema.h"
 
@@ -115,13 +116,30 @@ static size_t count_mappings(hid_t creation) {
     return count;
 }
 
+typedef struct {
+    char *path; /* owned */
+    off_t offset;
+    hsize_t bytes;
+} raw_part;
+
+static raw_part find_raw_part(hid_t dataset, hid_t creation, int index) {
+    raw_part part = {0};
+    char name[PATH_MAX] = "", prefix[PATH_MAX] = "";
+    H5Pget_external(creation, (unsigned)index, sizeof name - 1, name, &part.offset, &part.bytes);
+    hid_t access = H5Dget_access_plist(dataset); /* has HDF5_EXTFILE_PREFIX, expanded */
+    H5Pget_efile_prefix(access, prefix, sizeof prefix);
+    jb_hdf5_close(access);
+    part.path = *prefix && *name != '/' ? jb_format("%s/%s", prefix, name) : jb_format("%s", name);
+    return part;
+}
+
 void jb_note_storage_files(hid_t dataset, jb_words *files) {
     jb_note_file_of(dataset, files);
     hid_t creation = H5Dget_create_plist(dataset);
     for (int i = 0; i < H5Pget_external_count(creation); i++) {
-        char name[PATH_MAX] = "";
-        H5Pget_external(creation, (unsigned)i, sizeof name - 1, name, NULL, NULL);
-        note_file(name, files);
+        raw_part part = find_raw_part(dataset, creation, i);
+        note_file(part.path, files);
+        free(part.path);
     }
     for (size_t mapping = 0, count = count_mappings(creation); mapping < count; mapping++) {
         for (size_t number = 0, more = true; more; number++) {
@@ -183,10 +201,51 @@ static jb_status allow_open_files(size_t count) {
     return JB_OK;
 }
 
-static bool fills_its_mapping(hid_t source, hid_t creation, size_t mapping) {
+/* HDF5 reads zeros past the end of a raw file. */
+static jb_status check_raw_parts(hid_t dataset, hid_t creation) {
+    hid_t type = H5Dget_type(dataset), space = H5Dget_space(dataset);
+    uint64_t left =
+        jb_saturating_product((uint64_t)H5Sget_simple_extent_npoints(space), H5Tget_size(type));
+    jb_hdf5_close(space);
+    jb_hdf5_close(type);
+    jb_status status = JB_OK;
+    for (int i = 0; status == JB_OK && left && i < H5Pget_external_count(creation); i++) {
+        raw_part part = find_raw_part(dataset, creation, i);
+        uint64_t needed = jb_min(left, part.bytes);
+        int64_t found = jb_stamp_file(part.path).bytes;
+        if (found < part.offset || (uint64_t)(found - part.offset) < needed)
+            status = jb_fail(JB_FAILED, "its values are in the file %s, which is %s", part.path,
+                             found < 0 ? "missing" : "too short");
+        left -= needed;
+        free(part.path);
+    }
+    return status;
+}
+
+/* How many values a mapping takes from one part. 0 where that is as many as the part has. */
+static uint64_t values_per_part(hid_t mapped, bool is_series) {
+    hssize_t all = H5Sget_select_npoints(mapped); /* negative for an open-ended mapping */
+    hsize_t count[H5S_MAX_RANK] = {0}, block[H5S_MAX_RANK] = {0};
+    if (all >= 0 || !is_series || H5Sget_regular_hyperslab(mapped, NULL, NULL, count, block) < 0)
+        return all < 0 ? 0 : (uint64_t)all;
+    uint64_t values = 1;
+    for (int axis = 0; axis < H5Sget_simple_extent_ndims(mapped); axis++)
+        values *= block[axis] * (count[axis] == H5S_UNLIMITED ? 1 : count[axis]);
+    return values;
+}
+
+static bool fills_its_mapping(hid_t source, hid_t creation, size_t mapping, bool is_series) {
     hid_t mapped = H5Pget_virtual_vspace(creation, mapping), held = H5Dget_space(source);
-    hssize_t needed = H5Sget_select_npoints(mapped); /* negative for an open-ended mapping */
-    bool fills = H5Sget_simple_extent_npoints(held) >= needed;
+    hid_t taken = H5Pget_virtual_srcspace(creation, mapping);
+    uint64_t needed = values_per_part(mapped, is_series);
+    bool fills = (uint64_t)H5Sget_simple_extent_npoints(held) >= needed;
+    hsize_t shape[H5S_MAX_RANK] = {0}, first[H5S_MAX_RANK] = {0}, last[H5S_MAX_RANK] = {0};
+    int rank = H5Sget_simple_extent_dims(held, shape, NULL);
+    if (needed && H5Sget_select_type(taken) == H5S_SEL_HYPERSLABS &&
+        H5Sget_select_bounds(taken, first, last) >= 0)
+        for (int axis = 0; axis < rank; axis++)
+            fills &= last[axis] < shape[axis];
+    jb_hdf5_close(taken);
     jb_hdf5_close(held);
     jb_hdf5_close(mapped);
     return fills;
@@ -195,21 +254,20 @@ static bool fills_its_mapping(hid_t source, hid_t creation, size_t mapping) {
 static jb_status inspect(hid_t dataset, int row_axis, int depth, jb_words *files,
                          jb_storage *storage);
 
-static jb_status inspect_part(hid_t dataset, hid_t creation, size_t mapping, int row_axis,
-                              int depth, jb_words *files, jb_storage *storage) {
-    virtual_part part = find_part(dataset, creation, mapping, 0);
-    if (!part.found)
-        return jb_fail(JB_FAILED, "it is a virtual dataset whose part %s is missing", part.file);
-    hid_t settings = jb_input_access(), file = H5Fopen(part.found, H5F_ACC_RDONLY, settings);
-    hid_t source = file < 0 ? file : H5Dopen2(file, part.dataset, H5P_DEFAULT);
+static jb_status inspect_part(const virtual_part *part, hid_t creation, size_t mapping,
+                              int row_axis, int depth, jb_words *files, jb_storage *storage) {
+    if (!part->found)
+        return jb_fail(JB_FAILED, "it is a virtual dataset whose part %s is missing", part->file);
+    hid_t settings = jb_input_access(), file = H5Fopen(part->found, H5F_ACC_RDONLY, settings);
+    hid_t source = file < 0 ? file : H5Dopen2(file, part->dataset, H5P_DEFAULT);
     jb_storage own = {0};
     jb_status status = JB_OK;
     if (source < 0)
         status = jb_fail(JB_FAILED, "it is a virtual dataset whose part %s:%s does not open (%s)",
-                         part.file, part.dataset, jb_hdf5_cause());
-    else if (!fills_its_mapping(source, creation, mapping))
+                         part->file, part->dataset, jb_hdf5_cause());
+    else if (!fills_its_mapping(source, creation, mapping, part->files_numbered))
         status = jb_fail(JB_FAILED, "it is a virtual dataset whose part %s:%s is too short",
-                         part.file, part.dataset);
+                         part->file, part->dataset);
     else
         status = inspect(source, row_axis, depth + 1, files, &own);
     if (status == JB_OK) {
@@ -220,7 +278,6 @@ static jb_status inspect_part(hid_t dataset, hid_t creation, size_t mapping, int
     jb_hdf5_close(source);
     jb_hdf5_close(file);
     jb_hdf5_close(settings);
-    free(part.found);
     return status;
 }
 
@@ -232,11 +289,20 @@ static jb_status inspect(hid_t dataset, int row_axis, int depth, jb_words *files
     if (creation < 0)
         return jb_fail(JB_FAILED, "HDF5 cannot tell how it is stored: %s", jb_hdf5_cause());
     jb_status status = check_filters(creation);
+    if (status == JB_OK && H5Pget_external_count(creation) > 0)
+        status = check_raw_parts(dataset, creation);
     if (H5Pget_layout(creation) == H5D_CHUNKED)
         measure_chunks(dataset, creation, row_axis, storage);
     size_t mappings = count_mappings(creation);
-    for (size_t i = 0; status == JB_OK && i < mappings; i++)
-        status = inspect_part(dataset, creation, i, row_axis, depth, files, storage);
+    for (size_t i = 0; i < mappings; i++) {
+        for (size_t number = 0, more = true; status == JB_OK && more; number++) {
+            virtual_part part = find_part(dataset, creation, i, number);
+            if (part.found || number == 0)
+                status = inspect_part(&part, creation, i, row_axis, depth, files, storage);
+            more = part.found && part.files_numbered;
+            free(part.found);
+        }
+    }
     if (status == JB_OK && mappings)
         status = allow_open_files(files->count);
     jb_hdf5_close(creation);

@@ -23,6 +23,6 @@ void jb_note_file_of(hid_t object, jb_words *files);
 /* The same for a dataset, and for the files that it names. It opens none of them. */
 void jb_note_storage_files(hid_t dataset, jb_words *files);
 
-/* Fails, with a clause that says why, where a filter or a part of a virtual dataset is missing.
- * HDF5 itself would read a missing part as zeros. */
+/* Fails, with a clause that says why, where a filter is missing, or a part of the dataset is
+ * missing or short. HDF5 itself would read zeros for those. */
 jb_status jb_inspect_storage(hid_t dataset, int row_axis, jb_words *files, jb_storage *storage);

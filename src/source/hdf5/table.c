@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "comm/collectives.h"
+#include "source/hdf5/damage.h"
 #include "source/hdf5/file_layout.h"
 #include "source/hdf5/reader.h"
 #include "source/hdf5/shared_reads.h"
@@ -96,10 +97,12 @@ static jb_status count_rows(table_file *file) {
 
 static void close_table(jb_source *source) {
     table_file *file = (table_file *)source;
+    jb_blame_crashes_on(file->name);
     jb_reader_close(file->reader);
     jb_schema_free(&file->source.schema);
     jb_listing_free(&file->listing);
     jb_hdf5_close(file->listing.file.handle);
+    jb_blame_crashes_on(NULL);
     free(file->chosen);
     free(file->option);
     free(file->name);
@@ -253,15 +256,21 @@ static jb_status inspect_selection(void *self) {
 
 static jb_status choose(jb_source *source, const jb_words *names, jb_column_choice choice) {
     table_file *file = (table_file *)source;
-    JB_TRY(jb_walk_together(file->comm, inspect_selection, &(selection){file, names, choice}));
-    return jb_agree(file->comm, file->comm->rank == 0 ? check_not_hollow(file) : JB_OK);
+    jb_blame_crashes_on(file->name);
+    jb_status status =
+        jb_walk_together(file->comm, inspect_selection, &(selection){file, names, choice});
+    if (status == JB_OK)
+        status = jb_agree(file->comm, file->comm->rank == 0 ? check_not_hollow(file) : JB_OK);
+    jb_blame_crashes_on(NULL);
+    return status;
 }
 
 static jb_status measure(jb_source *source, size_t column, jb_slice rows, jb_length_tally *tally) {
     const table_file *file = (const table_file *)source;
-    if (jb_tally_strings(file->chosen[column], rows, tally) != JB_OK)
-        return refuse_column(file, file->chosen[column], jb_message());
-    return JB_OK;
+    jb_blame_crashes_on(file->name);
+    jb_status status = jb_tally_strings(file->chosen[column], rows, tally);
+    jb_blame_crashes_on(NULL);
+    return status == JB_OK ? JB_OK : refuse_column(file, file->chosen[column], jb_message());
 }
 
 static jb_status check_schema(jb_source *source) {
@@ -273,7 +282,10 @@ static jb_status read_rows(jb_source *source, uint64_t first, jb_batch *batch) {
     if (!file->reader)
         file->reader = jb_reader_open(file->chosen, &file->source.schema);
     const jb_stored_column *failed = NULL;
-    if (jb_reader_read(file->reader, first, batch, &failed) != JB_OK)
+    jb_blame_crashes_on(file->name);
+    jb_status status = jb_reader_read(file->reader, first, batch, &failed);
+    jb_blame_crashes_on(NULL);
+    if (status != JB_OK)
         return jb_fail(JB_FAILED, "cannot read column '%s' of %s: %s", failed->name, file->name,
                        jb_message());
     return JB_OK;
@@ -300,7 +312,9 @@ jb_status jb_open_hdf5_table(const jb_comm *comm, const char *table, const char 
     self->option = side ? jb_format("--%s-select", side) : NULL;
     self->source =
         (jb_source){.does = &functions, .name = self->name, .files = &self->listing.file.files};
+    jb_blame_crashes_on(self->name);
     jb_status status = jb_walk_together(comm, open_and_list, self);
+    jb_blame_crashes_on(NULL);
     if (status != JB_OK)
         close_table(&self->source);
     *source = status == JB_OK ? &self->source : NULL;
