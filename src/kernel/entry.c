@@ -20,8 +20,9 @@ unsigned jb_piece_bits(uint64_t pieces) {
 
 uint64_t jb_directory_bytes(uint64_t rows) {
     uint64_t slotted = jb_min(rows, JB_MOST_SLOTTED_ROWS);
+    uint64_t counters = ((uint64_t)1 << jb_counting_bits(rows)) + 1; /* and the last one's end */
     return jb_max(sizeof(uint64_t) * jb_directory_buckets(rows) + sizeof(uint32_t) * slotted,
-                  sizeof(uint32_t) << jb_counting_bits(rows));
+                  sizeof(uint32_t) * counters);
 }
 
 uint64_t jb_block_bytes(uint64_t rows, size_t words, bool indexed) {
