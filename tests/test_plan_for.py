@@ -34,6 +34,17 @@ def test_the_time_is_explains_for_each_run():
     assert predicted["node_hours"] == pytest.approx(4 * minutes / 60)
 
 
+def test_it_says_when_no_network_was_measured():
+    plan = ("run", "--fact-rows", "1Mi", *CALIBRATED, "--plan-for")
+    assert "as shared memory" in run(*plan, "4x8").stdout
+    assert "as shared memory" not in run(*plan, "1x8").stdout
+
+
+def test_a_sweep_counts_the_broadcast_of_a_small_fact():
+    sweep = ("sweep", "--fact-rows", "1Ki", "--dim-sizes", "1MiB", "--refine", "off", "--repeat", 1)
+    assert record(*sweep, "--results", "none", "--plan-for", "1x2")["predicted"]["runs"] == 4 * 2
+
+
 def test_it_foresees_what_does_not_fit_and_what_spills():
     join = ("--fact-rows", "1Mi", "--dim-size", "16MiB", "--memory-limit", "16MiB", "--repeat", 1)
     predicted = record("compare", *join, "--plan-for", "1x1")["predicted"]

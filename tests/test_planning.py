@@ -117,6 +117,7 @@ def test_a_long_nested_loop_is_announced(generated):
 def test_sparks_spellings(generated, sparks, ours):
     first, second = (record("run", *generated(SMALL).join, *o.split()) for o in (sparks, ours))
     assert (first["plan"], first["result"]) == (second["plan"], second["result"])
+    assert first["config"]["how"] == second["config"]["how"]
 
 
 def test_a_tables_name_is_not_taken_for_a_misspelt_side(generated):

@@ -1,5 +1,6 @@
 """The entry points, for pip's commands and for those in scripts/ alike."""
 
+import logging
 from typing import NoReturn
 
 from .launch import launch
@@ -10,6 +11,7 @@ def import_table() -> NoReturn:
 
 
 def report() -> NoReturn:
+    logging.disable(logging.WARNING)  # Matplotlib reports on its caches as it is imported
     launch("joinbench.report.cli", needs=["numpy", "matplotlib"])
 
 

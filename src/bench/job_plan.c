@@ -1,6 +1,7 @@
 #include "bench/job_plan.h"
 
 #include "bench/comparison.h"
+#include "bench/extrapolation.h"
 #include "bench/plan_record.h"
 #include "comm/launch.h"
 #include "files/json_file.h"
@@ -17,6 +18,7 @@ static jb_status add_points(jb_job_plan *plan, jb_subject *subject, uint64_t cou
         JB_TRY(jb_check_memory_limit(&subject->step));
     plan->memory_limit = subject->step.initial.workload.memory_limit;
     plan->calibrated_ranks = subject->settings->calibration.ranks;
+    plan->lacks_network = jb_lacks_network(subject);
     plan->points += count;
     return JB_OK;
 }
@@ -78,11 +80,15 @@ jb_status jb_plan_comparisons(jb_job_plan *plan, jb_subject *subject, bool in_sw
     JB_TRY(add_points(plan, subject, count));
     jb_plan pick = expected_plan(&subject->step);
     add_loads(plan, subject, count);
-    for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++)
-        if (jb_is_compared(subject, strategy))
-            add_runs(plan, subject, strategy,
-                     jb_compared_side(&pick, &subject->step.policy.estimated, strategy, in_sweep),
-                     count * (subject->settings->repeat + 1));
+    const jb_situation *sizes = &subject->step.policy.estimated;
+    uint64_t runs = count * (subject->settings->repeat + 1);
+    for (jb_strategy strategy = 0; strategy < JB_STRATEGIES; strategy++) {
+        if (!jb_is_compared(subject, strategy))
+            continue;
+        add_runs(plan, subject, strategy, jb_compared_side(&pick, sizes, strategy, in_sweep), runs);
+        if (in_sweep && jb_times_fact_broadcast(&pick, sizes, strategy))
+            add_runs(plan, subject, strategy, JB_FACT, runs);
+    }
     return JB_OK;
 }
 
@@ -93,12 +99,12 @@ static json_t *predicted_json(const jb_job_plan *plan) {
         plan->file_bytes / fmin(node_file_rate * (double)plan->nodes, most_file_rate);
     double limit = 60 * ceil((start_seconds + time_margin * (join_seconds + file_seconds)) / 60);
     uint64_t node_memory = plan->ranks_per_node * (plan->rank_memory + JB_MEMORY_OVERHEAD);
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:b, s:o?, s:o, s:f, s:o, s:o}", "points",
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:b, s:b, s:o?, s:o, s:f, s:o, s:o}", "points",
                      (json_int_t)plan->points, "runs", (json_int_t)plan->runs, "unfit_strategies",
                      (json_int_t)plan->unfit_strategies, "memory_per_node", (json_int_t)node_memory,
                      "spill_per_node", (json_int_t)jb_divide_up(plan->spill_bytes, plan->nodes),
                      "shared_scratch", (json_int_t)plan->scratch_bytes, "assumes_this_machine",
-                     !plan->knows_memory, "calibrated_ranks",
+                     !plan->knows_memory, "lacks_network", plan->lacks_network, "calibrated_ranks",
                      plan->calibrated_ranks ? jb_json_count(plan->calibrated_ranks) : NULL,
                      "join_seconds", jb_json_real(join_seconds), "file_seconds", file_seconds,
                      "time_limit", jb_json_real(limit), "node_hours",

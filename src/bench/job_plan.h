@@ -10,6 +10,7 @@ typedef struct {
 
     uint64_t memory_limit, rank_memory, spill_bytes, scratch_bytes;
     uint64_t points, runs, unfit_strategies, calibrated_ranks;
+    bool lacks_network;  /* the job has several nodes, and its calibration had one */
     double join_seconds; /* NAN where a join has no prediction */
     double file_bytes;   /* read and written in all */
 } jb_job_plan;

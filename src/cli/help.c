@@ -12,7 +12,8 @@ void jb_print_overview(const jb_command *const *commands, size_t count) {
         printf("  %-10s %s\n", commands[i]->name, commands[i]->purpose);
     puts("\njoinbench COMMAND --help lists a command's options; joinbench --version names the "
          "libraries.\n"
-         "joinbench-import converts CSV and Parquet to HDF5, and joinbench-report plots sweeps.\n"
+         "joinbench-import converts CSV and Parquet to HDF5, and joinbench-export converts back.\n"
+         "joinbench-report plots sweeps, records and predictions.\n"
          "joinbench-simulate runs a command on a simulated cluster.\n\n"
          "Example:\n"
          "  joinbench generate data.h5\n"

@@ -4,6 +4,7 @@
 #include "base/rates.h"
 #include "cli/option_table.h"
 #include "files/json_file.h"
+#include "join/request.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -186,6 +187,8 @@ jb_status jb_read_options(unsigned command, const json_t *merged, jb_options *op
         if (option->commands & command)
             JB_TRY(read_value(option, json_object_get(merged, option->name), command,
                               (char *)options + option->field));
+    if (json_object_get(merged, "how")) /* so that records in Spark's spelling pair with others */
+        json_object_set_new(options->config, "how", json_string(jb_join_type_names[options->how]));
     return JB_OK;
 }
 

@@ -60,6 +60,9 @@ static void print_time(const json_t *record, const json_t *predicted) {
     if (calibrated != jb_count_field(record, "ranks"))
         printf("; extrapolated from a calibration at a rank count of %d", (int)calibrated);
     putchar('\n');
+    if (json_is_true(jb_field(predicted, "lacks_network")))
+        puts(
+            "  Caution     the network is priced as shared memory; calibrate on two nodes or more");
 }
 
 bool jb_show_job_plan(const json_t *record) {
