@@ -44,7 +44,7 @@ def write_tables(path, **tables):
 def read_arrays(path, group):
     with h5py.File(path) as file:
         table = file[group]
-        columns = {name: table[name][()] for name in table if name != "_valid"}
+        columns = {name: table[name][()] for name in table if name not in ("_valid", "_exact")}
         for name, valid in table.get("_valid", {}).items():
             columns[name] = np.ma.masked_array(columns[name], valid[()] == 0)
         return columns

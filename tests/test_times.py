@@ -45,12 +45,13 @@ def test_what_is_no_date_is_refused(folder, text):
     assert "not a number" in refusal(*filtered(folder / "imported.h5", text), status=2)
 
 
-def test_comparing_different_units_warns(folder, tmp_path):
+def test_two_units_compare_by_meaning(folder, tmp_path):
     # The importer counts microseconds, and so does pandas from version 3 unless told otherwise.
     FRAME.astype({"at": "datetime64[ns]"}).to_hdf(tmp_path / "nanoseconds.h5", key="t")
     tables = (folder / "imported.h5", f"{tmp_path}/nanoseconds.h5:/t")
-    assert "nanoseconds since" in run("explain", *tables, "--on", "at").stderr
-    assert "since" not in run("explain", tables[0], tables[0], "--on", "at").stderr
+    assert record("run", *tables, "--on", "at")["result"]["rows"] == len(FRAME)
+    midnights = FRAME["day"].isin(FRAME["at"]).sum()
+    assert record("run", *tables, "--on", "day=at")["result"]["rows"] == midnights
 
 
 def test_a_result_keeps_the_units_that_describe_its_numbers(tmp_path):

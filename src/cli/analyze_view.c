@@ -54,8 +54,15 @@ static char *short_value_text(const json_t *value) {
     return text;
 }
 
+/* What a stored number means, where the statistics say. */
+static char *shown_value(const json_t *object, const char *field, const char *text_field) {
+    const json_t *text = json_object_get(object, text_field);
+    return text ? value_text(text) : short_value_text(json_object_get(object, field));
+}
+
 static char *kind_text(const json_t *column) {
-    const char *kind = json_string_value(json_object_get(column, "kind"));
+    const json_t *type = json_object_get(column, "type");
+    const char *kind = json_string_value(type ? type : json_object_get(column, "kind"));
     const json_t *mean = json_object_get(column, "mean_bytes");
     return mean ? jb_format("%s, %.1f B", kind, json_number_value(mean)) : jb_format("%s", kind);
 }
@@ -64,7 +71,7 @@ static char *most_frequent_text(const json_t *column, uint64_t rows) {
     const json_t *hitter = json_array_get(json_object_get(column, "heavy_hitters"), 0);
     if (!hitter)
         return jb_format("-");
-    char *value = short_value_text(json_object_get(hitter, "value"));
+    char *value = shown_value(hitter, "value", "value_text");
     char *text = jb_format("%s (%.3g%%)", value,
                            100 * (double)jb_count_field(hitter, "rows") / (double)rows);
     free(value);
@@ -76,8 +83,8 @@ static void describe_column(const json_t *column, uint64_t rows, char **cells) {
     cells[KIND] = kind_text(column);
     cells[NULLS] = jb_format("%s", jb_count_text(jb_count_field(column, "nulls")).text);
     cells[DISTINCT] = jb_format("%s", jb_count_text(jb_count_field(column, "distinct")).text);
-    cells[LOWEST] = short_value_text(json_object_get(column, "min"));
-    cells[HIGHEST] = short_value_text(json_object_get(column, "max"));
+    cells[LOWEST] = shown_value(column, "min", "min_text");
+    cells[HIGHEST] = shown_value(column, "max", "max_text");
     cells[MOST_FREQUENT] = most_frequent_text(column, rows);
 }
 

@@ -48,10 +48,14 @@ jb_status jb_measure_sources(const jb_comm *comm, const jb_request *request,
 
 jb_status jb_bind_sources(const jb_request *request, jb_source *const sources[JB_SIDES],
                           jb_join *join) {
+    bool is_first = !join->schemas[JB_LEFT];
     jb_join_free(join);
-    return jb_join_bind(
+    JB_TRY(jb_join_bind(
         request, (const jb_schema *[]){&sources[JB_LEFT]->schema, &sources[JB_RIGHT]->schema},
-        join);
+        join));
+    if (is_first)
+        jb_warn_of_join(request, join);
+    return JB_OK;
 }
 
 jb_status jb_check_same_table(const jb_comm *comm, const jb_source *source) {

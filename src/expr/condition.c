@@ -72,9 +72,12 @@ static jb_status read_name(const char **at, char **name) {
 
 static jb_status read_term(const char **at, bool is_filter, jb_term *term) {
     JB_TRY(read_name(at, &term->left));
-    if (read_operator(at, &term->op))
+    if (read_operator(at, &term->op)) {
+        *at += strspn(*at, blanks);
+        term->is_quoted = **at == '\'' || **at == '"';
         return is_filter ? read_word(at, "a value", "'\"", ",=<>", &term->right)
                          : read_name(at, &term->right);
+    }
     if (is_filter)
         return jb_fail(JB_USAGE, "one of = != < <= > >= must follow '%s'", term->left);
     term->right = jb_format("%s", term->left);

@@ -9,6 +9,7 @@ typedef struct {
     char *right; /* the right table's column, or a filter's literal without its quotes */
     jb_operator op;
     bool bare_name; /* written as `key`, not `key=key` */
+    bool is_quoted; /* of a literal */
 } jb_term;
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "expr/filter.h"
 
 #include "base/numbers.h"
-#include "table/times.h"
+#include "expr/literal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,13 +13,7 @@ static jb_status add_literal(const jb_column *column, const char *text, jb_filte
     if (column->kind != JB_STRING) {
         literal.width = sizeof number;
         if (!jb_parse_literal(text, &literal.kind, &number))
-            return jb_fail(JB_USAGE,
-                           "the filter compares the %s column '%s' with '%s', which is "
-                           "not a number%s",
-                           jb_type_name(column), column->name, text,
-                           jb_ticks_per_day(column->meaning.units) > 0
-                               ? " or a time like 2025-01-31T14:30"
-                               : "");
+            return jb_refuse_literal(column, text);
     }
     jb_schema *schema = &filter->literal_schema;
     jb_schema_add(schema, &literal);
@@ -40,12 +34,14 @@ jb_status jb_filter_bind(const jb_condition *condition, const jb_schema *schema,
     for (size_t i = 0; i < condition->count; i++) {
         const jb_term *term = &condition->terms[i];
         const jb_column *column = jb_schema_find(schema, term->left);
-        filter->terms[i] = (jb_comparison){{column}, term->op};
-        filter->as_text.terms[i] =
-            (jb_term){.left = jb_format("%s", term->left),
-                      .right = jb_literal_in_units(term->right, column->meaning.units),
-                      .op = term->op};
-        JB_TRY(add_literal(column, filter->as_text.terms[i].right, filter));
+        jb_term *numeric = &filter->as_text.terms[i];
+        *numeric = jb_numeric_term(term, column);
+        filter->terms[i] = (jb_comparison){.columns = {column}, .op = numeric->op};
+        JB_TRY(add_literal(column, numeric->right, filter));
+        if (jb_is_packed(&column->meaning)) {
+            filter->terms[i].conversions[0].kind = JB_TO_DOUBLE;
+            jb_pack_term(column, numeric);
+        }
     }
     filter->count = condition->count;
     for (size_t i = 0; i < filter->count; i++)

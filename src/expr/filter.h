@@ -7,7 +7,7 @@
 typedef struct {
     jb_comparison *terms;
     size_t count;
-    jb_condition as_text; /* as requested, but with dates turned into numbers */
+    jb_condition as_text; /* in terms of the stored numbers, for statistics */
     jb_schema literal_schema;
     jb_batch literals;
 } jb_filter;

@@ -1,6 +1,7 @@
 #include "join/checksum.h"
 
 #include "base/numbers.h"
+#include "table/decimal.h"
 #include "table/text.h"
 
 #include <stdlib.h>
@@ -82,6 +83,16 @@ static void fold_long_texts(jb_checksum *checksum, size_t index, const jb_batch 
     }
 }
 
+/* A decimal counts as the double that a result file shows. */
+static void round_decimals(jb_checksum *checksum, const jb_column *column, size_t rows,
+                           jb_folded_lane *lane) {
+    jb_decimals_as_doubles(lane->items, lane->valid, rows, column->meaning.scale,
+                           checksum->doubles);
+    lane->items = checksum->doubles;
+    lane->valid = NULL;
+    lane->kind = JB_FLOAT;
+}
+
 static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *batch) {
     static const uint8_t zeros[JB_BATCH_ROWS];
     const jb_column *column = &checksum->schema->columns[index];
@@ -99,6 +110,8 @@ static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *bat
             return;
         if (!lane.items) /* the side is missing, so every row is null */
             lane = (jb_folded_lane){zeros, zeros, 1, JB_UNSIGNED, 0, lane.null_term};
+        else if (jb_has_fraction(column))
+            round_decimals(checksum, column, batch->rows, &lane);
         fold_lane(checksum, &lane, batch->rows);
     }
 }

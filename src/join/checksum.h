@@ -1,11 +1,12 @@
 /* The sink of a timed run: counts result rows and folds all their columns into one number that does
- * not depend on their order. docs/metrics.md defines it; the definition is part of the format. */
+ * not depend on their order. docs/checksum.md defines it; the definition is part of the format. */
 #pragma once
 
 #include "kernel/kernels.h"
 
 typedef struct {
     _Alignas(64) uint64_t sums[JB_BATCH_ROWS];
+    double doubles[JB_BATCH_ROWS]; /* of the decimal column at hand */
     const jb_kernels *kernels;
     const jb_schema *schema;
     uint64_t *salts;      /* by lane; owned */

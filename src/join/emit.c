@@ -1,6 +1,7 @@
 #include "join/emit.h"
 
 #include "base/numbers.h"
+#include "table/decimal.h"
 
 static const struct {
     bool pairs;
@@ -91,6 +92,21 @@ static void *widen_lane(const jb_kernels *kernels, const void *items, size_t wid
     return out;
 }
 
+/* For a decimal key that appears once, as a double or with more digits after the point. */
+static void *widen_decimals(const jb_column *from, const jb_batch *batch, const jb_column *to,
+                            size_t count, uint64_t *out) {
+    const int64_t *values = batch->lanes[from->first_lane];
+    if (to->kind == JB_FLOAT) {
+        jb_decimals_as_doubles(values, from->masked ? batch->lanes[jb_validity_lane(from)] : NULL,
+                               count, from->meaning.scale, (double *)out);
+        return out;
+    }
+    uint64_t factor = (uint64_t)jb_power_of_ten(to->meaning.scale - from->meaning.scale);
+    for (size_t i = 0; i < count; i++)
+        out[i] = (uint64_t)values[i] * factor;
+    return out;
+}
+
 /* Points the result at the lanes of the sides that are there. A missing side is NULL. */
 static jb_status emit(jb_emitter *emitter, const jb_batch *const sides[JB_SIDES], size_t count,
                       const uint64_t *selected) {
@@ -111,6 +127,8 @@ static jb_status emit(jb_emitter *emitter, const jb_batch *const sides[JB_SIDES]
             if (width != join->result.lane_widths[lane])
                 lanes[lane] = widen_lane(emitter->kernels, lanes[lane], width,
                                          join->result.lane_widths[lane], count, *widened++);
+            else if (from->meaning.scale != column->meaning.scale)
+                lanes[lane] = widen_decimals(from, sides[side], column, count, *widened++);
         }
         if (column->masked)
             lanes[jb_validity_lane(column)] = !from ? emitter->all_null

@@ -1,7 +1,9 @@
 #include "join/join.h"
 
 #include "base/numbers.h"
-#include "table/times.h"
+#include "expr/literal.h"
+#include "table/decimal.h"
+#include "table/values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,11 +14,11 @@ static jb_status bind_condition(const jb_condition *on, jb_join *join) {
     for (size_t i = 0; i < on->count; i++) {
         const jb_column *left = jb_schema_find(join->schemas[JB_LEFT], on->terms[i].left);
         const jb_column *right = jb_schema_find(join->schemas[JB_RIGHT], on->terms[i].right);
-        if ((left->kind == JB_STRING) != (right->kind == JB_STRING))
+        if (jb_comparison_bind(left, on->terms[i].op, right, &join->terms[i]) != JB_OK)
             return jb_fail(JB_FAILED,
-                           "cannot compare fact's column '%s' (%s) with dim's column '%s' (%s); "
-                           "save both as numbers or both as strings",
-                           left->name, jb_type_name(left), right->name, jb_type_name(right));
+                           "cannot compare fact's column '%s' (%s) with dim's column '%s' (%s); %s",
+                           left->name, jb_described_type(left).text, right->name,
+                           jb_described_type(right).text, jb_message());
         bool have_one_form = left->overflows == right->overflows &&
                              (!left->overflows || left->width == right->width);
         if (on->terms[i].op == JB_EQUAL && !have_one_form)
@@ -24,16 +26,38 @@ static jb_status bind_condition(const jb_condition *on, jb_join *join) {
                 JB_FAILED,
                 "internal error: the strings of '%s' and '%s' were not laid out together",
                 left->name, right->name);
-        long double ticks[JB_SIDES] = {jb_ticks_per_day(left->meaning.units),
-                                       jb_ticks_per_day(right->meaning.units)};
-        if (ticks[JB_LEFT] > 0 && ticks[JB_RIGHT] > 0 && ticks[JB_LEFT] != ticks[JB_RIGHT])
-            jb_notice(
-                "warning: fact's column '%s' counts %s and dim's column '%s' %s, and they are "
-                "compared as plain numbers; save both in one unit",
-                left->name, left->meaning.units, right->name, right->meaning.units);
-        join->terms[i] = (jb_comparison){{left, right}, on->terms[i].op};
     }
     return JB_OK;
+}
+
+static bool keeps_alone(const jb_join *join, jb_side side) {
+    return join->how == JB_FULL_OUTER ||
+           join->how == (side == JB_LEFT ? JB_LEFT_OUTER : JB_RIGHT_OUTER);
+}
+
+static bool is_written_as_double(const jb_column *column) {
+    return jb_has_fraction(column) ||
+           (column->kind == JB_FLOAT && column->width == 8 && !jb_is_packed(&column->meaning));
+}
+
+/* Of the decimal that holds the values of two. */
+static jb_meaning common_decimal(jb_meaning a, const jb_meaning *b) {
+    int whole = a.precision - a.scale, other_whole = b->precision - b->scale;
+    a.scale = a.scale > b->scale ? a.scale : b->scale;
+    a.precision = (uint8_t)(a.scale + (whole > other_whole ? whole : other_whole));
+    return a;
+}
+
+/* Whether a file shows both sides as one type, and one column can hold what the join keeps. */
+static bool can_merge(const jb_join *join, const jb_comparison *term) {
+    const jb_column *left = term->columns[JB_LEFT], *right = term->columns[JB_RIGHT];
+    if (jb_compares_stored(term))
+        return jb_same_type(left, right);
+    if (!(jb_has_fraction(left) && is_written_as_double(right)) &&
+        !(jb_has_fraction(right) && is_written_as_double(left)))
+        return false;
+    return !keeps_alone(join, JB_RIGHT) || left->kind != right->kind ||
+           common_decimal(left->meaning, &right->meaning).precision <= JB_MAX_DECIMAL_DIGITS;
 }
 
 /* The right column that shares one result column with the left `column`, as with SQL's USING. */
@@ -43,15 +67,26 @@ static const jb_column *merged_partner(const jb_request *request, const jb_join 
         const jb_column *const *pair = join->terms[i].columns;
         if (request->on.terms[i].bare_name &&
             (pair[JB_LEFT] == column || pair[JB_RIGHT] == column) &&
-            jb_same_type(pair[JB_LEFT], pair[JB_RIGHT]) && jb_reaches_result(join->how, JB_RIGHT))
+            can_merge(join, &join->terms[i]) && jb_reaches_result(join->how, JB_RIGHT))
             return pair[JB_RIGHT];
     }
     return NULL;
 }
 
+/* Makes a decimal key's `column` hold its partner's values too. */
+static void widen_decimal(const jb_column *partner, jb_column *column) {
+    if (partner->meaning.type == JB_DECIMAL) {
+        column->meaning = common_decimal(column->meaning, &partner->meaning);
+    } else {
+        column->kind = partner->kind;
+        column->meaning = partner->meaning;
+    }
+}
+
 /* A name that HDF5 takes for a dataset and that no earlier result column has. */
 static char *free_name(const jb_schema *result, const char *wanted, const char *suffix) {
-    bool reserved = !*wanted || strcmp(wanted, ".") == 0 || strcmp(wanted, "_valid") == 0;
+    bool reserved = !*wanted || strcmp(wanted, ".") == 0 || strcmp(wanted, "_valid") == 0 ||
+                    strcmp(wanted, "_exact") == 0;
     char *name = jb_format("%s%s", wanted, reserved ? "_" : "");
     for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
         *slash = '_';
@@ -66,16 +101,16 @@ static char *free_name(const jb_schema *result, const char *wanted, const char *
 /* `partner` is the right half of a key that appears once, or NULL. */
 static void add_result_column(jb_join *join, jb_side side, const jb_column *source,
                               const jb_column *partner) {
-    bool left_alone = join->how == JB_LEFT_OUTER || join->how == JB_FULL_OUTER;
-    bool right_alone = join->how == JB_RIGHT_OUTER || join->how == JB_FULL_OUTER;
     jb_column column = *source;
     if (partner) {
         column.width = jb_max(source->width, partner->width);
         column.longest = jb_max(source->longest, partner->longest);
         column.has_zero_bytes |= partner->has_zero_bytes;
-        column.masked |= partner->masked;
+        if (source->meaning.type == JB_DECIMAL && keeps_alone(join, JB_RIGHT))
+            widen_decimal(partner, &column);
+        column.masked = column.kind != JB_FLOAT && (source->masked || partner->masked);
     } else {
-        column.masked |= column.kind != JB_FLOAT && (side == JB_LEFT ? right_alone : left_alone);
+        column.masked |= column.kind != JB_FLOAT && keeps_alone(join, jb_other_side(side));
     }
     column.name = free_name(&join->result, column.name, side == JB_LEFT ? "_" : "_dim");
     jb_origin origin = {.from[JB_RIGHT] = partner};
@@ -111,7 +146,26 @@ jb_status jb_join_bind(const jb_request *request, const jb_schema *const schemas
     return JB_OK;
 }
 
+void jb_warn_of_join(const jb_request *request, const jb_join *join) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        for (size_t i = 0; i < join->filters[side].count; i++)
+            jb_warn_of_literal(&request->filters[side].terms[i],
+                               join->filters[side].terms[i].columns[0]);
+        for (const jb_comparison *term = join->terms; term < join->terms + join->term_count;
+             term++) {
+            const jb_column *own = term->columns[side], *other = term->columns[jb_other_side(side)];
+            if (own->meaning.type == JB_INSTANT && !jb_is_time(&other->meaning))
+                jb_notice("warning: %s's column '%s' has no unit of time, so it is taken to count "
+                          "%s, as '%s' does; if it does not, save it as dates",
+                          jb_side_names[jb_other_side(side)], other->name, own->meaning.units,
+                          own->name);
+        }
+    }
+}
+
 void jb_join_free(jb_join *join) {
+    for (size_t i = 0; i < join->term_count; i++)
+        jb_comparison_free(&join->terms[i]);
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         jb_filter_free(&join->filters[side]);
         free(join->carried[side]);

@@ -24,6 +24,8 @@ typedef struct {
 jb_status jb_join_bind(const jb_request *request, const jb_schema *const schemas[JB_SIDES],
                        jb_join *join);
 void jb_join_free(jb_join *join);
+/* Warns of terms that are valid, but unlikely to mean what their writer thinks. */
+void jb_warn_of_join(const jb_request *request, const jb_join *join);
 
 /* What one row of a side weighs for the planner. */
 double jb_carried_bytes(const jb_join *join, jb_side side);

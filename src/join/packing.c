@@ -16,7 +16,8 @@ size_t jb_batch_rows(const jb_join *join) {
 static void place_keys(const jb_packing *packing, jb_side side, jb_row_format *format) {
     for (size_t i = 0; i < packing->key_count; i++) {
         const jb_column *column = packing->keys[i].columns[side];
-        for (size_t part = 0; jb_key_words_keep_value(column) && part < column->value_lanes; part++)
+        bool keeps_value = jb_key_words_keep_value(&packing->keys[i], side);
+        for (size_t part = 0; keeps_value && part < column->value_lanes; part++)
             format->places[column->first_lane + part] =
                 (jb_place){JB_IN_KEY, (uint32_t)(format->words + part), 0};
         format->words += jb_key_word_count(&packing->keys[i]);

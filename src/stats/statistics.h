@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     char *name; /* owned */
     jb_kind kind;
+    const jb_column *analyzed; /* says what the numbers mean; NULL once read from a file */
     uint64_t nulls, distinct;
     jb_datum min, max;              /* only where `distinct` is not 0 */
     double mean_bytes;              /* of the strings that are not null */

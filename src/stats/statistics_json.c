@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "table/values.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,24 +48,38 @@ static json_t *datum_json(const jb_datum *datum, jb_kind kind) {
                               : json_integer((json_int_t)number);
 }
 
+/* NULL where there is nothing to say. */
+static json_t *text_json(jb_value_text text) {
+    return *text.text ? name_json(text.text) : NULL;
+}
+
+static json_t *meaning_json(const jb_column_statistics *column, const jb_datum *datum) {
+    if (!column->analyzed || column->kind == JB_STRING || !column->distinct)
+        return NULL;
+    return text_json(jb_meaning_text(column->analyzed, datum->number));
+}
+
 static json_t *column_json(const jb_column_statistics *column) {
     json_t *hitters = json_array(), *histogram = json_array();
     for (size_t i = 0; i < column->heavy_hitter_count; i++) {
         const jb_heavy_hitter *hitter = &column->heavy_hitters[i];
-        json_array_append_new(hitters, json_pack("{s:o, s:I}", "value",
-                                                 datum_json(&hitter->value, column->kind), "rows",
-                                                 (json_int_t)hitter->rows));
+        json_array_append_new(hitters, json_pack("{s:o, s:o*, s:I}", "value",
+                                                 datum_json(&hitter->value, column->kind),
+                                                 "value_text", meaning_json(column, &hitter->value),
+                                                 "rows", (json_int_t)hitter->rows));
     }
     for (size_t i = 0; i < column->bound_count; i++)
         json_array_append_new(histogram, datum_json(&column->bounds[i], column->kind));
     json_t *min = column->distinct ? datum_json(&column->min, column->kind) : json_null();
     json_t *max = column->distinct ? datum_json(&column->max, column->kind) : json_null();
     json_t *mean_bytes = column->kind == JB_STRING ? json_real(column->mean_bytes) : NULL;
-    return json_pack("{s:o, s:s, s:I, s:I, s:o, s:o, s:o*, s:o, s:o}", "name",
-                     name_json(column->name), "kind", kind_names[column->kind], "nulls",
-                     (json_int_t)column->nulls, "distinct", (json_int_t)column->distinct, "min",
-                     min, "max", max, "mean_bytes", mean_bytes, "heavy_hitters", hitters,
-                     "histogram", histogram);
+    json_t *type = column->analyzed ? text_json(jb_logical_type_text(column->analyzed)) : NULL;
+    return json_pack("{s:o, s:s, s:o*, s:I, s:I, s:o, s:o, s:o*, s:o*, s:o*, s:o, s:o}", "name",
+                     name_json(column->name), "kind", kind_names[column->kind], "type", type,
+                     "nulls", (json_int_t)column->nulls, "distinct", (json_int_t)column->distinct,
+                     "min", min, "max", max, "min_text", meaning_json(column, &column->min),
+                     "max_text", meaning_json(column, &column->max), "mean_bytes", mean_bytes,
+                     "heavy_hitters", hitters, "histogram", histogram);
 }
 
 json_t *jb_statistics_entry_json(const jb_statistics_entry *entry) {

@@ -1,6 +1,9 @@
 #include "table/order.h"
 
 #include "base/numbers.h"
+#include "table/counts.h"
+#include "table/decimal.h"
+#include "table/values.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,16 +17,23 @@ static bool is_uint64(const jb_column *column) {
     return column->kind == JB_UNSIGNED && column->width == 8;
 }
 
-static bool fits_double(const jb_column *column) {
-    return column->kind == JB_FLOAT || column->width < 8;
+static bool is_real(const jb_comparison *comparison, jb_side side) {
+    return comparison->columns[side]->kind == JB_FLOAT ||
+           comparison->conversions[side].kind == JB_TO_DOUBLE;
+}
+
+static bool fits_double(const jb_comparison *comparison, jb_side side) {
+    return is_real(comparison, side) || comparison->columns[side]->width < 8;
 }
 
 static common_form form_of(const jb_comparison *comparison) {
     const jb_column *a = comparison->columns[JB_LEFT], *b = comparison->columns[JB_RIGHT];
     if (a->kind == JB_STRING)
         return AS_TEXT;
-    if (a->kind == JB_FLOAT || b->kind == JB_FLOAT)
-        return fits_double(a) && fits_double(b) ? AS_DOUBLE : AS_DOUBLE_AND_REST;
+    if (is_real(comparison, JB_LEFT) || is_real(comparison, JB_RIGHT))
+        return fits_double(comparison, JB_LEFT) && fits_double(comparison, JB_RIGHT)
+                   ? AS_DOUBLE
+                   : AS_DOUBLE_AND_REST;
     if (!is_uint64(a) && !is_uint64(b))
         return AS_INT64;
     return a->kind == b->kind ? AS_UINT64 : AS_DOUBLE_AND_REST;
@@ -55,9 +65,29 @@ static const uint64_t *widened(const jb_schema *schema, const jb_column *column,
     }
 }
 
-static double float_at(const jb_column *column, const jb_batch *batch, size_t row) {
+/* The floats of a side that is real: its own lane, or doubles in `room`. */
+typedef struct {
+    const void *items;
+    size_t width;
+} reals;
+
+static reals reals_of(const jb_comparison *comparison, jb_side side, const jb_batch *batch,
+                      double room[JB_BATCH_ROWS]) {
+    const jb_column *column = comparison->columns[side];
     const void *items = batch->lanes[column->first_lane];
-    return column->width == 4 ? (double)((const float *)items)[row] : ((const double *)items)[row];
+    if (comparison->conversions[side].kind != JB_TO_DOUBLE)
+        return (reals){items, column->width};
+    if (jb_has_fraction(column))
+        jb_decimals_as_doubles(items, NULL, batch->rows, column->meaning.scale, room);
+    else
+        for (size_t i = 0; i < batch->rows; i++)
+            room[i] = jb_unpack(column, (double)jb_stored_number(column, batch, i));
+    return (reals){room, sizeof *room};
+}
+
+static double real_at(reals values, size_t row) {
+    return values.width == 4 ? (double)((const float *)values.items)[row]
+                             : ((const double *)values.items)[row];
 }
 
 /* Signed integers that order as the doubles do, with -0.0 and 0.0 alike. */
@@ -74,46 +104,77 @@ static bool is_integer_of(const jb_column *type, double value) {
 }
 
 size_t jb_key_word_count(const jb_comparison *equality) {
+    if (jb_compares_counts(equality) && jb_anchor_of(equality) == JB_SIDES)
+        return jb_count_word_count(equality);
     return jb_max(equality->columns[JB_LEFT]->value_lanes,
                   equality->columns[JB_RIGHT]->value_lanes);
 }
 
+bool jb_key_words_keep_value(const jb_comparison *equality, jb_side side) {
+    return jb_compares_counts(equality) ? jb_anchor_of(equality) == side : !is_real(equality, side);
+}
+
+static bool takes_anchor_values(const jb_comparison *equality, jb_side side) {
+    return jb_anchor_of(equality) == jb_other_side(side);
+}
+
+static void real_key_words(const jb_comparison *equality, jb_side side, const jb_batch *batch,
+                           uint64_t *words) {
+    double room[JB_BATCH_ROWS];
+    reals values = reals_of(equality, side, batch, room);
+    bool is_other_real = is_real(equality, jb_other_side(side));
+    for (size_t i = 0; i < batch->rows; i++) {
+        double value = real_at(values, i);
+        if (is_other_real)
+            words[i] = (uint64_t)ordered_bits(value);
+        else /* the caller has dropped the values that are not such integers */
+            words[i] = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+    }
+}
+
 const uint64_t *jb_key_words(const jb_schema *schema, const jb_comparison *equality, jb_side side,
                              const jb_batch *batch, size_t word, uint64_t *buffer) {
-    const jb_column *column = equality->columns[side];
-    const jb_column *other = equality->columns[jb_other_side(side)];
-    if (column->kind != JB_FLOAT)
-        return widened(schema, column, batch, word, buffer);
-    for (size_t i = 0; i < batch->rows; i++) {
-        double value = float_at(column, batch, i);
-        if (other->kind == JB_FLOAT)
-            buffer[i] = (uint64_t)ordered_bits(value);
-        else /* the caller has dropped the values that are not such integers */
-            buffer[i] = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-    }
+    if (jb_key_words_keep_value(equality, side))
+        return widened(schema, equality->columns[side], batch, word, buffer);
+    if (!jb_compares_counts(equality))
+        real_key_words(equality, side, batch, buffer);
+    else if (takes_anchor_values(equality, side))
+        jb_anchor_values(equality, side, batch, buffer, NULL);
+    else
+        jb_count_words(equality, side, batch, word, (int64_t *)buffer);
     return buffer;
 }
 
 bool jb_has_unmatchable_values(const jb_comparison *equality, jb_side side) {
-    const jb_column *column = equality->columns[side];
-    const jb_column *other = equality->columns[jb_other_side(side)];
-    if (column->kind == JB_FLOAT || other->kind == JB_FLOAT)
-        return other->kind != JB_FLOAT;
+    jb_side other = jb_other_side(side);
+    if (jb_compares_counts(equality))
+        return takes_anchor_values(equality, side);
+    if (is_real(equality, side) || is_real(equality, other))
+        return !is_real(equality, other) && is_real(equality, side);
     /* -1 and 2^64 - 1 have one key word; dropping it on either side keeps them apart. */
-    return is_uint64(column) && other->kind == JB_SIGNED;
+    return is_uint64(equality->columns[side]) && equality->columns[other]->kind == JB_SIGNED;
 }
 
 void jb_clear_unmatchable(const jb_comparison *equality, jb_side side, const jb_batch *batch,
                           uint8_t *can_match) {
-    const jb_column *column = equality->columns[side];
-    const jb_column *other = equality->columns[jb_other_side(side)];
-    const uint64_t *words = batch->lanes[column->first_lane];
-    for (size_t i = 0; i < batch->rows; i++)
-        can_match[i] &= column->kind == JB_FLOAT ? is_integer_of(other, float_at(column, batch, i))
-                                                 : words[i] < sign_bit;
+    if (jb_compares_counts(equality)) {
+        jb_anchor_values(equality, side, batch, NULL, can_match);
+    } else if (is_real(equality, side)) {
+        double room[JB_BATCH_ROWS];
+        reals values = reals_of(equality, side, batch, room);
+        const jb_column *other = equality->columns[jb_other_side(side)];
+        for (size_t i = 0; i < batch->rows; i++)
+            can_match[i] &= is_integer_of(other, real_at(values, i));
+    } else {
+        const uint64_t *words = batch->lanes[equality->columns[side]->first_lane];
+        for (size_t i = 0; i < batch->rows; i++)
+            can_match[i] &= words[i] < sign_bit;
+    }
 }
 
 size_t jb_order_word_count(const jb_comparison *comparison) {
+    if (jb_compares_counts(comparison))
+        return jb_count_word_count(comparison);
     return form_of(comparison) == AS_DOUBLE_AND_REST ? 2 : jb_key_word_count(comparison);
 }
 
@@ -131,9 +192,17 @@ const int64_t *jb_order_words(const jb_schema *schema, const jb_comparison *comp
                               jb_side side, const jb_batch *batch, size_t word, int64_t *buffer) {
     const jb_column *column = comparison->columns[side];
     size_t rows = batch->rows;
-    if (column->kind == JB_FLOAT) {
+    if (jb_compares_counts(comparison)) {
+        jb_count_words(comparison, side, batch, word, buffer);
+        return buffer;
+    }
+    if (is_real(comparison, side)) {
+        if (word > 0)
+            return memset(buffer, 0, rows * sizeof *buffer);
+        double room[JB_BATCH_ROWS];
+        reals values = reals_of(comparison, side, batch, room);
         for (size_t i = 0; i < rows; i++)
-            buffer[i] = word == 0 ? ordered_bits(float_at(column, batch, i)) : 0;
+            buffer[i] = ordered_bits(real_at(values, i));
         return buffer;
     }
     common_form form = form_of(comparison);

@@ -2,35 +2,12 @@
  * nothing but words: key words for equality, and order words for every operator. */
 #pragma once
 
-#include "table/batch.h"
-
-/* An operator is the set of outcomes that satisfy it. */
-typedef enum {
-    JB_LESS = 1,
-    JB_EQUAL = 2,
-    JB_GREATER = 4,
-    JB_LESS_EQUAL = JB_LESS | JB_EQUAL,
-    JB_NOT_EQUAL = JB_LESS | JB_GREATER,
-    JB_GREATER_EQUAL = JB_GREATER | JB_EQUAL,
-} jb_operator;
-
-/* The operator that holds for (b, a) exactly where `op` holds for (a, b). */
-static inline jb_operator jb_mirror(jb_operator op) {
-    return (jb_operator)((op & JB_EQUAL) | (op & JB_LESS) << 2 | (op & JB_GREATER) >> 2);
-}
-
-/* A term of a condition, bound to its columns. In a filter, the second is a literal. */
-typedef struct {
-    const jb_column *columns[JB_SIDES];
-    jb_operator op;
-} jb_comparison;
+#include "table/comparison.h"
 
 /* How many key words each side of an equality takes. */
 size_t jb_key_word_count(const jb_comparison *equality);
 /* Whether a column's lanes are the low bytes of its key words, and so need not travel twice. */
-static inline bool jb_key_words_keep_value(const jb_column *column) {
-    return column->kind != JB_FLOAT;
-}
+bool jb_key_words_keep_value(const jb_comparison *equality, jb_side side);
 /* Key word number `word` of each row: a lane of `batch` itself, or else `buffer`, filled. Values
  * that can match are equal exactly when their key words are. */
 const uint64_t *jb_key_words(const jb_schema *schema, const jb_comparison *equality, jb_side side,

@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "plan/election.h"
+#include "table/values.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -92,21 +92,21 @@ size_t jb_sample_count(const jb_sample *sample, uint64_t code) {
 
 static void print_value(FILE *out, const jb_schema *schema, const jb_column *column,
                         const jb_batch *batch, size_t row) {
-    const void *items = batch->lanes[column->first_lane];
-    if (column->kind == JB_FLOAT) {
-        fprintf(out, "%.15g",
-                column->width == 4 ? (double)((const float *)items)[row]
-                                   : ((const double *)items)[row]);
-    } else if (column->kind == JB_SIGNED) {
-        fprintf(out, "%" PRId64, (int64_t)jb_item_as_word(items, column->width, true, row));
-    } else if (column->kind == JB_UNSIGNED) {
-        fprintf(out, "%" PRIu64, jb_item_as_word(items, column->width, false, row));
+    char room[JB_WIDEST_STRING];
+    jb_value_text number;
+    jb_text text;
+    if (column->kind == JB_STRING) {
+        text = jb_text_at(schema, column, batch, row, room);
     } else {
-        char room[JB_WIDEST_STRING];
-        jb_text text = jb_text_at(schema, column, batch, row, room);
-        for (size_t i = 0; i < jb_min(text.length, JB_KEY_TEXT_SIZE); i++)
-            fputc((unsigned char)text.bytes[i] < ' ' ? '?' : text.bytes[i], out);
+        long double stored = jb_stored_number(column, batch, row);
+        number = jb_meaning_text(column, stored);
+        if (!*number.text)
+            snprintf(number.text, sizeof number.text, "%.*Lg", column->kind == JB_FLOAT ? 15 : 20,
+                     stored);
+        text = (jb_text){number.text, strlen(number.text)};
     }
+    for (size_t i = 0; i < jb_min(text.length, JB_KEY_TEXT_SIZE); i++)
+        fputc((unsigned char)text.bytes[i] < ' ' ? '?' : text.bytes[i], out);
 }
 
 jb_status jb_name_sampled_key(const jb_sample *sample, uint64_t code, char text[JB_KEY_TEXT_SIZE]) {

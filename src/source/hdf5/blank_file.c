@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "files/staged_file.h"
 #include "source/hdf5/value_type.h"
+#include "source/hdf5/written_attributes.h"
+#include "table/decimal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,8 +23,24 @@ enum {
     DATASET_OVERHEAD = 1024 + PAGE,
 };
 
-char *jb_written_path(const jb_written_table *table, const jb_column *column, bool validity) {
-    return jb_format("%s/%s%s", table->group, validity ? "_valid/" : "", column->name);
+static const char *const part_groups[] = {
+    [JB_VALUES] = "", [JB_VALIDITY] = "/_valid", [JB_EXACT_VALUES] = "/_exact"};
+
+bool jb_writes_part(const jb_written_table *table, const jb_column *column, jb_column_part part) {
+    if (part == JB_VALIDITY)
+        return column->masked ||
+               (table->mask_floats && (column->kind == JB_FLOAT || jb_has_fraction(column)));
+    return part == JB_VALUES || column->meaning.type == JB_DECIMAL;
+}
+
+char *jb_written_path(const jb_written_table *table, const jb_column *column, jb_column_part part) {
+    return jb_format("%s%s/%s", table->group, part_groups[part], column->name);
+}
+
+static size_t written_width(const jb_column *column, jb_column_part part, uint64_t rows) {
+    if (part == JB_VALIDITY)
+        return 1;
+    return jb_writes_variable_length(column, rows) ? HEAP_POINTER : column->longest;
 }
 
 /* Saturates at what no disk holds. */
@@ -32,15 +50,13 @@ static uint64_t bytes_needed(const jb_blank_file *blank) {
         const jb_written_table *table = &blank->tables[t];
         for (size_t c = 0; c < table->schema->count; c++) {
             const jb_column *column = &table->schema->columns[c];
-            size_t masks = jb_writes_validity(table, column);
+            uint64_t rows = blank->total_rows[t];
             size_t metadata =
                 DATASET_OVERHEAD + 4 * (strlen(column->name) + column->stored_type_size);
-            bytes += (double)blank->total_rows[t] *
-                         (double)((jb_writes_variable_length(column, blank->total_rows[t])
-                                       ? HEAP_POINTER
-                                       : column->longest) +
-                                  masks) +
-                     (double)((1 + masks) * metadata);
+            for (jb_column_part part = JB_VALUES; part < JB_COLUMN_PARTS; part++)
+                if (jb_writes_part(table, column, part))
+                    bytes +=
+                        (double)rows * (double)written_width(column, part, rows) + (double)metadata;
         }
     }
     return bytes < 0x1p62 ? (uint64_t)bytes : (uint64_t)1 << 62;
@@ -104,23 +120,18 @@ static jb_status ensure_group(const builder *build, const char *path) {
     return JB_OK;
 }
 
-static bool write_units(hid_t dataset, const char *units) {
-    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR);
-    H5Tset_size(type, strlen(units) + 1);
-    H5Tset_cset(type, H5T_CSET_UTF8);
-    hid_t attribute = H5Acreate2(dataset, "units", type, space, H5P_DEFAULT, H5P_DEFAULT);
-    bool written = attribute >= 0 && H5Awrite(attribute, type, units) >= 0;
-    jb_hdf5_close(attribute);
-    jb_hdf5_close(space);
-    jb_hdf5_close(type);
-    return written;
+static hid_t type_of_part(const jb_column *column, jb_column_part part) {
+    if (part == JB_VALIDITY)
+        return H5Tcopy(H5T_STD_U8LE);
+    return part == JB_VALUES && jb_has_fraction(column) ? H5Tcopy(H5T_IEEE_F64LE)
+                                                        : jb_written_type(column);
 }
 
 static jb_status create_dataset(const builder *build, const jb_written_table *table,
-                                const jb_column *column, bool validity, hsize_t rows) {
-    char *path = jb_written_path(table, column, validity);
-    hid_t type = validity ? H5Tcopy(H5T_STD_U8LE) : jb_written_type(column);
-    bool on_heap = !validity && jb_writes_variable_length(column, rows);
+                                const jb_column *column, jb_column_part part, hsize_t rows) {
+    char *path = jb_written_path(table, column, part);
+    hid_t type = type_of_part(column, part);
+    bool on_heap = part == JB_VALUES && jb_writes_variable_length(column, rows);
     if (on_heap) {
         H5Tset_size(type, H5T_VARIABLE);
         H5Tset_strpad(type, H5T_STR_NULLTERM);
@@ -129,8 +140,9 @@ static jb_status create_dataset(const builder *build, const jb_written_table *ta
     hid_t dataset =
         H5Dcreate2(build->file, path, type, space, build->link_settings,
                    on_heap ? build->heap_settings : build->dataset_settings, H5P_DEFAULT);
-    bool made = dataset >= 0 && (validity || !*column->meaning.units ||
-                                 write_units(dataset, column->meaning.units));
+    bool made = dataset >= 0 &&
+                (part != JB_VALUES || jb_write_meaning(dataset, &column->meaning)) &&
+                (part != JB_EXACT_VALUES || jb_write_digits(dataset, &column->meaning));
     jb_status status = made ? JB_OK : jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
     jb_hdf5_close(dataset);
     jb_hdf5_close(space);
@@ -141,7 +153,7 @@ static jb_status create_dataset(const builder *build, const jb_written_table *ta
 
 static jb_status link_column(const builder *build, const jb_written_table *table,
                              const jb_column *column) {
-    char *path = jb_written_path(table, column, false);
+    char *path = jb_written_path(table, column, JB_VALUES);
     jb_status status = JB_OK;
     if (H5Lcreate_external(table->linked_file, path, build->file, path, build->link_settings,
                            H5P_DEFAULT) < 0)
@@ -150,23 +162,28 @@ static jb_status link_column(const builder *build, const jb_written_table *table
     return status;
 }
 
-static jb_status create_table(const builder *build, const jb_written_table *table, uint64_t rows) {
-    const jb_schema *schema = table->schema;
-    JB_TRY(ensure_group(build, table->group));
-    for (size_t c = 0; c < schema->count; c++)
-        JB_TRY(create_dataset(build, table, &schema->columns[c], false, rows));
-    for (size_t c = 0; table->linked && c < table->linked->count; c++)
-        JB_TRY(link_column(build, table, &table->linked->columns[c]));
-    for (size_t c = 0; c < schema->count; c++) {
-        if (!jb_writes_validity(table, &schema->columns[c]))
+static jb_status create_parts(const builder *build, const jb_written_table *table,
+                              jb_column_part part, uint64_t rows) {
+    for (size_t c = 0; c < table->schema->count; c++) {
+        const jb_column *column = &table->schema->columns[c];
+        if (!jb_writes_part(table, column, part))
             continue;
-        char *masks = jb_format("%s/_valid", table->group);
-        jb_status status = ensure_group(build, masks);
-        free(masks);
+        char *group = jb_format("%s%s", table->group, part_groups[part]);
+        jb_status status = ensure_group(build, group);
+        free(group);
         JB_TRY(status);
-        JB_TRY(create_dataset(build, table, &schema->columns[c], true, rows));
+        JB_TRY(create_dataset(build, table, column, part, rows));
     }
     return JB_OK;
+}
+
+static jb_status create_table(const builder *build, const jb_written_table *table, uint64_t rows) {
+    JB_TRY(ensure_group(build, table->group));
+    JB_TRY(create_parts(build, table, JB_VALUES, rows));
+    for (size_t c = 0; table->linked && c < table->linked->count; c++)
+        JB_TRY(link_column(build, table, &table->linked->columns[c]));
+    JB_TRY(create_parts(build, table, JB_VALIDITY, rows));
+    return create_parts(build, table, JB_EXACT_VALUES, rows);
 }
 
 static jb_status create_tables(hid_t file, const jb_blank_file *blank) {

@@ -7,18 +7,18 @@
 #include "source/hdf5/hdf5_library.h"
 #include "source/hdf5/writer.h"
 
-/* Whether `column` gets a dataset in `_valid`. */
-static inline bool jb_writes_validity(const jb_written_table *table, const jb_column *column) {
-    return column->masked || (table->mask_floats && column->kind == JB_FLOAT);
-}
+/* The datasets of a column: NAME, _valid/NAME and _exact/NAME. */
+typedef enum { JB_VALUES, JB_VALIDITY, JB_EXACT_VALUES, JB_COLUMN_PARTS } jb_column_part;
+
+bool jb_writes_part(const jb_written_table *table, const jb_column *column, jb_column_part part);
 
 /* A variable-length string ends at its first zero byte, and so cannot hold one. */
 static inline bool jb_writes_variable_length(const jb_column *column, uint64_t rows) {
     return jb_pads_wastefully(column, rows) && !column->has_zero_bytes;
 }
 
-/* The path of a column's values, or of its validity. The caller frees it. */
-char *jb_written_path(const jb_written_table *table, const jb_column *column, bool validity);
+/* The caller frees it. */
+char *jb_written_path(const jb_written_table *table, const jb_column *column, jb_column_part part);
 
 typedef struct {
     const char *name;      /* for messages */

@@ -60,7 +60,7 @@ static jb_status write_record(hid_t file, const jb_blank_file *blank, const char
     for (size_t i = 0; i < header.rows; next += strlen(next) + 1)
         values[i++] = next;
     const jb_written_table *table = &blank->tables[header.table];
-    char *path = jb_written_path(table, &table->schema->columns[header.column], false);
+    char *path = jb_written_path(table, &table->schema->columns[header.column], JB_VALUES);
     hid_t dataset = H5Dopen2(file, path, H5P_DEFAULT);
     jb_status status = jb_write_range(blank->name, dataset, header.first_row, header.rows, values);
     jb_hdf5_close(dataset);

@@ -13,6 +13,7 @@
 #include "source/hdf5/blank_file.h"
 #include "source/hdf5/text_writer.h"
 #include "source/hdf5/value_type.h"
+#include "table/decimal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,9 +23,9 @@
 #include <unistd.h>
 
 typedef struct {
-    hid_t values_dataset, validity_dataset; /* 0 where there is none */
-    char *values;                           /* NULL for variable-length strings, which are staged */
-    uint8_t *valid;                         /* NULL without a validity dataset */
+    hid_t datasets[JB_COLUMN_PARTS]; /* 0 where there is none */
+    char *values;                    /* NULL for variable-length strings, which are staged */
+    uint8_t *valid;                  /* NULL without a validity dataset */
 } column_buffer;
 
 typedef struct {
@@ -131,8 +132,8 @@ static jb_status open_on_all_ranks(jb_writer *writer) {
 }
 
 static jb_status open_dataset(const jb_writer *writer, const jb_written_table *table,
-                              const jb_column *column, bool validity, hid_t *dataset) {
-    char *path = jb_written_path(table, column, validity);
+                              const jb_column *column, jb_column_part part, hid_t *dataset) {
+    char *path = jb_written_path(table, column, part);
     *dataset = H5Dopen2(writer->file, path, H5P_DEFAULT);
     free(path);
     return *dataset < 0 ? jb_fail(JB_FAILED, "cannot write %s: %s", writer->name, jb_hdf5_cause())
@@ -144,7 +145,7 @@ static jb_status open_table(const jb_writer *writer, table_writer *output) {
     const jb_schema *schema = table->schema;
     size_t row_bytes = 1;
     for (size_t c = 0; c < schema->count; c++)
-        row_bytes += jb_writes_validity(table, &schema->columns[c]) +
+        row_bytes += jb_writes_part(table, &schema->columns[c], JB_VALIDITY) +
                      (jb_writes_variable_length(&schema->columns[c], output->total_rows)
                           ? 0
                           : schema->columns[c].longest);
@@ -154,14 +155,13 @@ static jb_status open_table(const jb_writer *writer, table_writer *output) {
     for (size_t c = 0; c < schema->count; c++) {
         const jb_column *column = &schema->columns[c];
         column_buffer *buffer = &output->columns[c];
-        if (!jb_writes_variable_length(column, output->total_rows)) {
+        if (!jb_writes_variable_length(column, output->total_rows))
             buffer->values = jb_new(output->capacity, column->longest);
-            JB_TRY(open_dataset(writer, table, column, false, &buffer->values_dataset));
-        }
-        if (jb_writes_validity(table, column)) {
+        if (jb_writes_part(table, column, JB_VALIDITY))
             buffer->valid = jb_new(output->capacity, 1);
-            JB_TRY(open_dataset(writer, table, column, true, &buffer->validity_dataset));
-        }
+        for (jb_column_part part = JB_VALUES; part < JB_COLUMN_PARTS; part++)
+            if (jb_writes_part(table, column, part) && (buffer->values || part != JB_VALUES))
+                JB_TRY(open_dataset(writer, table, column, part, &buffer->datasets[part]));
     }
     return JB_OK;
 }
@@ -219,18 +219,33 @@ static void blank_nulls(const jb_column *column, const column_buffer *buffer, si
     }
 }
 
+static void round_decimals(const jb_column *column, const column_buffer *buffer, size_t rows) {
+    double doubles[JB_BATCH_ROWS];
+    for (size_t first = 0; first < rows; first += JB_BATCH_ROWS) {
+        size_t count = jb_min(JB_BATCH_ROWS, rows - first);
+        int64_t *values = (int64_t *)buffer->values + first;
+        jb_decimals_as_doubles(values, buffer->valid ? buffer->valid + first : NULL, count,
+                               column->meaning.scale, doubles);
+        memcpy(values, doubles, count * sizeof *doubles);
+    }
+}
+
 static jb_status flush_table(table_writer *output) {
     const jb_schema *schema = output->table.schema;
     for (size_t c = 0; output->buffered && c < schema->count; c++) {
         const column_buffer *buffer = &output->columns[c];
         if (buffer->valid)
-            JB_TRY(write_rows(output, buffer->validity_dataset, buffer->valid));
+            JB_TRY(write_rows(output, buffer->datasets[JB_VALIDITY], buffer->valid));
         if (!buffer->values)
             continue;
         if (buffer->valid)
             blank_nulls(&schema->columns[c], buffer, output->buffered);
+        if (schema->columns[c].meaning.type == JB_DECIMAL)
+            JB_TRY(write_rows(output, buffer->datasets[JB_EXACT_VALUES], buffer->values));
+        if (jb_has_fraction(&schema->columns[c]))
+            round_decimals(&schema->columns[c], buffer, output->buffered);
         jb_encode_values(&schema->columns[c], output->buffered, buffer->values);
-        JB_TRY(write_rows(output, buffer->values_dataset, buffer->values));
+        JB_TRY(write_rows(output, buffer->datasets[JB_VALUES], buffer->values));
     }
     output->next_row += output->buffered;
     output->buffered = 0;
@@ -311,8 +326,8 @@ static jb_status write_last_rows(jb_writer *writer) {
 
 static void close_table(table_writer *output) {
     for (size_t c = 0; output->columns && c < output->table.schema->count; c++) {
-        jb_hdf5_close(output->columns[c].values_dataset);
-        jb_hdf5_close(output->columns[c].validity_dataset);
+        for (jb_column_part part = JB_VALUES; part < JB_COLUMN_PARTS; part++)
+            jb_hdf5_close(output->columns[c].datasets[part]);
         free(output->columns[c].values);
         free(output->columns[c].valid);
     }
