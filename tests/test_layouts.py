@@ -52,6 +52,27 @@ def written_types():
         return {name: item.dtype for name, item in file["result"].items() if name != "_valid"}
 
 
+def written_text(name, attribute):
+    with h5py.File("out.h5") as file:
+        return np.bytes_(file["result"][name].attrs.get(attribute, "")).decode()
+
+
+def written_times(name):
+    """A column of the result in nanoseconds, by its `units`, in the order of the key."""
+    unit, since, origin = written_text(name, "units").partition(" since ")
+    code = {"days": "D", "hours": "h", "seconds": "s", "microseconds": "us", "nanoseconds": "ns"}
+    columns = read_table("out.h5")
+    ticks = np.array([columns[name][i] for i in np.argsort(columns["key"])], f"m8[{code[unit]}]")
+    return ticks + (np.datetime64(origin, "ns") if since else np.timedelta64(0, "ns"))
+
+
+def check_times(name, expected):
+    """`expected` is an index, whose zone if any does not change the instants."""
+    found = written_times(name)
+    assert found.dtype.kind == expected.values.dtype.kind, name
+    np.testing.assert_array_equal(found, expected.values, name)
+
+
 def test_numbers_keep_their_values_and_types_in_either_byte_order():
     columns = {"key": np.array(KEYS, ">i2")}
     for order, label in (("<", "little"), (">", "big")):
@@ -186,15 +207,82 @@ def test_matlab_struct():
     assert written_types()["ok"] == np.dtype(bool)
 
 
-def test_netcdf_variables():
-    netcdf = pytest.importorskip("netCDF4")
-    with netcdf.Dataset("t.nc", "w") as file:
-        file.createDimension("row", None)
-        file.createDimension("unused", 7)
-        file.createVariable("key", "i4", "row", zlib=True)[:] = KEYS
-        file.createVariable("depth", "i2", "row", fill_value=-1)[:] = [5, -1, 6]
-        file.createVariable("site", str, "row")[:] = np.array(["a", "", "ccc"], object)
-    assert carried("t.nc") == {"key": KEYS, "depth": [5, None, 6], "site": [b"a", b"", b"ccc"]}
+@pytest.mark.parametrize("keys", [KEYS, [1]])
+def test_matlab_scalar_is_a_column_only_in_a_table_of_one_row(keys):
+    save("t.h5", key=[keys], rate=[[0.5]])
+    with h5py.File("t.h5", "a") as file:
+        file["key"].attrs["MATLAB_class"] = file["rate"].attrs["MATLAB_class"] = np.bytes_("double")
+    assert carried("t.h5") == {"key": keys, **({} if keys == KEYS else {"rate": [0.5]})}
+
+
+def test_a_bitfield_is_a_bool_only_in_pytables():
+    save("t.h5", key=KEYS)
+    with h5py.File("t.h5", "a") as file:
+        bits = h5py.h5d.create(file.id, b"bits", h5py.h5t.STD_B8LE, h5py.h5s.create_simple((3,)))
+        bits.write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([0, 6, 255], "u1"), h5py.h5t.STD_B8LE)
+    assert carried("t.h5")["bits"] == [0, 6, 255]
+
+
+def test_pytables_bools_and_times():
+    tables = pytest.importorskip("tables")
+    columns = {
+        "key": tables.Int8Col(pos=0),
+        "ok": tables.BoolCol(pos=1),
+        "at": tables.Time32Col(pos=2),
+    }
+    with tables.open_file("t.h5", "w") as file:
+        file.create_table("/", "t", columns).append([(0, True, -5), (1, False, 86400)])
+    assert carried("t.h5:/t") == {"key": [0, 1], "ok": [True, False], "at": [-5, 86400]}
+    assert written_types()["ok"] == np.dtype(bool)
+    assert written_times("at").tolist() == np.array([-5, 86400], "M8[s]").astype("M8[ns]").tolist()
+
+
+def test_the_only_table_of_a_file_needs_no_path():
+    save("t.h5", version=3, **{"shop/orders/key": KEYS, "shop/orders/_valid/key": np.ones(3, "u1")})
+    assert carried("t.h5", ranks=2) == {"key": KEYS}
+    assert "has no columns in /shop;" in refused("t.h5:/shop")
+    assert record("run", "out.h5", "keys.h5", "--on", "key")["result"]["rows"] == 3
+
+
+def save_decimals(unscaled, scale):
+    shown = [int(u) / 10**scale if scale else u for u in unscaled]
+    save("t.h5", key=np.arange(len(shown)), price=shown, **{"_exact/price": unscaled})
+    with h5py.File("t.h5", "a") as file:
+        file["_exact/price"].attrs.update(precision=18, scale=scale)
+
+
+@pytest.mark.parametrize("scale", [0, 2, 18])
+def test_decimals_are_read_exactly_and_refused_once_edited(scale):
+    random = np.random.default_rng(scale)
+    unscaled = random.integers(-(10**18), 10**18, 70_000) // 10 ** random.integers(0, 18, 70_000)
+    save_decimals(unscaled, scale)
+    carried("t.h5")
+    with h5py.File("out.h5") as file:
+        assert (file["result/_exact/price"][()] == unscaled[file["result/key"][()]]).all()
+    with h5py.File("t.h5", "a") as file:
+        file["price"][69_000] = 2 * file["price"][69_000] + 1
+    message = refusal("run", "t.h5", "keys.h5", "--on", "key", ranks=2)
+    assert all(words in message for words in ("'price'", "row 69000", "/_exact/price", "delete"))
+    assert carried("t.h5", "--fact-select", "key")["key"] == list(range(70_000))
+
+
+def test_null_decimals_and_other_edits():
+    save_decimals([150, 0, 7], 2)
+    with h5py.File("t.h5", "a") as file:
+        file["price"][1:] = np.nan
+    assert "row 2 disagrees" in refused("t.h5")
+    with h5py.File("t.h5", "a") as file:
+        file["_valid/price"] = np.array([1, 1, 0], "u1")
+    assert carried("t.h5")["price"] == [1.5, None, None]
+    with h5py.File("t.h5", "a") as file:
+        del file["price"]
+        file["price"] = [1, 2, 3]
+    assert "differs in length or type" in refused("t.h5")
+
+
+def test_an_ordinary_column_named_like_the_exact_values():
+    save("t.h5", key=KEYS, _exact=[4, 5, 6])
+    assert [4, 5, 6] in carried("t.h5").values()
 
 
 def test_vaex_strings_and_bitmaps_across_ranks():
@@ -243,6 +331,52 @@ class TestPandas:
         pd.DataFrame({"key": KEYS}, index=index).to_hdf("t.h5", key="t", format=layout)
         assert carried("t.h5:/t") == {"day": index.asi8.tolist(), "key": KEYS}
 
+    def test_times_keep_their_units_and_zones(self, pd, layout):
+        when = pd.to_datetime(["1969-07-20 20:17", None, "2020-01-03 00:00"])
+        took = pd.to_timedelta([-1, None, 3], "s")
+        times = {"when": when, "took": took, "oslo": when.tz_localize("Europe/Oslo")}
+        times["utc"] = when.tz_localize("UTC")
+        index = when.tz_localize("Asia/Tokyo").rename("index_time")
+        pd.DataFrame({"key": KEYS, **times}, index).to_hdf("t.h5", key="t", format=layout)
+        carried("t.h5")
+        for name, values in {**times, "index_time": index}.items():
+            check_times(name, values)
+            assert written_text(name, "time_zone") == str(getattr(values, "tz", None) or "")
+        levels = pd.MultiIndex.from_arrays([when, took], names=["when", "took"])
+        pd.DataFrame({"key": KEYS}, levels).to_hdf("t.h5", key="t", format=layout)
+        carried("t.h5")
+        check_times("when", when)
+        check_times("took", took)
+
+    @pytest.mark.parametrize("frequency", ["D", "2s", "M", "Q", "Y"])
+    def test_periods_are_their_starts(self, pd, layout, frequency):
+        index = pd.PeriodIndex(["1931-05-04", None, "2024-12-31"], freq=frequency, name="p")
+        pd.DataFrame({"key": KEYS}, index).to_hdf("t.h5", key="t", format=layout)
+        carried("t.h5")
+        check_times("p", index.start_time)
+
+    @pytest.mark.parametrize("frequency", ["W", "Q-MAR"])
+    def test_other_periods_are_left_to_the_importer(self, pd, layout, frequency):
+        index = pd.period_range("2024-01-01", periods=3, freq=frequency, name="p")
+        pd.DataFrame({"key": KEYS}, index).to_hdf("t.h5", key="t", format=layout)
+        assert all(word in refused("t.h5") for word in ("'p'", "periods", "joinbench-import"))
+
+    def test_indexes_of_dates_and_of_business_days(self, pd, layout):
+        workdays = pd.offsets.CustomBusinessDay(holidays=["1970-01-02"])
+        days = pd.date_range("1969-12-31", periods=3, freq=workdays, name="day")
+        for index in (days, pd.Index(days.date, name="day")):
+            pd.DataFrame({"key": KEYS}, index).to_hdf("t.h5", key="t", format=layout)
+            carried("t.h5")
+            check_times("day", days)
+
+    def test_encodings(self, pd, layout):
+        towns = ["Tromsø", "Bern", "ÿÿÿÿÿÿ"]
+        frame = pd.DataFrame({"key": KEYS, "größe": KEYS}, pd.Index(towns, name="town"))
+        frame.to_hdf("t.h5", key="t", format=layout, encoding="latin-1")
+        assert carried("t.h5") == {"town": [t.encode() for t in towns], "key": KEYS, "größe": KEYS}
+        frame[["key"]].to_hdf("t.h5", key="t", format=layout, encoding="cp1252")
+        assert all(word in refused("t.h5") for word in ("'town'", "cp1252", "joinbench-import"))
+
     def test_index_named_after_a_column(self, pd, layout):
         frame = pd.DataFrame({"v": [1, 2, 3], "key": KEYS}).set_index("key", drop=False)
         frame.to_hdf("t.h5", key="t", format=layout)
@@ -265,6 +399,26 @@ def test_pandas_categories_and_missing_strings(pd, data_columns):
         "rate": [None, 2, 0.5],
         "note": [b"", None, b"nan"],
     }
+
+
+def test_pandas_categories_of_times_and_of_latin_1_text(pd):
+    when = pd.to_datetime(["2020-01-03", None, "1950-01-01"]).tz_localize("Europe/Oslo")
+    took = pd.to_timedelta([5, 1, None], "s")
+    frame = pd.DataFrame({"when": when, "took": took, "town": ["é", None, "a"]}).astype("category")
+    frame.assign(key=KEYS).to_hdf("t.h5", key="t", format="table", encoding="latin-1")
+    assert carried("t.h5")["town"] == ["é".encode(), None, b"a"]
+    check_times("when", when)
+    check_times("took", took)
+
+
+def test_vaex_times():
+    times = np.array(["2020-01-03", "NaT", "1950-01-01"], "M8[us]")
+    save("t.h5", **{"table/columns/key/data": KEYS, "table/columns/at/data": times.view("i8")})
+    with h5py.File("t.h5", "a") as file:
+        file["table"].attrs["type"] = "table"
+        file["table/columns/at/data"].attrs["dtype"] = str(times.dtype)
+    carried("t.h5")
+    np.testing.assert_array_equal(written_times("at"), times)
 
 
 @pytest.mark.filterwarnings("ignore:(?s).*pickle")

@@ -10,5 +10,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         REQUIRE(jb_words_contain(&names, names.items[i]));
     jb_words_free(&names);
     free(jb_parse_pandas_entry((const char *)data, size, "name"));
+    free(jb_parse_pandas_zone((const char *)data, size, size % 2 ? "index" : NULL));
     return 0;
 }

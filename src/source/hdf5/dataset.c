@@ -16,6 +16,14 @@ enum {
     CACHE_SLOTS = 521,
 };
 
+static herr_t stop_at_once(hid_t object, const char *name, const H5A_info_t *info, void *unused) {
+    (void)object;
+    (void)name;
+    (void)info;
+    (void)unused;
+    return 1;
+}
+
 jb_status jb_find_dataset(jb_input_file *file, const char *path, jb_dataset **found) {
     hid_t handle = H5Dopen2(file->handle, path, H5P_DEFAULT);
     if (handle < 0)
@@ -26,6 +34,9 @@ jb_status jb_find_dataset(jb_input_file *file, const char *path, jb_dataset **fo
         .file = file, .next = file->datasets, .path = jb_format("%s", path), .type = H5Tcopy(type)};
     int rank = H5Sget_simple_extent_dims(space, dataset->shape, NULL);
     dataset->rank = rank > 0 ? rank : 0;
+    memcpy(dataset->stored_shape, dataset->shape, sizeof dataset->shape);
+    dataset->has_attributes =
+        H5Aiterate2(handle, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_once, NULL) != 0;
     jb_note_storage_files(handle, &file->files);
     jb_hdf5_close(space);
     jb_hdf5_close(type);
@@ -55,6 +66,13 @@ void jb_free_datasets(jb_input_file *file) {
         free(dataset->path);
         free(dataset);
     }
+}
+
+uint64_t jb_dataset_stored_rows(const jb_dataset *dataset) {
+    for (int axis = 0; axis < dataset->rank; axis++)
+        if (dataset->stored_shape[axis] == 0)
+            return 0;
+    return dataset->stored_shape[dataset->row_axis];
 }
 
 uint64_t jb_dataset_row_bytes(const jb_dataset *dataset) {
@@ -187,9 +205,12 @@ jb_status jb_read_rows_as(jb_dataset *dataset, hid_t type, hid_t transfer, uint6
     JB_TRY(open_dataset(dataset));
     size_t row_bytes =
         jb_dataset_row_bytes(dataset) / H5Tget_size(dataset->type) * H5Tget_size(type);
-    for (size_t done = 0; done < count; done += dataset->rows_per_read)
+    uint64_t stored = jb_dataset_stored_rows(dataset);
+    size_t present = jb_min(count, stored - jb_min(first, stored));
+    memset((char *)rows + present * row_bytes, 0, (count - present) * row_bytes);
+    for (size_t done = 0; done < present; done += dataset->rows_per_read)
         JB_TRY(read_once(dataset, type, transfer, first + done,
-                         jb_min(count - done, dataset->rows_per_read),
+                         jb_min(present - done, dataset->rows_per_read),
                          (char *)rows + done * row_bytes));
     return JB_OK;
 }
@@ -199,7 +220,7 @@ jb_status jb_read_rows(jb_dataset *dataset, uint64_t first, size_t count, void *
 }
 
 bool jb_field_is_plain(const jb_field *field) {
-    return field->type.encoding == JB_PLAIN && !field->type.big_endian &&
+    return field->type.encoding == JB_PLAIN && !field->type.big_endian && !field->type.latin1 &&
            field->type.width == jb_dataset_row_bytes(field->dataset);
 }
 

@@ -24,9 +24,11 @@ struct jb_dataset {
     jb_input_file *file;
     jb_dataset *next;
     char *path;
-    hid_t type; /* as stored */
-    int rank;   /* 0 for a scalar */
-    hsize_t shape[H5S_MAX_RANK];
+    hid_t type;                  /* as stored */
+    int rank;                    /* 0 for a scalar */
+    hsize_t shape[H5S_MAX_RANK]; /* a layout may raise it: the added rows read as zeros */
+    hsize_t stored_shape[H5S_MAX_RANK];
+    bool has_attributes;
     int row_axis; /* a row is all that shares one index along this axis; 0 unless a layout says */
 
     bool inspected;
@@ -42,6 +44,7 @@ typedef struct {
     jb_dataset *dataset; /* NULL where there is no such field */
     int member;          /* of a compound dataset, or -1 */
     size_t offset;       /* in the row */
+    bool is_unix_time;   /* stored as HDF5's type for seconds since 1970 */
     jb_value_type type;  /* the listing owns its `enum_members` */
 } jb_field;
 
@@ -52,6 +55,8 @@ void jb_free_datasets(jb_input_file *file);
 static inline uint64_t jb_dataset_rows(const jb_dataset *dataset) {
     return dataset->shape[dataset->row_axis];
 }
+/* How many of the rows are stored. */
+uint64_t jb_dataset_stored_rows(const jb_dataset *dataset);
 /* Saturates. */
 uint64_t jb_dataset_row_bytes(const jb_dataset *dataset);
 /* How many rows fit a piece; at least one. */

@@ -27,29 +27,36 @@ bool jb_has_columns(const jb_listing *listing) {
 }
 
 bool jb_is_reserved_name(const char *name) {
-    return strcmp(name, "_valid") == 0 || strcmp(name, "#refs#") == 0 ||
-           strcmp(name, "#subsystem#") == 0;
+    return strcmp(name, "_valid") == 0 || strcmp(name, "_exact") == 0 ||
+           strcmp(name, "#refs#") == 0 || strcmp(name, "#subsystem#") == 0;
 }
 
-static void search(hid_t file, const char *path, int depth, size_t *searched, jb_words *paths) {
+typedef struct {
+    size_t searched;
+    bool gave_up;
+} search_state;
+
+static void search(hid_t file, const char *path, int depth, search_state *state, jb_words *paths) {
     jb_listing listing = {.file.handle = file};
     const jb_file_layout *layout = jb_find_layout(&listing, path, jb_kind_of(&listing, path));
     if (layout && layout->list_columns(&listing, path) == JB_OK && jb_has_columns(&listing))
         jb_words_add(paths, path, strlen(path));
     jb_words members = {0};
-    if (layout == &jb_group_layout && depth < DEEPEST_SEARCH)
-        jb_group_members(&listing, path, &members);
-    for (size_t i = 0; i < members.count && ++*searched < MOST_SEARCHED; i++) {
+    if (layout == &jb_group_layout &&
+        (depth == DEEPEST_SEARCH || jb_group_members(&listing, path, &members) != JB_OK))
+        state->gave_up = true;
+    for (size_t i = 0; i < members.count && ++state->searched < MOST_SEARCHED; i++) {
         const char *name = members.items[i];
         bool search_index = strncmp(name, "_i_", 3) == 0; /* PyTables' */
         if (!jb_is_reserved_name(name) && !search_index)
-            search(file, jb_child_path(&listing, path, name), depth + 1, searched, paths);
+            search(file, jb_child_path(&listing, path, name), depth + 1, state, paths);
     }
     jb_words_free(&members);
     jb_listing_free(&listing);
 }
 
-void jb_find_tables(hid_t file, jb_words *paths) {
-    size_t searched = 0;
-    search(file, "/", 0, &searched, paths);
+bool jb_find_tables(hid_t file, jb_words *paths) {
+    search_state state = {0};
+    search(file, "/", 0, &state, paths);
+    return !state.gave_up && state.searched < MOST_SEARCHED;
 }

@@ -20,8 +20,9 @@ const jb_file_layout *jb_find_layout(jb_listing *listing, const char *path, jb_o
 
 /* Whether anything listed is a column, readable or not. */
 bool jb_has_columns(const jb_listing *listing);
-/* Names that MATLAB and our own masks take, and that are neither columns nor tables. */
+/* Names that MATLAB and we give to groups that are neither columns nor tables. */
 bool jb_is_reserved_name(const char *name);
 
-/* Adds the paths of the file's tables, as far as a brief search finds them. */
-void jb_find_tables(hid_t file, jb_words *paths);
+/* Adds the paths of the file's tables, as far as a brief search finds them. Returns whether it saw
+ * the whole file. */
+bool jb_find_tables(hid_t file, jb_words *paths);

@@ -33,6 +33,8 @@ static jb_status list_columns(jb_listing *listing, const char *path) {
         else
             jb_reject_on_failure(listing, column, JB_UNREADABLE,
                                  jb_describe_field(listing, records, member, 0, &column->values));
+        if (column->values.is_unix_time)
+            jb_mark_times(listing, column, "datetime64[s]", NULL);
     }
     return JB_OK;
 }

@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "source/hdf5/pandas_names.h"
+#include "source/hdf5/pandas_types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,12 +32,28 @@ static char *number_as_name(long double number, jb_kind kind) {
     return jb_format(kind == JB_FLOAT ? "%.15Lg" : "%.0Lf", number);
 }
 
+/* That of the frame or series of which `path` is a part. */
+static const char *encoding_of(jb_listing *listing, const char *path) {
+    char *group = jb_format("%.*s", (int)(strrchr(path, '/') + 1 - path), path);
+    const char *encoding = jb_text_attribute(listing, group, "encoding");
+    free(group);
+    return encoding;
+}
+
+static bool is_ascii(const char *text) {
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
 static jb_status read_names(jb_listing *listing, const char *path, jb_words *names) {
     jb_field field;
     if (is_placeholder(listing, path))
         return JB_OK;
     if (jb_describe_vector(listing, path, &field) != JB_OK || field.type.encoding == JB_ON_HEAP)
         return jb_fail(JB_FAILED, "it holds columns whose names are tuples or Python objects");
+    const char *encoding = field.type.kind == JB_STRING ? encoding_of(listing, path) : NULL;
+    bool foreign = jb_apply_encoding(&field.type, encoding) != JB_OK;
     size_t count = jb_dataset_rows(field.dataset), width = field.type.width;
     if (count > MOST_NAME_BYTES / jb_max(width, 16))
         return jb_fail(JB_FAILED, "%s claims %zu names", path, count);
@@ -47,7 +65,10 @@ static jb_status read_names(jb_listing *listing, const char *path, jb_words *nam
         char *name = field.type.kind == JB_STRING
                          ? jb_format("%.*s", (int)width, value)
                          : number_as_name(jb_number_value(&field.type, value), field.type.kind);
-        jb_words_add(names, name, strlen(name));
+        if (foreign && !is_ascii(name))
+            status = jb_fail(JB_FAILED, "it holds columns whose names are encoded in %s", encoding);
+        else
+            jb_words_add(names, name, strlen(name));
         free(name);
     }
     free(values);
@@ -64,13 +85,32 @@ static const char *read_label(jb_listing *listing, const char *path) {
     return name && strcmp(name, "N.") != 0 ? name : NULL; /* None, pickled */
 }
 
+static jb_pandas_type type_of(jb_listing *listing, const char *path) {
+    const char *kind = jb_text_attribute(listing, path, "value_type");
+    const char *zone = jb_text_attribute(listing, path, "tz");
+    if (zone && zone[0] && zone[strlen(zone) - 1] == '.') /* a pickle, and not a name */
+        zone = jb_listing_keep(listing, jb_parse_pandas_zone(zone, strlen(zone), NULL));
+    jb_pandas_type type = {.kind = kind ? kind : jb_text_attribute(listing, path, "kind"),
+                           .zone = zone,
+                           .encoding = encoding_of(listing, path)};
+    if (jb_attribute_starts(listing, path, "index_class", "period")) {
+        const char *frequency = jb_text_attribute(listing, path, "freq");
+        type.frequency = frequency ? frequency : "";
+    }
+    return type;
+}
+
 /* Column `index` of the array at `path`. `*array` is NULL, or that array from an earlier call. */
 static jb_status describe_values(jb_listing *listing, const char *path, bool empty, size_t index,
                                  jb_dataset **array, jb_stored_column *column) {
-    const char *type = jb_text_attribute(listing, path, "value_type");
+    jb_pandas_type type = type_of(listing, path);
     if (empty) {
-        column->values.type = jb_type_by_name(type ? type : "object");
-        return JB_OK;
+        const char *name = jb_text_attribute(listing, path, "value_type");
+        column->values.type = jb_type_by_name(name ? name : "object");
+        const char *kind = jb_text_attribute(listing, path, "kind"); /* of an index */
+        type.kind = kind ? kind : name;
+        type.encoding = NULL;
+        return jb_apply_pandas_type(listing, type, column);
     }
     if (jb_attribute_starts(listing, path, "PSEUDOATOM", "object"))
         return jb_fail(JB_FAILED, "pandas' fixed format keeps strings and other objects in a "
@@ -78,8 +118,8 @@ static jb_status describe_values(jb_listing *listing, const char *path, bool emp
     if (!*array)
         JB_TRY(jb_find_dataset(&listing->file, path, array));
     column->rows = jb_dataset_rows(*array);
-    jb_mark_times(column, type ? type : jb_text_attribute(listing, path, "kind"));
-    return jb_describe_field(listing, *array, -1, index, &column->values);
+    JB_TRY(jb_describe_field(listing, *array, -1, index, &column->values));
+    return jb_apply_pandas_type(listing, type, column);
 }
 
 static void list_array(jb_listing *listing, const char *path, bool empty, const char *const *names,
@@ -102,15 +142,16 @@ static jb_status describe_level(jb_listing *listing, const char *codes, const ch
                                 jb_stored_column *column) {
     jb_dataset *array = NULL;
     JB_TRY(describe_values(listing, level, is_placeholder(listing, level), 0, &array, column));
+    column->rows = 0;
     if (is_placeholder(listing, codes)) {
-        *column = (jb_stored_column){.name = column->name, .values.type = column->values.type};
+        column->values.dataset = NULL;
         return JB_OK;
     }
-    *column = (jb_stored_column){.name = column->name, .categories = column->values};
+    column->categories = column->values;
     JB_TRY(jb_describe_vector(listing, codes, &column->values));
     column->rows = jb_dataset_rows(column->values.dataset);
-    column->has_null_number = !column->categories.dataset; /* no values, so every index is -1 */
-    column->null_number = -1;
+    if (!column->categories.dataset) /* no values, so every index is -1 */
+        jb_add_null_numbers(listing, column, &(long double){-1}, 1);
     return JB_OK;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "source/hdf5/pandas_names.h"
+#include "source/hdf5/pandas_types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,13 +38,24 @@ static jb_status find_records(jb_listing *listing, const char *group, jb_dataset
     return JB_OK;
 }
 
+/* `suffix` is that of the attribute that names the member's type. */
+static jb_pandas_type type_of(const frame *f, const char *member, const char *suffix) {
+    jb_pandas_type type = {.kind = member_attribute(f, member, suffix),
+                           .encoding = jb_text_attribute(f->listing, f->group, "encoding")};
+    if (!type.kind || !strstr(type.kind, "datetime64"))
+        return type;
+    const char *info = jb_text_attribute(f->listing, f->group, "info");
+    if (info)
+        type.zone = jb_listing_keep(f->listing, jb_parse_pandas_zone(info, strlen(info), member));
+    return type;
+}
+
 /* The categories are a series of their own, which pandas leaves out where there are none. */
 static jb_status describe_categories(const frame *f, const char *member, jb_stored_column *column) {
     jb_listing *listing = f->listing;
     const char *series = jb_listing_keep(listing, jb_format("%s/meta/%s/meta", f->group, member));
     if (jb_kind_of(listing, series) == JB_ABSENT) {
-        column->has_null_number = true;
-        column->null_number = -1;
+        jb_add_null_numbers(listing, column, &(long double){-1}, 1);
         return JB_OK;
     }
     jb_dataset *records = NULL;
@@ -51,7 +63,9 @@ static jb_status describe_categories(const frame *f, const char *member, jb_stor
     int values = H5Tget_member_index(records->type, "values");
     if (values < 0)
         return jb_fail(JB_FAILED, "%s does not hold its categories", records->path);
-    return jb_describe_field(listing, records, values, 0, &column->categories);
+    JB_TRY(jb_describe_field(listing, records, values, 0, &column->categories));
+    return jb_apply_pandas_type(
+        listing, type_of(&(frame){listing, series, records}, "values", "dtype"), column);
 }
 
 static jb_status describe_column(const frame *f, int member, const char *member_name, size_t index,
@@ -61,7 +75,7 @@ static jb_status describe_column(const frame *f, int member, const char *member_
     const char *meta = member_attribute(f, member_name, "meta");
     if (meta && strcmp(meta, "category") == 0)
         return describe_categories(f, member_name, column);
-    jb_mark_times(column, member_attribute(f, member_name, "dtype"));
+    JB_TRY(jb_apply_pandas_type(f->listing, type_of(f, member_name, "dtype"), column));
     if (column->values.type.kind == JB_STRING) {
         const char *missing = jb_text_attribute(f->listing, f->group, "nan_rep");
         column->null_text = missing ? missing : "nan";
@@ -85,16 +99,29 @@ static void list_member(const frame *f, int member, const char *member_name) {
     jb_words_free(&names);
 }
 
+static jb_status describe_index(const frame *f, int member, const char *info,
+                                jb_stored_column *column) {
+    column->rows = jb_dataset_rows(f->records);
+    JB_TRY(jb_describe_field(f->listing, f->records, member, 0, &column->values));
+    jb_pandas_type type = type_of(f, "index", "kind");
+    if (type.kind && strcmp(type.kind, "integer") == 0) /* with a frequency, they are periods */
+        type.frequency = strstr(info, ".offsets\n");
+    return jb_apply_pandas_type(f->listing, type, column);
+}
+
 /* An index that is unnamed, or named after a column, is no column. */
 static void list_index(const frame *f, int member, const jb_words *column_names) {
     const char *info = jb_text_attribute(f->listing, f->group, "info");
     char *name = info ? jb_parse_pandas_entry(info, strlen(info), "index_name") : NULL;
     if (name && !jb_words_contain(column_names, name)) {
         jb_stored_column *column = jb_add_column(f->listing, name);
-        column->rows = jb_dataset_rows(f->records);
-        jb_mark_times(column, member_attribute(f, "index", "kind"));
         jb_reject_on_failure(f->listing, column, JB_UNREADABLE,
-                             jb_describe_field(f->listing, f->records, member, 0, &column->values));
+                             describe_index(f, member, info, column));
+    } else if (!name && info && strstr(info, "index_name") &&
+               !jb_words_contain(column_names, "index")) {
+        jb_reject_on_failure(
+            f->listing, jb_add_column(f->listing, "index"), JB_NOT_A_COLUMN,
+            jb_fail(JB_FAILED, "an index whose name only joinbench-import can read"));
     }
     free(name);
 }

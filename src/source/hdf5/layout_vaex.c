@@ -32,7 +32,7 @@ static jb_status describe_column(jb_listing *listing, const char *path, jb_store
         return jb_fail(JB_FAILED, "it is a sparse or dictionary-encoded Vaex column");
     JB_TRY(jb_describe_vector(listing, data, &column->values));
     column->rows = jb_dataset_rows(column->values.dataset);
-    jb_mark_times(column, jb_text_attribute(listing, data, "dtype"));
+    jb_mark_times(listing, column, jb_text_attribute(listing, data, "dtype"), NULL);
     if (jb_kind_of(listing, offsets) != JB_ABSENT)
         JB_TRY(describe_offsets(listing, offsets, column));
     if (jb_kind_of(listing, mask) != JB_ABSENT)

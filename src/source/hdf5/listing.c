@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "source/hdf5/objects.h"
 #include "source/hdf5/storage.h"
-#include "table/times.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -125,14 +125,23 @@ uint64_t jb_values_per_row(const jb_dataset *dataset, int member) {
     return count;
 }
 
+static bool is_from_pytables(jb_listing *listing, const jb_dataset *dataset) {
+    const char *class = jb_text_attribute(listing, dataset->path, "CLASS");
+    return class && (strcmp(class, "TABLE") == 0 || strstr(class, "ARRAY"));
+}
+
 jb_status jb_describe_field(jb_listing *listing, jb_dataset *dataset, int member, size_t index,
                             jb_field *field) {
     *field = (jb_field){.dataset = dataset, .member = member};
     uint64_t bytes = 0;
     hid_t type = open_value_type(dataset, member, &bytes);
     jb_status status = jb_describe_type(type, &field->type);
+    H5T_class_t class = H5Tget_class(type);
     jb_hdf5_close(type);
     JB_TRY(status);
+    if (class == H5T_BITFIELD && field->type.width == 1 && is_from_pytables(listing, dataset))
+        field->type = jb_type_by_name("bool");
+    field->is_unix_time = class == H5T_TIME;
     if (field->type.enum_members)
         jb_listing_keep(listing, field->type.enum_members);
     size_t width = field->type.stored_width;
@@ -170,10 +179,30 @@ jb_status jb_describe_mask(jb_listing *listing, const char *path, jb_mask_kind k
     return JB_OK;
 }
 
-void jb_mark_times(jb_stored_column *column, const char *numpy_type) {
-    if (numpy_type && (strstr(numpy_type, "datetime64") || strstr(numpy_type, "timedelta64"))) {
-        column->has_null_number = true;
-        column->null_number = (long double)INT64_MIN;
-        jb_units_of_datetime(numpy_type, column->units, sizeof column->units);
-    }
+void jb_add_null_numbers(jb_listing *listing, jb_stored_column *column, const long double *numbers,
+                         size_t count) {
+    if (count == 0)
+        return;
+    jb_null_numbers *nulls = &column->nulls;
+    long double *all = jb_listing_keep(listing, jb_new(nulls->count + count, sizeof *all));
+    for (size_t i = 0; i < nulls->count + count; i++)
+        all[i] = i < nulls->count ? nulls->values[i] : numbers[i - nulls->count];
+    nulls->values = all;
+    nulls->count += count;
+}
+
+void jb_set_label(char *label, size_t size, const char *text) {
+    if (text && strlen(text) < size)
+        memcpy(label, text, strlen(text) + 1);
+}
+
+void jb_mark_times(jb_listing *listing, jb_stored_column *column, const char *numpy_type,
+                   const char *zone) {
+    const jb_value_type *type = jb_type_of_values(column);
+    if (!numpy_type || type->kind == JB_STRING ||
+        !jb_interpret_numpy_type(numpy_type, &column->meaning))
+        return;
+    if (type->width == sizeof(int64_t))
+        jb_add_null_numbers(listing, column, &(long double){INT64_MIN}, 1);
+    jb_set_label(column->meaning.time_zone, sizeof column->meaning.time_zone, zone);
 }

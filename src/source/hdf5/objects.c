@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_NUMBERS = 64 * 1024 }; /* in an attribute */
+
 /* A soft link to nothing loses no data, but a link to a file that is gone may be a lost column. */
 static jb_object_kind explain_unopenable(hid_t file, const char *path) {
     jb_set_message("%s", jb_hdf5_cause());
@@ -66,12 +68,14 @@ jb_status jb_group_members(const jb_listing *listing, const char *path, jb_words
     return status;
 }
 
-/* The decoded value and a zero byte, or NULL. PyTables writes "" as an attribute of no values. */
-static char *read_value(hid_t attribute, hid_t type, hssize_t count,
-                        const jb_value_type *described) {
-    if (count != 1)
-        return count == 0 && described->kind == JB_STRING ? jb_new(1, 1) : NULL;
-    void *stored = jb_new(1, described->stored_width);
+/* The decoded values and a zero byte, or NULL. PyTables writes "" as an attribute of no values. */
+static char *read_values(hid_t attribute, hid_t type, hssize_t count,
+                         const jb_value_type *described) {
+    if (count == 0 && described->kind == JB_STRING)
+        return jb_new(1, 1);
+    if (count < 1 || count > (described->kind == JB_STRING ? 1 : MOST_NUMBERS))
+        return NULL;
+    void *stored = jb_new((size_t)count, described->stored_width);
     char *value = NULL;
     if (H5Aread(attribute, type, stored) >= 0) {
         if (described->encoding == JB_ON_HEAP) {
@@ -79,8 +83,8 @@ static char *read_value(hid_t attribute, hid_t type, hssize_t count,
             value = jb_format("%s", text ? text : "");
             H5free_memory(text);
         } else {
-            value = jb_new(described->width + 1, 1);
-            jb_decode_values(described, stored, 0, 1, value);
+            value = jb_new((size_t)count * described->width + 1, 1);
+            jb_decode_values(described, stored, described->stored_width, (size_t)count, value);
         }
     }
     free(stored);
@@ -88,15 +92,16 @@ static char *read_value(hid_t attribute, hid_t type, hssize_t count,
 }
 
 static const char *read_attribute(jb_listing *listing, const char *path, const char *name,
-                                  jb_value_type *described) {
+                                  jb_value_type *described, hssize_t *count) {
     hid_t file = listing->file.handle;
     if (H5Aexists_by_name(file, path, name, H5P_DEFAULT) <= 0)
         return NULL;
     hid_t attribute = H5Aopen_by_name(file, path, name, H5P_DEFAULT, H5P_DEFAULT);
     hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
     char *value = NULL;
+    *count = H5Sget_simple_extent_npoints(space);
     if (jb_describe_type(type, described) == JB_OK)
-        value = read_value(attribute, type, H5Sget_simple_extent_npoints(space), described);
+        value = read_values(attribute, type, *count, described);
     free(described->enum_members);
     described->enum_members = NULL;
     jb_hdf5_close(space);
@@ -107,18 +112,30 @@ static const char *read_attribute(jb_listing *listing, const char *path, const c
 
 const char *jb_text_attribute(jb_listing *listing, const char *path, const char *name) {
     jb_value_type type;
-    const char *value = read_attribute(listing, path, name, &type);
+    hssize_t count = 0;
+    const char *value = read_attribute(listing, path, name, &type, &count);
     return value && type.kind == JB_STRING ? value : NULL;
+}
+
+jb_numbers jb_numbers_attribute(jb_listing *listing, const char *path, const char *name) {
+    jb_value_type type;
+    hssize_t count = 0;
+    const char *values = read_attribute(listing, path, name, &type, &count);
+    if (!values || type.kind == JB_STRING)
+        return (jb_numbers){0};
+    jb_numbers numbers = {jb_listing_keep(listing, jb_new((size_t)count, sizeof(long double))),
+                          (size_t)count, type.kind == JB_FLOAT, type.width};
+    for (size_t i = 0; i < numbers.count; i++)
+        numbers.values[i] = jb_number_value(&type, values + i * type.width);
+    return numbers;
 }
 
 bool jb_number_attribute(jb_listing *listing, const char *path, const char *name,
                          long double *number) {
-    jb_value_type type;
-    const char *value = read_attribute(listing, path, name, &type);
-    if (!value || type.kind == JB_STRING)
-        return false;
-    *number = jb_number_value(&type, value);
-    return true;
+    jb_numbers numbers = jb_numbers_attribute(listing, path, name);
+    if (numbers.count == 1)
+        *number = numbers.values[0];
+    return numbers.count == 1;
 }
 
 bool jb_attribute_starts(jb_listing *listing, const char *path, const char *name,

@@ -16,5 +16,15 @@ jb_status jb_group_members(const jb_listing *listing, const char *path, jb_words
 const char *jb_text_attribute(jb_listing *listing, const char *path, const char *name);
 bool jb_number_attribute(jb_listing *listing, const char *path, const char *name,
                          long double *number);
+
+typedef struct {
+    long double *values; /* the listing owns them */
+    size_t count;
+    bool are_floats;
+    size_t width; /* of one, as stored */
+} jb_numbers;
+
+/* One number or a list of them; none where the attribute is absent or something else. */
+jb_numbers jb_numbers_attribute(jb_listing *listing, const char *path, const char *name);
 bool jb_attribute_starts(jb_listing *listing, const char *path, const char *name,
                          const char *prefix);

@@ -5,12 +5,14 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Repeating remembered tuples could otherwise double the text with every few bytes. */
 enum { DEEPEST_NESTING = 32, MOST_TEXT = 4 * 1024 * 1024 };
+enum { ZONE_ARGUMENTS = 6 }; /* within which a pickled time zone has its name */
 
 typedef struct {
     const char *next, *end;
@@ -36,9 +38,10 @@ static bool read_line(parser *p, const char **line, size_t *length) {
 
 static bool add_value(parser *p, const char *text, size_t length) {
     p->text_bytes += length + 1;
-    if (p->text_bytes > MOST_TEXT || memchr(text, '\0', length))
+    bool binary = memchr(text, '\0', length); /* no name, but perhaps the state of an object */
+    if (p->text_bytes > MOST_TEXT || (binary && !p->allow_objects))
         return false;
-    jb_words_add(&p->values, text, length);
+    jb_words_add(&p->values, text, binary ? 0 : length);
     p->value_on_top = true;
     return true;
 }
@@ -233,4 +236,34 @@ char *jb_parse_pandas_entry(const char *pickle, size_t length, const char *key) 
             entry = jb_format("%s", values.items[i + 1]);
     jb_words_free(&values);
     return entry;
+}
+
+/* `values` start with the zone: its name, or an object among whose arguments that may be. */
+static char *name_zone(char *const *values, size_t count) {
+    if (count == 0 || strcmp(values[0], "None") == 0)
+        return NULL;
+    if (values[0][0])
+        return jb_format("%s", values[0]);
+    for (size_t i = 1; i < count && i <= ZONE_ARGUMENTS; i++)
+        if (isupper((unsigned char)values[i][0]) && strchr(values[i], '/'))
+            return jb_format("%.*s", (int)strcspn(values[i], "."), values[i]);
+    return jb_format("UTC");
+}
+
+char *jb_parse_pandas_zone(const char *pickle, size_t length, const char *member) {
+    jb_words values = {0};
+    parse(pickle, length, true, &values);
+    char **items = values.items;
+    size_t start = member ? values.count : 0;
+    /* A member's entries follow its name and a dictionary. The index's come first, its name last.
+     */
+    bool in_index = member && strcmp(member, "index") == 0;
+    for (size_t i = 2; member && i < values.count && start == values.count; i++) {
+        in_index &= strcmp(items[i], "index_name") != 0;
+        if (strcmp(items[i], "tz") == 0 && (in_index || strcmp(items[i - 2], member) == 0))
+            start = i + 1;
+    }
+    char *zone = start < values.count ? name_zone(items + start, values.count - start) : NULL;
+    jb_words_free(&values);
+    return zone;
 }

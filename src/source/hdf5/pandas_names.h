@@ -1,4 +1,4 @@
-/* Reads names out of the small text pickles (protocol 0) that pandas keeps in attributes. Both
+/* Reads names out of the small text pickles (protocol 0) that pandas keeps in attributes. The
  * functions are pure, take any bytes, and run nothing that the pickle asks for. */
 #pragma once
 
@@ -12,3 +12,7 @@ bool jb_parse_pandas_names(const char *pickle, size_t length, jb_words *names);
 /* The string or number that a dictionary, however nested, has for `key`, or NULL. The caller frees
  * it. */
 char *jb_parse_pandas_entry(const char *pickle, size_t length, const char *key);
+
+/* The time zone that a table's `info` has for `member`, or without one, the zone that is pickled.
+ * "UTC" for a zone without a name, and NULL for none. The caller frees it. */
+char *jb_parse_pandas_zone(const char *pickle, size_t length, const char *member);

@@ -4,21 +4,23 @@
 #include "source/hdf5/reader.h"
 
 #include "base/numbers.h"
-#include "base/units.h"
+#include "source/hdf5/decimals.h"
+#include "source/hdf5/null_values.h"
+#include "source/hdf5/stored_column.h"
 #include "source/hdf5/variable_strings.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CATEGORY_BYTES = 16 * 1024 * 1024, MOST_PIECE_ROWS = JB_PIECE_BYTES / 8 };
+enum { MOST_PIECE_ROWS = JB_PIECE_BYTES / 8 };
 
 typedef struct {
     const jb_stored_column *stored;
     const jb_column *column;
-    size_t width;     /* of a decoded value; that of a string's lanes may be another */
-    char *null_value; /* decoded; NULL where no value stands for null */
-    char *categories; /* decoded; NULL until they are needed */
+    size_t width;        /* of a decoded value; that of a string's lanes may be another */
+    jb_null_test *nulls; /* NULL where no value stands for null */
+    char *categories;    /* decoded; NULL until they are needed */
 } column_reader;
 
 struct jb_reader {
@@ -30,79 +32,6 @@ struct jb_reader {
     uint8_t *valid;
 };
 
-static jb_status check_categories(const jb_stored_column *stored) {
-    const jb_field *categories = &stored->categories;
-    if (stored->values.type.kind != JB_SIGNED || categories->type.encoding == JB_ON_HEAP)
-        return jb_fail(JB_FAILED, "its categories are not stored as pandas stores them");
-    if (jb_dataset_rows(categories->dataset) > MOST_CATEGORY_BYTES / categories->type.width)
-        return jb_fail(JB_FAILED, "its %s categories take more than the limit of %s",
-                       jb_count_text(jb_dataset_rows(categories->dataset)).text,
-                       jb_size_text(MOST_CATEGORY_BYTES).text);
-    return JB_OK;
-}
-
-jb_status jb_inspect_column(const jb_stored_column *stored) {
-    jb_dataset *const datasets[] = {stored->values.dataset, stored->categories.dataset,
-                                    stored->offsets.dataset, stored->mask.dataset};
-    for (size_t i = 0; i < JB_COUNT_OF(datasets); i++)
-        if (datasets[i])
-            JB_TRY(jb_inspect_dataset(datasets[i]));
-    return stored->categories.dataset ? check_categories(stored) : JB_OK;
-}
-
-void jb_add_to_schema(jb_schema *schema, const jb_stored_column *stored) {
-    jb_column column = {.name = jb_format("%s", stored->name)};
-    if (jb_is_variable_string(stored)) {
-        column.kind = JB_STRING;
-        column.width = JB_ASSUMED_STRING_BYTES;
-        column.variable_length = true;
-    } else {
-        jb_apply_type(stored->categories.dataset ? &stored->categories.type : &stored->values.type,
-                      &column);
-    }
-    column.longest = column.width;
-    column.width = jb_min(column.width, JB_WIDEST_STRING);
-    column.masked =
-        column.kind != JB_FLOAT && (stored->mask.dataset || stored->categories.dataset ||
-                                    stored->null_text || stored->has_null_number);
-    if (column.kind != JB_STRING)
-        memcpy(column.meaning.units, stored->units, sizeof stored->units);
-    jb_interpret_units(&column.meaning);
-    jb_schema_add(schema, &column);
-    free(column.stored_type);
-    free(column.name);
-}
-
-/* These two return false where no value of the column could equal the one given. */
-static bool encode_integer(const jb_column *column, long double number, char *value) {
-    long double span = ldexpl(1, 8 * (int)column->width);
-    long double lowest = column->kind == JB_SIGNED ? -span / 2 : 0;
-    if (!(number >= lowest && number < lowest + span) || number != floorl(number))
-        return false;
-    uint64_t bits = number < 0 ? (uint64_t)(int64_t)number : (uint64_t)number;
-    memcpy(value, &bits, column->width);
-    return true;
-}
-
-static bool encode_null_value(const column_reader *source, char *value) {
-    const jb_stored_column *stored = source->stored;
-    const jb_column *column = source->column;
-    if (column->kind == JB_STRING) {
-        if (!stored->null_text || strlen(stored->null_text) > source->width)
-            return false;
-        memcpy(value, stored->null_text, strlen(stored->null_text));
-        return true;
-    }
-    if (!stored->has_null_number || isnan(stored->null_number))
-        return false;
-    if (column->kind != JB_FLOAT)
-        return encode_integer(column, stored->null_number, value);
-    float narrow = (float)stored->null_number;
-    double wide = (double)stored->null_number;
-    memcpy(value, column->width == sizeof narrow ? (void *)&narrow : &wide, column->width);
-    return true;
-}
-
 static int by_dataset(const void *a, const void *b) {
     const column_reader *first = a, *second = b;
     const jb_dataset *one = first->stored->values.dataset, *other = second->stored->values.dataset;
@@ -113,7 +42,7 @@ static int by_dataset(const void *a, const void *b) {
 static size_t decoded_width(const jb_stored_column *stored, const jb_column *column) {
     if (column->kind != JB_STRING || jb_is_variable_string(stored))
         return column->width;
-    return (stored->categories.dataset ? &stored->categories : &stored->values)->type.width;
+    return jb_type_of_values(stored)->width;
 }
 
 jb_reader *jb_reader_open(const jb_stored_column *const *stored, const jb_schema *schema) {
@@ -126,11 +55,7 @@ jb_reader *jb_reader_open(const jb_stored_column *const *stored, const jb_schema
         size_t width = decoded_width(stored[i], column);
         reader->columns[i] = (column_reader){.stored = stored[i], .column = column, .width = width};
         value_buffer_bytes = jb_max(value_buffer_bytes, width);
-        char *null_value = jb_new(width, 1);
-        if (encode_null_value(&reader->columns[i], null_value))
-            reader->columns[i].null_value = null_value;
-        else
-            free(null_value);
+        reader->columns[i].nulls = jb_new_null_test(stored[i], column->kind, width);
         if (stored[i]->values.dataset)
             row_buffer_bytes =
                 jb_max(row_buffer_bytes, jb_dataset_row_bytes(stored[i]->values.dataset));
@@ -147,7 +72,7 @@ void jb_reader_close(jb_reader *reader) {
     if (!reader)
         return;
     for (size_t i = 0; i < reader->schema->count; i++) {
-        free(reader->columns[i].null_value);
+        free(reader->columns[i].nulls);
         free(reader->columns[i].categories);
     }
     free(reader->valid);
@@ -169,11 +94,15 @@ static char *lane_at(const jb_column *column, const piece *rows) {
     return (char *)rows->batch->lanes[column->first_lane] + rows->at * column->width;
 }
 
+static uint8_t *validity_at(const jb_column *column, const piece *rows) {
+    return (uint8_t *)rows->batch->lanes[jb_validity_lane(column)] + rows->at;
+}
+
 /* Makes null each row that has 0 in `valid`. */
 static void mark_nulls(const jb_column *column, const uint8_t *valid, const piece *rows) {
     size_t count = rows->count;
     if (column->masked) {
-        uint8_t *lane = (uint8_t *)rows->batch->lanes[jb_validity_lane(column)] + rows->at;
+        uint8_t *lane = validity_at(column, rows);
         for (size_t i = 0; i < count; i++)
             lane[i] = valid[i] ? lane[i] : 0;
     } else if (column->width == sizeof(float)) {
@@ -184,24 +113,6 @@ static void mark_nulls(const jb_column *column, const uint8_t *valid, const piec
         double *lane = (void *)lane_at(column, rows);
         for (size_t i = 0; i < count; i++)
             lane[i] = valid[i] ? lane[i] : (double)NAN;
-    }
-}
-
-static void find_null_values(const column_reader *source, const void *values, size_t count,
-                             uint8_t *valid) {
-    const void *null_value = source->null_value;
-    size_t width = source->width;
-    jb_kind kind = source->column->kind;
-    for (size_t i = 0; i < count; i++) {
-        if (kind == JB_STRING)
-            valid[i] = memcmp((const char *)values + i * width, null_value, width) != 0;
-        else if (kind != JB_FLOAT)
-            valid[i] = jb_item_as_word(values, width, false, i) !=
-                       jb_item_as_word(null_value, width, false, 0);
-        else if (width == sizeof(float))
-            valid[i] = ((const float *)values)[i] != *(const float *)null_value;
-        else
-            valid[i] = ((const double *)values)[i] != *(const double *)null_value;
     }
 }
 
@@ -242,8 +153,7 @@ static jb_status put_text(void *self, size_t row, jb_text text) {
     const text_piece *to = self;
     const char *null_text = to->source->stored->null_text;
     if (to->source->column->masked)
-        ((uint8_t *)
-             to->rows->batch->lanes[jb_validity_lane(to->source->column)])[to->rows->at + row] =
+        validity_at(to->source->column, to->rows)[row] =
             !null_text || jb_compare_texts(text, (jb_text){null_text, strlen(null_text)}) != 0;
     return jb_put_text(to->reader->schema, to->source->column, text, to->rows->batch,
                        to->rows->at + row);
@@ -287,14 +197,16 @@ static jb_status read_piece(jb_reader *reader, column_reader *source, const piec
 
     if (coded)
         JB_TRY(look_up_categories(source, reader->codes, rows->count, values, reader->valid));
-    else if (source->null_value)
-        find_null_values(source, values, rows->count, reader->valid);
     if (column->kind == JB_STRING)
         JB_TRY(put_strings(reader, source, values, rows));
     if (column->masked)
-        memset((char *)rows->batch->lanes[jb_validity_lane(column)] + rows->at, 1, rows->count);
-    if (coded || source->null_value)
+        memset(validity_at(column, rows), 1, rows->count);
+    if (coded)
         mark_nulls(column, reader->valid, rows);
+    if (source->nulls) {
+        jb_find_nulls(source->nulls, values, rows->count, reader->valid);
+        mark_nulls(column, reader->valid, rows);
+    }
     return JB_OK;
 }
 
@@ -307,7 +219,7 @@ static jb_status read_dataset(jb_reader *reader, column_reader *sources, size_t 
     for (size_t i = 0; i < count; i++) {
         const jb_column *column = sources[i].column;
         buffered |= needs_stored_rows(&sources[i]);
-        if (buffered || column->kind == JB_STRING || sources[i].null_value)
+        if (buffered || column->kind == JB_STRING || sources[i].nulls)
             piece_rows =
                 jb_min(piece_rows, jb_clamp(JB_PIECE_BYTES / sources[i].width, 1, MOST_PIECE_ROWS));
     }
@@ -343,13 +255,33 @@ static jb_status read_mask(jb_reader *reader, const jb_stored_column *stored, co
     return JB_OK;
 }
 
-static jb_status apply_mask(jb_reader *reader, const column_reader *source, uint64_t first,
-                            jb_batch *batch) {
+static void mark_padding(jb_reader *reader, const column_reader *source, const piece *rows) {
+    uint64_t first_padded = jb_first_padded_row(source->stored);
+    if (rows->first + rows->count <= first_padded)
+        return;
+    for (size_t i = 0; i < rows->count; i++)
+        reader->valid[i] = rows->first + i < first_padded;
+    mark_nulls(source->column, reader->valid, rows);
+}
+
+/* What is left to do once the column's values are in their lanes. */
+static jb_status finish_column(jb_reader *reader, const column_reader *source, uint64_t first,
+                               jb_batch *batch) {
+    const jb_stored_column *stored = source->stored;
+    const jb_column *column = source->column;
+    size_t piece_rows = stored->rounded.dataset ? MOST_PIECE_ROWS : JB_PIECE_BYTES;
     reader->current = source;
-    for (size_t at = 0; at < batch->rows; at += JB_PIECE_BYTES) {
-        piece rows = {first + at, jb_min(JB_PIECE_BYTES, batch->rows - at), at, batch};
-        JB_TRY(read_mask(reader, source->stored, &rows));
-        mark_nulls(source->column, reader->valid, &rows);
+    for (size_t at = 0; at < batch->rows; at += piece_rows) {
+        piece rows = {first + at, jb_min(piece_rows, batch->rows - at), at, batch};
+        mark_padding(reader, source, &rows);
+        if (stored->mask.dataset) {
+            JB_TRY(read_mask(reader, stored, &rows));
+            mark_nulls(column, reader->valid, &rows);
+        }
+        if (stored->rounded.dataset)
+            JB_TRY(jb_check_decimals(
+                stored, rows.first, rows.count, (const void *)lane_at(column, &rows),
+                column->masked ? validity_at(column, &rows) : NULL, reader->values));
     }
     return JB_OK;
 }
@@ -364,8 +296,7 @@ static jb_status read_columns(jb_reader *reader, uint64_t first, jb_batch *batch
         JB_TRY(read_dataset(reader, &columns[start], end - start, first, batch));
     }
     for (size_t i = 0; i < count; i++)
-        if (columns[i].stored->mask.dataset)
-            JB_TRY(apply_mask(reader, &columns[i], first, batch));
+        JB_TRY(finish_column(reader, &columns[i], first, batch));
     return JB_OK;
 }
 

@@ -4,10 +4,12 @@
 #include "base/units.h"
 #include "comm/collectives.h"
 #include "source/hdf5/damage.h"
+#include "source/hdf5/dimensions.h"
 #include "source/hdf5/file_layout.h"
 #include "source/hdf5/reader.h"
 #include "source/hdf5/shared_reads.h"
 #include "source/hdf5/storage.h"
+#include "source/hdf5/stored_column.h"
 #include "source/hdf5/table_name.h"
 #include "source/hdf5/text_lengths.h"
 #include "source/hdf5/variable_strings.h"
@@ -55,6 +57,21 @@ static jb_status fail_listing_tables(const table_file *file) {
     return JB_FAILED;
 }
 
+/* A file that has one table needs no path to it. */
+static bool move_to_only_table(table_file *file) {
+    jb_words tables = {0};
+    bool moves = strcmp(file->path, "/") == 0 &&
+                 jb_find_tables(file->listing.file.handle, &tables) && tables.count == 1 &&
+                 strcmp(tables.items[0], "/") != 0;
+    if (moves) {
+        free(file->path);
+        file->source.path = file->path = jb_format("%s", tables.items[0]);
+        file->listing.count = 0;
+    }
+    jb_words_free(&tables);
+    return moves;
+}
+
 static jb_status list_columns(table_file *file) {
     jb_listing *listing = &file->listing;
     jb_object_kind kind = jb_kind_of(listing, file->path);
@@ -65,6 +82,8 @@ static jb_status list_columns(table_file *file) {
         return jb_fail(JB_FAILED, "cannot read %s: %s", file->name, jb_message());
     if (jb_has_columns(listing))
         return JB_OK;
+    if (move_to_only_table(file))
+        return list_columns(file);
     if (file->layout)
         jb_set_message("%s has no columns in %s", file->file_name,
                        strcmp(file->path, "/") ? file->path : "its root");
@@ -74,11 +93,11 @@ static jb_status list_columns(table_file *file) {
     return fail_listing_tables(file);
 }
 
-static jb_status count_rows(table_file *file) {
+static jb_status count_rows(table_file *file, const char *dimension) {
     const jb_stored_column *first = NULL;
     for (size_t i = 0; i < file->listing.count; i++) {
         const jb_stored_column *column = &file->listing.columns[i];
-        if (column->standing != JB_READABLE)
+        if (column->standing != JB_READABLE || !jb_lies_along(column, dimension))
             continue;
         first = first ? first : column;
         if (column->rows != first->rows)
@@ -232,6 +251,9 @@ static jb_status inspect_selection(void *self) {
     jb_column_choice choice = ((selection *)self)->choice;
     for (size_t i = 0; names && i < names->count; i++)
         JB_TRY(check_exists(file, names->items[i]));
+    const char *dimension = NULL;
+    JB_TRY(jb_keep_one_dimension(&file->listing, file->name, names, &dimension));
+    JB_TRY(count_rows(file, dimension));
     file->chosen = jb_new(file->listing.count, sizeof(const jb_stored_column *));
     jb_words skipped = {0};
     jb_status status = JB_OK;
@@ -299,7 +321,7 @@ static jb_status open_and_list(void *self) {
     jb_words_add(&file->listing.file.files, file->file_name, strlen(file->file_name));
     JB_TRY(jb_open_input(file->file_name, &file->listing.file.handle));
     JB_TRY(list_columns(file));
-    return count_rows(file);
+    return count_rows(file, jb_main_dimension(&file->listing));
 }
 
 jb_status jb_open_hdf5_table(const jb_comm *comm, const char *table, const char *side,

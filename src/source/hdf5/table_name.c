@@ -4,6 +4,7 @@
 #include "source/hdf5/file_driver.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -52,7 +53,26 @@ static hid_t access_settings(void) {
     return settings;
 }
 
+static bool starts_with_bytes(const char *name, const char *signature) {
+    char start[16] = "";
+    FILE *file = fopen(name, "rb");
+    size_t length = file ? fread(start, 1, sizeof start, file) : 0;
+    if (file)
+        fclose(file);
+    return length >= strlen(signature) && memcmp(start, signature, strlen(signature)) == 0;
+}
+
 static jb_status explain_failure(const char *name, const char *cause) {
+    if (starts_with_bytes(name, "CDF\1") || starts_with_bytes(name, "CDF\2") ||
+        starts_with_bytes(name, "CDF\5"))
+        return jb_fail(JB_FAILED,
+                       "%s is netCDF-3, which is not HDF5; convert it to netCDF-4 with `nccopy -k "
+                       "nc4 OLD NEW`",
+                       name);
+    if (starts_with_bytes(name, "MATLAB 5.0"))
+        return jb_fail(JB_FAILED,
+                       "%s is in MATLAB's older format, which is not HDF5; save it with -v7.3",
+                       name);
     if (strstr(cause, "signature not found"))
         return jb_fail(JB_FAILED,
                        "%s is not an HDF5 file; convert CSV or Parquet with joinbench-import",

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -116,10 +117,11 @@ jb_status jb_describe_type(hid_t type, jb_value_type *described) {
     case H5T_INTEGER:
         return describe_integer(type, H5Tget_sign(type) == H5T_SGN_2, described);
     case H5T_BITFIELD:
-        if (size > 1)
-            return describe_integer(type, false, described);
-        *described = bool_type; /* PyTables' */
-        return JB_OK;
+        return describe_integer(type, false, described);
+    case H5T_TIME:
+        if (size != sizeof(int32_t))
+            return jb_fail(JB_FAILED, "it holds times in PyTables' own 64-bit form");
+        return describe_integer(type, true, described);
     case H5T_FLOAT:
         return describe_float(type, described);
     case H5T_STRING:
@@ -161,6 +163,38 @@ jb_value_type jb_type_by_name(const char *name) {
             return (jb_value_type){.kind = kind, .width = width, .stored_width = width};
     }
     return (jb_value_type){.kind = JB_STRING, .width = 1, .stored_width = 1};
+}
+
+static bool is_named(const char *name, const char *const *names, size_t count) {
+    char plain[16] = "";
+    for (size_t length = 0; *name && length + 1 < sizeof plain; name++)
+        if (isalnum((unsigned char)*name))
+            plain[length++] = (char)tolower((unsigned char)*name);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(plain, names[i]) == 0)
+            return true;
+    return false;
+}
+
+jb_status jb_apply_encoding(jb_value_type *type, const char *name) {
+    /* "N." is Python's None, pickled. netCDF4 takes "none" and "bytes" for no encoding. */
+    static const char *const as_stored[] = {"utf8", "ascii", "usascii", "n", "none", "bytes"};
+    static const char *const latin1[] = {"latin1", "latin", "l1", "iso88591"};
+    if (!name || is_named(name, as_stored, JB_COUNT_OF(as_stored)))
+        return JB_OK;
+    if (!is_named(name, latin1, JB_COUNT_OF(latin1)) || type->encoding == JB_ON_HEAP ||
+        type->width > JB_MAX_STRING_BYTES / 2)
+        return jb_fail(JB_FAILED, "its text is encoded in %s, not in UTF-8", name);
+    type->latin1 = true;
+    type->width *= 2;
+    return JB_OK;
+}
+
+void jb_count_in_months(jb_value_type *type, int months) {
+    if (type->kind == JB_SIGNED && type->width == sizeof(int64_t)) {
+        type->encoding = JB_MONTHS;
+        type->months = months;
+    }
 }
 
 void jb_apply_type(const jb_value_type *type, jb_column *column) {
@@ -226,19 +260,6 @@ hid_t jb_written_type(const jb_column *column) {
     return H5Tcopy(number);
 }
 
-/* A half's bits, moved to a float's places, read as the value times 2^-112, subnormals included. */
-static uint32_t widen_half(uint16_t half) {
-    uint32_t bits = (uint32_t)(half & 0x7fff) << 13;
-    float magnitude;
-    memcpy(&magnitude, &bits, sizeof bits);
-    magnitude *= 0x1p112F;
-    if ((half & 0x7c00) == 0x7c00)
-        bits |= 0x7f800000;
-    else
-        memcpy(&bits, &magnitude, sizeof bits);
-    return bits | (uint32_t)(half & 0x8000) << 16;
-}
-
 /* Exact, and so without rounding, for a float that came from a half. */
 static uint16_t narrow_to_half(float value) {
     if (isnan(value))
@@ -258,70 +279,4 @@ void jb_encode_values(const jb_column *column, size_t count, void *values) {
         uint16_t half = narrow_to_half(value);
         memcpy((char *)values + i * sizeof half, &half, sizeof half);
     }
-}
-
-/* Inlined with a constant width, so that each copy is one instruction. */
-static inline void gather_numbers(const char *from, size_t stride, size_t count, size_t width,
-                                  bool swap, char *to) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, from + i * stride, width);
-        bits = swap ? __builtin_bswap64(bits) >> (64 - 8 * width) : bits;
-        memcpy(to + i * width, &bits, width);
-    }
-}
-
-static void decode_string(const jb_value_type *type, const char *from, char *to) {
-    size_t length = type->encoding == JB_TERMINATED ? strnlen(from, type->width) : type->width;
-    while (type->encoding == JB_SPACE_PADDED && length && from[length - 1] == ' ')
-        length--;
-    memcpy(to, from, length);
-    memset(to + length, 0, type->width - length);
-}
-
-void jb_decode_values(const jb_value_type *type, const void *stored, size_t stride, size_t count,
-                      void *values) {
-    const char *from = stored;
-    char *to = values;
-    if (type->kind == JB_STRING) {
-        for (size_t i = 0; i < count; i++)
-            decode_string(type, from + i * stride, to + i * type->width);
-    } else if (type->encoding == JB_BOOL) {
-        for (size_t i = 0; i < count; i++)
-            to[i] = (char)(from[i * stride] != 0);
-    } else if (type->encoding == JB_HALF) {
-        for (size_t i = 0; i < count; i++) {
-            uint16_t half;
-            gather_numbers(from + i * stride, 0, 1, sizeof half, type->big_endian, (char *)&half);
-            uint32_t bits = widen_half(half);
-            memcpy(to + i * sizeof bits, &bits, sizeof bits);
-        }
-    } else if (type->width == 8) {
-        gather_numbers(from, stride, count, 8, type->big_endian, to);
-    } else if (type->width == 4) {
-        gather_numbers(from, stride, count, 4, type->big_endian, to);
-    } else if (type->width == 2) {
-        gather_numbers(from, stride, count, 2, type->big_endian, to);
-    } else {
-        gather_numbers(from, stride, count, 1, false, to);
-    }
-}
-
-int64_t jb_integer_value(const jb_value_type *type, const void *value) {
-    uint64_t bits = 0, sign = (uint64_t)(type->kind == JB_SIGNED) << (8 * type->width - 1);
-    memcpy(&bits, value, type->width);
-    return (int64_t)((bits ^ sign) - sign);
-}
-
-long double jb_number_value(const jb_value_type *type, const void *value) {
-    if (type->kind == JB_SIGNED)
-        return (long double)jb_integer_value(type, value);
-    if (type->kind == JB_UNSIGNED)
-        return (long double)(uint64_t)jb_integer_value(type, value);
-    union {
-        float narrow;
-        double wide;
-    } number;
-    memcpy(&number, value, type->width);
-    return type->width == sizeof number.narrow ? number.narrow : number.wide;
 }

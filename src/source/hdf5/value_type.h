@@ -13,6 +13,8 @@ typedef enum {
     JB_TERMINATED,   /* a string that ends at its first zero byte */
     JB_SPACE_PADDED, /* a string whose closing spaces are padding */
     JB_ON_HEAP,      /* a variable-length string, which HDF5 hands over as a pointer */
+    JB_ORDINAL_DAY,  /* Python's number of a date, an int32; decoded to days since 1970 */
+    JB_MONTHS,       /* an int64 of `months` months since 1970; decoded to days */
 } jb_encoding;
 
 typedef struct {
@@ -20,6 +22,8 @@ typedef struct {
     size_t width, stored_width; /* bytes when decoded, and as read */
     jb_encoding encoding;
     bool big_endian;
+    bool latin1; /* a string that is decoded to UTF-8, at twice the width */
+    int months;
     char *enum_members; /* "VALUE NAME_LENGTH NAME" for each, by value; owned; or NULL */
 } jb_value_type;
 
@@ -27,6 +31,10 @@ typedef struct {
 jb_status jb_describe_type(hid_t type, jb_value_type *described);
 /* For a name that NumPy or MATLAB gives a type. Anything unknown is taken for a string. */
 jb_value_type jb_type_by_name(const char *name);
+/* For strings in the character set that Python calls `name`, which is NULL for UTF-8. */
+jb_status jb_apply_encoding(jb_value_type *type, const char *name);
+/* Has a time that counts steps of so many months since 1970 decoded to days. */
+void jb_count_in_months(jb_value_type *type, int months);
 /* Sets the kind, width and stored type of `column`. The caller frees its `stored_type`. */
 void jb_apply_type(const jb_value_type *type, jb_column *column);
 

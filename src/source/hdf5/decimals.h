@@ -1,0 +1,14 @@
+/* A decimal column NAME holds the nearest floats, or at scale 0 the integers, and `_exact/NAME`
+ * beside it holds the unscaled values. We read those, and check the others against them, since a
+ * script may have changed NAME alone. */
+#pragma once
+
+#include "source/hdf5/objects.h"
+
+/* Makes a described column a decimal, if `path` holds its unscaled values. */
+jb_status jb_describe_decimal(jb_listing *listing, const char *path, jb_stored_column *column);
+
+/* Checks the rows from `first` on that are not 0 in `valid`, which is NULL if all count, and marks
+ * there those that are NaN. `buffer` has room for `count` 8-byte values. */
+jb_status jb_check_decimals(const jb_stored_column *column, uint64_t first, size_t count,
+                            const int64_t *unscaled, uint8_t *valid, void *buffer);
