@@ -41,7 +41,7 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 include(cmake/Simulator.cmake)
 
-set(python_tools joinbench-report joinbench-import joinbench-simulate)
+set(python_tools joinbench-report joinbench-import joinbench-export joinbench-simulate)
 foreach(tool IN LISTS python_tools)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/${tool} ${PROJECT_BINARY_DIR}/${tool} SYMBOLIC)
 endforeach()

@@ -16,7 +16,7 @@ dependencies:
   - jansson
   - xxhash
   - liblzf
-  # joinbench-report and joinbench-import
+  # joinbench-report, joinbench-import and joinbench-export
   - python=3.12
   - numpy
   - h5py

@@ -137,9 +137,11 @@ def test_null_text_and_columns_options(csv):
         ("\ufeff" + PLAIN.replace("\n", "\r\n"), "a.csv"),
         ("\n,,\n" + PLAIN.replace("\n", ",,\n\n,,,,\n"), "a.csv"),
         (PLAIN.replace(",", "\t"), "a.tsv"),
+        (PLAIN.replace(",", "\t"), "a.csv"),
+        (PLAIN.replace(",", ";"), "a.csv"),
         (gzip.compress(PLAIN.encode()), "a.csv.gz"),
     ],
-    ids=["bom-crlf", "blank-rows-and-padding", "tsv", "gzip"],
+    ids=["bom-crlf", "blank-rows-and-padding", "tsv", "tabs", "semicolons", "gzip"],
 )
 def test_spreadsheet_habits_that_need_no_option(csv, content, name):
     assert imported(csv(content, name))[0] == PLAIN_TABLE
@@ -148,15 +150,14 @@ def test_spreadsheet_habits_that_need_no_option(csv, content, name):
 @pytest.mark.parametrize(
     ("content", "needed", "given"),
     [
-        (PLAIN.replace(",", ";"), ["--delimiter", ";"], []),
         ("Prices\n\n" + PLAIN, ["--skip-lines", "1"], []),
         ("Prices,,\n" + PLAIN, ["--skip-lines", "1"], []),
         (PLAIN.encode("latin-1"), ["--encoding", "cp1252"], []),
         (PLAIN.encode("utf-16"), ["--encoding", "utf-16"], []),
-        (PLAIN.replace(",", ";").replace(".", ","), ["--decimal", ","], ["--delimiter", ";"]),
+        (PLAIN.replace(",", ";").replace(".", ","), ["--decimal", ","], []),
         (PLAIN.replace("1234.25", '"1,234.25"'), ["--thousands", ","], []),
     ],
-    ids=["semicolons", "title", "padded-title", "latin-1", "utf-16", "decimal-comma", "thousands"],
+    ids=["title", "padded-title", "latin-1", "utf-16", "decimal-comma", "thousands"],
 )
 def test_spreadsheet_habits_whose_option_is_named(csv, tmp_path, content, needed, given):
     source = csv(content)
@@ -187,7 +188,7 @@ def test_a_header_alone_gives_an_empty_table(csv):
         ("", [], 1, "no header"),
         ("a,b\n1,2\n3\n", [], 1, "line 3"),
         ('a,b\n1,"open\n2,3\n', [], 1, "quotes"),
-        ("a\n" + "x" * 300_000, [], 1, "limit"),
+        ("a\n" + "x" * (2**24 + 1), [], 1, "limit"),
         ("t\n2024-01-01 00:00:00.123456789\n", [], 1, "--time-unit ns"),
         (PLAIN, ["--columns", "cost"], 1, "id, name, price"),
         (PLAIN, ["--encoding", "klingon"], 2, "--encoding"),
@@ -224,8 +225,9 @@ def test_a_failed_write_leaves_nothing(csv, tmp_path):
         text=True,
     )
     assert result.returncode == 1
+    task = f"the import of {source} to {tmp_path}/t.h5"
     assert result.stderr.splitlines() == [
-        "joinbench-import: the import failed, and nothing was changed: File too large"
+        f"joinbench-import: {task} failed, and nothing was changed: File too large"
     ]
     assert list(tmp_path.iterdir()) == [source]
 
@@ -307,3 +309,4 @@ def test_a_package_that_no_python_has_is_named(csv, tmp_path, monkeypatch):
     message = refused(csv("", "source.parquet"), tmp_path / "t.h5")
     assert "needs pyarrow," in message
     assert "JOINBENCH_PYTHON" in message
+    assert "micromamba create" in message

@@ -3,4 +3,23 @@
 The commands import this before they have chosen a Python, so it must import nothing heavy.
 """
 
+from __future__ import annotations
+
+import os
+from typing import Any
+
 __version__ = "1.0.0"  # CMake and pyproject.toml read it here
+
+
+def read(table: str | os.PathLike[str], columns: list[str] | None = None) -> Any:
+    """The table `FILE` or `FILE:/path` as a pandas DataFrame, with its types and nulls."""
+    from .frames import read_table
+
+    return read_table(os.fspath(table), columns)
+
+
+def read_sweep(folder: str | os.PathLike[str]) -> Any:
+    """A pandas DataFrame with a row for each record of a sweep, and a column for each field."""
+    from .frames import read_records
+
+    return read_records(os.fspath(folder))

@@ -18,6 +18,13 @@ from typing import NoReturn
 
 OLDEST_PYTHON = (3, 10)
 
+# Debian 12 packages neither pyarrow nor pandas 2. The tools look for this environment themselves.
+ENVIRONMENT = "~/.joinbench/python"
+HOW_TO_SUPPLY = (
+    f"this command supplies it: micromamba create -y -p {ENVIRONMENT} -c conda-forge "
+    "pyarrow h5py pandas pytables"
+)
+
 # Run by a candidate with module names as arguments. The working folder must not supply them.
 PROBE = f"""
 import importlib, sys
@@ -73,15 +80,22 @@ def require(modules: Sequence[str]) -> None:
         missing.insert(0, "Python {}.{} or newer".format(*OLDEST_PYTHON))
     if not missing:
         return
-    for python in (os.environ.get("JOINBENCH_PYTHON"), "python3", "/usr/bin/python3"):
+    restart_with(modules)
+    advice = "install what is missing with apt, conda or pip"
+    sys.exit(
+        f"{os.path.basename(sys.argv[0])}: this needs {', '.join(missing)}, which "
+        f"{sys.executable} lacks; set JOINBENCH_PYTHON to a Python that has {', '.join(modules)}, "
+        f"or {HOW_TO_SUPPLY if 'pyarrow' in missing else advice}"
+    )
+
+
+def restart_with(modules: Sequence[str]) -> None:
+    """Starts the tool again under a Python that has `modules`. Returns if there is none."""
+    supplied = os.path.expanduser(f"{ENVIRONMENT}/bin/python")
+    for python in (os.environ.get("JOINBENCH_PYTHON"), "python3", "/usr/bin/python3", supplied):
         if python and _has_modules(python, modules):
             package = os.path.join(os.path.dirname(__file__), "__init__.py")
             os.execvp(python, [python, "-c", RESTART, package, *sys.argv])
-    sys.exit(
-        f"{os.path.basename(sys.argv[0])}: this needs {', '.join(missing)}, which "
-        f"{sys.executable} lacks; install what is missing with apt, conda or pip, or set "
-        f"JOINBENCH_PYTHON to a Python that has {', '.join(modules)}"
-    )
 
 
 def _can_import(name: str) -> bool:

@@ -3,17 +3,19 @@
 import codecs
 import csv
 import gzip
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from .messages import Progress, Refusal, tell
+from .messages import Progress, Refusal, cause_of, tell
 from .names import choose_columns
 from .options import Options
 from .table import Chunk, TableShape, rows_per_chunk
-from .text_column import Form, TextColumn
+from .text_column import ESCAPE, Form, TextColumn
 
 CHARACTERS_PER_CHUNK = 16 << 20
+SNIFFED_CHARACTERS = 4096
 DELIMITER_OPTIONS = {",": ",", ";": "';'", "\t": "tab", "|": "'|'"}
 ENCODING_ADVICE = (
     "pass its encoding, such as --encoding cp1252 (Windows, Latin-1) or --encoding utf-16"
@@ -28,6 +30,9 @@ class CsvSource:
         self._options = options
         is_tsv = {".tsv", ".tab"} & {suffix.lower() for suffix in path.suffixes}
         self._delimiter = options.delimiter or ("\t" if is_tsv else ",")
+        self._is_delimiter_known = bool(options.delimiter or options.exported)
+        if not self._is_delimiter_known and len(options.names or []) != 1:
+            self._delimiter = self._sniff_delimiter()
         self._header_line, header = self._read_header()
         self._width = len(header)
         self._positions = choose_columns(header, options)
@@ -51,26 +56,42 @@ class CsvSource:
             pairs = zip(self._columns, cells_by_column, strict=True)
             yield [column.convert(cells) for column, cells in pairs]
 
-    def _rows(self) -> Iterator[Row]:
-        encoding, skipped = self._options.encoding, self._options.skip_lines
+    def _lines(self) -> Iterator[str]:
+        encoding = self._options.encoding
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         open_text = gzip.open if self._path.suffix.lower() == ".gz" else open
-        csv.field_size_limit(CHARACTERS_PER_CHUNK)
-        line = skipped + 1
         try:
             with open_text(self._path, "rt", encoding=codec, newline="") as file:
-                lines = islice(file, skipped, None)
-                reader = csv.reader(
-                    lines,
-                    delimiter=self._delimiter,
-                    skipinitialspace=self._options.skip_spaces,
-                    strict=True,
-                )
-                for cells in reader:
-                    yield line, cells
-                    line = skipped + reader.line_num + 1
+                yield from islice(file, self._options.skip_lines, None)
         except UnicodeError as error:
             raise Refusal(f"{self._path} is not {encoding} text; {ENCODING_ADVICE}") from error
+        except (OSError, EOFError, zlib.error) as error:
+            raise Refusal(f"cannot read {self._path}: {cause_of(error)}") from error
+
+    def _sniff_delimiter(self) -> str:
+        """From the header alone, so that no value can change how a file is split."""
+        header = next(filter(str.strip, self._lines()), "")[:SNIFFED_CHARACTERS]
+        sniffer = csv.Sniffer()
+        sniffer.preferred = [self._delimiter, *DELIMITER_OPTIONS]
+        try:
+            return sniffer.sniff(header, "".join(DELIMITER_OPTIONS)).delimiter
+        except csv.Error:  # one column
+            return self._delimiter
+
+    def _rows(self) -> Iterator[Row]:
+        skipped = self._options.skip_lines
+        csv.field_size_limit(CHARACTERS_PER_CHUNK + len(ESCAPE))
+        line = skipped + 1
+        reader = csv.reader(
+            self._lines(),
+            delimiter=self._delimiter,
+            skipinitialspace=self._options.skip_spaces,
+            strict=True,
+        )
+        try:
+            for cells in reader:
+                yield line, cells
+                line = skipped + reader.line_num + 1
         except csv.Error as error:
             raise Refusal(
                 f"{self._path}, line {line}: {error}; check the quotes there, and that the "
@@ -88,11 +109,13 @@ class CsvSource:
             raise Refusal(f"{self._path} is not {self._options.encoding} text; {ENCODING_ADVICE}")
         likelier = max(DELIMITER_OPTIONS, key=text.count)
         other = likelier != self._delimiter and text.count(likelier) >= len(cells)
-        if other and not self._options.delimiter:
+        if other and not self._is_delimiter_known:
             raise Refusal(
                 f"{self._path}, line {line}: the header seems to be separated by {likelier!r}; "
                 f"pass --delimiter {DELIMITER_OPTIONS[likelier]}, or --skip-lines if it is a title"
             )
+        if self._options.exported:
+            return line, [cell.removeprefix(ESCAPE) for cell in cells]
         header = [cell.strip() for cell in cells]
         while not header[-1]:  # spreadsheets pad every row to the width of the sheet
             header.pop()
@@ -114,7 +137,8 @@ class CsvSource:
             if line <= self._header_line:
                 continue
             text = "".join(cells).strip()
-            if not text and not len(cells) == width == 1:  # a lone "" is how a null row is written
+            # A lone "" is how a null row is written; in a wider file, only an export means one.
+            if not text and not (len(cells) == width and (width == 1 or self._options.exported)):
                 self._empty_rows += len(cells) > 1
                 continue
             if len(cells) != width:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import h5py
 
-from .messages import Refusal, UsageError
+from .messages import Refusal, UsageError, cause_of
 from .names import RESERVED
 
 METADATA_ALLOWANCE = 1 << 16
@@ -27,10 +27,15 @@ class Destination:
         folder = self._file.parent
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise Refusal(f"cannot write {file}: the folder {folder} is missing or read-only")
+        if source.is_dir() and source.resolve() in self._file.parents:
+            raise Refusal(f"{file} is inside the source, which is never changed; write elsewhere")
         self._stamp = self._current_stamp()
         self._keeps_file = False
         if self._file.exists():
-            self._check_existing(source, force)
+            try:
+                self._check_existing(source, force)
+            except (OSError, KeyError, RuntimeError) as error:
+                raise Refusal(f"cannot add a table to {file}: {cause_of(error)}") from error
 
     def __str__(self) -> str:
         return f"{self._name}:/{'/'.join(self._parts)}" if self._parts else str(self._name)
@@ -67,7 +72,7 @@ class Destination:
         return info.st_ino, info.st_size, info.st_mtime_ns
 
     def _check_existing(self, source: Path, force: bool) -> None:
-        if self._file.samefile(source):
+        if source.exists() and self._file.samefile(source):
             raise Refusal(f"{self._name} is the source, which is never changed; name another file")
         if not self._file.is_file() or not os.access(self._file, os.W_OK):
             raise Refusal(f"{self._name} is not a file that can be written; name another")

@@ -1,18 +1,41 @@
-"""Column names: making them fit HDF5, and choosing among them."""
+"""Names of tables and columns: reading them, making them fit HDF5, and choosing among them."""
 
+import argparse
+import csv
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
-from .messages import Refusal, tell
+from .messages import Refusal, UsageError, tell
 from .options import Options
 
 VALIDITY_GROUP = "_valid"
-RESERVED = {".", VALIDITY_GROUP}
+EXACT_GROUP = "_exact"
+RESERVED = {".", VALIDITY_GROUP, EXACT_GROUP}
+
+
+def name_list(text: str) -> list[str]:
+    names = [name.strip() for name in next(csv.reader([text], skipinitialspace=True), [])]
+    if not names:
+        raise argparse.ArgumentTypeError("it needs at least one name")
+    return names
+
+
+def split_table_name(name: str) -> tuple[Path, str | None]:
+    file, colon, path = name.rpartition(":/")
+    if Path(name).exists():
+        return Path(name), None
+    if colon:
+        return Path(file), "/" + path.strip("/")
+    if re.search(r"\.(h5|hdf5?):", name):
+        raise UsageError(f"in {name!r}, the path after the colon must start with a slash")
+    return Path(name), None
 
 
 def choose_columns(given: Sequence[str], options: Options) -> dict[str, int]:
     """Maps the name of each column to import to its position in the source."""
     names = _dataset_names(given)
-    for wanted in [*(options.columns or []), *options.text]:
+    for wanted in [*(options.columns or []), *options.text, *options.float, *options.hex]:
         if wanted not in names:
             raise Refusal(f"there is no column {wanted!r}; the columns are {', '.join(names)}")
     if not names:

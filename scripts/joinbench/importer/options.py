@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class Options:
     columns: list[str] | None
     text: list[str]
+    float: list[str]
+    hex: list[str]
     time_unit: str
     # The rest is for CSV.
     delimiter: str | None
@@ -17,3 +19,5 @@ class Options:
     decimal: str
     thousands: str | None
     null: list[str]
+    date_format: list[str]
+    exported: bool

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -11,7 +12,8 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from . import times
+from ..launch import HOW_TO_SUPPLY, restart_with
+from . import decimals, periods, times
 from .messages import Refusal
 from .names import choose_columns
 from .options import Options
@@ -28,6 +30,7 @@ class PandasSource:
     def __init__(self, path: Path, key: str | None, options: Options) -> None:
         if not h5py.is_hdf5(path):
             raise Refusal(f"{path} is not an HDF5 file; name its kind with --format")
+        _check_time_units(path, key)
         self._path = path
         self._options = options
         with pd.HDFStore(path, mode="r") as store:
@@ -63,13 +66,22 @@ class PandasSource:
         if isinstance(series.dtype, pd.CategoricalDtype):
             categories = self._cells(name, series.cat.categories.to_series())
             codes = series.cat.codes.to_numpy()[valid]
-            return Cells.spread(categories.values[codes], valid, categories.units)
+            cells = replace(
+                categories, values=Cells.spread(categories.values[codes], valid).values, valid=valid
+            )
+            if categories.unscaled is not None:
+                cells.unscaled = Cells.spread(categories.unscaled[codes], valid).values
+            is_text = cells.values.dtype == object and not cells.attributes
+            return cells.described(logical_type="category") if is_text else cells
         present = series[valid]
         if name in self._options.text:
             texts = (value if isinstance(value, bytes) else str(value) for value in present)
             return Cells.spread(text_array(texts), valid)
+        if isinstance(series.dtype, pd.PeriodDtype):
+            return periods.period_cells(name, present.array, valid, self._options.time_unit)
         if series.dtype.kind in "Mm":
-            return self._time_cells(name, present.values, valid)
+            zone = _zone_name(getattr(series.dtype, "tz", None))
+            return self._time_cells(name, present.values, valid).described(time_zone=zone)
         if series.dtype.kind in "biuf":
             dtype = getattr(series.dtype, "numpy_dtype", series.dtype)
             return Cells.spread(present.to_numpy(dtype), valid)
@@ -83,7 +95,15 @@ class PandasSource:
     def _object_cells(self, name: str, values: list[Any], valid: Array) -> Cells:
         kind = pd.api.types.infer_dtype(values)
         if kind in ("string", "bytes", "empty"):
-            return Cells.spread(text_array(values), valid)
+            cells = Cells.spread(text_array(values), valid)
+            return cells.described(logical_type="binary" if kind == "bytes" else None)
+        if kind == "decimal" and name not in self._options.float:
+            digit_count = decimals.DigitCount()  # pickled objects come in one chunk
+            for value in values:
+                digit_count.add(value)
+            return decimals.from_objects(values, valid, digit_count.digits(name))
+        if kind == "period":
+            return periods.period_cells(name, pd.array(values), valid, self._options.time_unit)
         if kind in OBJECT_NUMBER_TYPES:
             return Cells.spread(np.array(values, OBJECT_NUMBER_TYPES[kind]), valid)
         if kind == "integer":
@@ -103,6 +123,32 @@ class PandasSource:
             f"column {name!r} holds {kind} values that fit no one type; keep them with "
             f"--text {name!r}, or name the columns to import with --columns"
         )
+
+
+def _zone_name(zone: Any) -> str | None:
+    """As Arrow names zones: Europe/Paris, or +01:00."""
+    if zone is None:
+        return None
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
+        return str(name)
+    offset = zone.utcoffset(None)
+    return datetime(2000, 1, 1, tzinfo=zone).isoformat()[19:25] if offset else "UTC"
+
+
+def _check_time_units(path: Path, key: str | None) -> None:
+    """pandas 1 knows only nanoseconds, and would misread the other units of later versions."""
+    if not pd.__version__.startswith("1."):
+        return
+
+    def has_other_unit(_: str, node: Any) -> bool | None:
+        names = [name for name in node.attrs if name.endswith(("kind", "_type", "_dtype"))]
+        return any(re.search(r"64\[[mu]?s", str(node.attrs[name])) for name in names) or None
+
+    with h5py.File(path, "r") as file:
+        found = file.get(key or "/", file).visititems(has_other_unit)
+    if found:
+        restart_with(["h5py", "tables", "pandas.api.typing"])  # which pandas 1 lacks
+        raise Refusal(f"{path} has times that need pandas 2.1 or newer; {HOW_TO_SUPPLY}")
 
 
 def _choose_key(path: Path, key: str | None, store: Any) -> str:

@@ -3,114 +3,112 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
 from . import times
-from .messages import Refusal, tell
+from .arrow_column import ArrowColumn
+from .messages import Refusal, cause_of
 from .names import choose_columns
 from .options import Options
-from .table import Array, Cells, Chunk, TableShape, rows_per_chunk, survey_chunks
-
-FLOAT64_DIGITS = 15
-MOST_BATCH_ROWS = 65536
-READ_BUFFER_BYTES = 1 << 20
-
-TEXT_TYPES = {"string", "large_string", "string_view", "binary", "large_binary", "binary_view"}
+from .parquet_parts import Part, batches, find_parts, named_range
+from .table import Chunk, TableShape, survey_chunks
 
 
 class ParquetSource:
     def __init__(self, path: Path, options: Options) -> None:
         self._options = options
-        try:
-            self._file = pq.ParquetFile(
-                path,
-                buffer_size=READ_BUFFER_BYTES,
-                pre_buffer=False,
-                coerce_int96_timestamp_unit="ns" if options.time_unit == "ns" else "us",
-            )
-        except pa.ArrowException as error:
-            raise Refusal(f"{path} is not a whole Parquet file: {error}") from error
-        self._schema = self._file.schema_arrow
-        self._positions = choose_columns(self._schema.names, options)
+        self._int96_unit = "ns" if options.time_unit == "ns" else "us"
+        self._parts, partition_fields = find_parts(path, options.text)
+        schemas, indexes = [], set()
+        for part in self._parts:
+            with part.open(self._int96_unit) as file:
+                schemas.append(file.schema_arrow)
+                indexes.add((named_range(file) or [None])[0])
+        self._fields = list(_common_schema(path, schemas))
+        stored = [field.name for field in self._fields]
+        self._by_name = len(set(stored)) == len(stored)
+        self._index = indexes.pop() if len(indexes) == 1 else None
+        added = [pa.field(self._index, pa.int64())] if self._index is not None else []
+        self._fields += [field for field in added + partition_fields if field.name not in stored]
+        self._columns = {
+            position: ArrowColumn(name, self._fields[position], options)
+            for name, position in choose_columns([f.name for f in self._fields], options).items()
+        }
 
     def survey(self) -> TableShape:
-        shape = survey_chunks(list(self._positions), self.chunks())
-        for name, position in self._positions.items():
-            kind = self._schema.types[position]
-            rounded = pa.types.is_decimal(kind) and kind.scale > 0
-            if rounded and kind.precision > FLOAT64_DIGITS and name not in self._options.text:
-                tell(
-                    f"column {name!r}, a {kind}, becomes a float64, which keeps "
-                    f"{FLOAT64_DIGITS} digits; --text {name!r} would keep them all"
-                )
-        return shape
+        self._convert_nothing()  # which refuses a type at once
+        for part in self._parts:
+            self._check_int96(part)
+        wide = [position for position, column in self._columns.items() if column.is_wide_decimal]
+        for arrays in self._arrays(wide) if wide else ():
+            for position, array in zip(wide, arrays, strict=True):
+                self._columns[position].measure(array)
+        return survey_chunks([column.name for column in self._columns.values()], self.chunks())
 
     def chunks(self) -> Iterator[Chunk]:
-        positions, names = self._positions, self._schema.names
-        # Converting no rows first refuses a type at once, and gives an empty table its types.
-        yield [
-            self._cells(name, pa.nulls(0, self._schema.types[positions[name]]))
-            for name in positions
+        yield self._convert_nothing()  # which gives an empty table its types
+        for arrays in self._arrays(list(self._columns)):
+            pairs = zip(self._columns.values(), arrays, strict=True)
+            yield [column.cells(array) for column, array in pairs]
+
+    def _convert_nothing(self) -> Chunk:
+        return [
+            column.cells(pa.nulls(0, self._fields[position].type))
+            for position, column in self._columns.items()
         ]
-        by_name = len(set(names)) == len(names)
-        for batch in self._file.iter_batches(
-            batch_size=min(MOST_BATCH_ROWS, rows_per_chunk(len(positions))),
-            columns=[names[position] for position in positions.values()] if by_name else None,
-        ):
-            yield [
-                self._cells(name, batch.column(names[position] if by_name else position))
-                for name, position in positions.items()
-            ]
 
-    def _cells(self, name: str, array: pa.Array) -> Cells:
-        if isinstance(array, pa.ExtensionArray):
-            array = array.storage
-        if pa.types.is_dictionary(array.type):
-            array = array.dictionary_decode()
-        if pa.types.is_nested(array.type):
+    def _arrays(self, positions: list[int]) -> Iterator[list[pa.Array]]:
+        wanted = [self._fields[position].name for position in positions]
+        for part in self._parts:
+            with part.open(self._int96_unit) as file:
+                stored = file.schema_arrow.names
+                names = [name for name in wanted if name in stored] or stored[:1]
+                index, first = (named_range(file) or ("", range(0)))[1], 0
+                for batch in batches(file, names if self._by_name else None):
+                    rows = index[first : first + len(batch)]
+                    yield [self._array(position, part, batch, rows) for position in positions]
+                    first += len(batch)
+
+    def _array(self, position: int, part: Part, batch: pa.RecordBatch, index: range) -> pa.Array:
+        field = self._fields[position]
+        if field.name in batch.schema.names:
+            array = batch.column(field.name if self._by_name else position)
+        elif field.name in part.partition:
+            array = pa.repeat(part.partition[field.name], len(batch))
+        elif field.name == self._index:
+            array = pa.array(np.arange(index.start, index.stop, index.step))
+        else:
+            array = pa.nulls(len(batch), field.type)
+        try:
+            return array if array.type == field.type else array.cast(field.type)
+        except pa.ArrowException as error:
             raise Refusal(
-                f"column {name!r} is a {array.type}, not one value a row; "
-                f"name the columns to import with --columns"
-            )
-        if name in self._options.text:
-            array = array.cast(pa.large_string())
-        elif pa.types.is_null(array.type):
-            array = array.cast(pa.int64())
-        if str(array.type) in TEXT_TYPES or pa.types.is_fixed_size_binary(array.type):
-            array = array.cast(pa.large_binary())
-        valid = _to_numpy(array.is_valid())
-        present, kind = array.drop_null(), array.type
+                f"column {field.name!r} of {part.path} does not fit {field.type}, "
+                f"its type in other parts: {cause_of(error)}"
+            ) from error
 
-        if pa.types.is_date(kind):
-            return times.date_cells(_to_numpy(present.cast(pa.date32())), valid)
-        if pa.types.is_temporal(kind):
-            ticks = present.view(pa.int32() if kind.bit_width == 32 else pa.int64())
-            ticks, wanted = _to_numpy(ticks.cast(pa.int64())), self._options.time_unit
-            return times.time_cells(name, ticks, valid, kind.unit, wanted, _origin(kind))
-        if pa.types.is_decimal(kind):
-            present = _decimals_as_numbers(name, present)
-        return Cells.spread(_to_numpy(present), valid)
+    def _check_int96(self, part: Part) -> None:
+        """pyarrow silently rounds INT96 to microseconds, and wraps it as nanoseconds."""
+        chosen = {self._fields[position].name for position in self._columns}
+        with part.open("us") as coarse, part.open("ns") as fine:
+            names = [c.path for c in coarse.schema if c.physical_type == "INT96"]
+            for name in chosen.intersection(names):
+                for pair in zip(batches(coarse, [name]), batches(fine, [name]), strict=True):
+                    micro, nano = (
+                        pc.drop_null(b.column(0)).cast(pa.int64()).to_numpy() for b in pair
+                    )
+                    if self._int96_unit == "ns":
+                        times.rescale(name, micro, "us", "ns")
+                    else:
+                        times.rescale(name, nano - micro * 1000, "ns", "us")
 
 
-def _to_numpy(array: pa.Array) -> Array:
-    values: Array = array.to_numpy(zero_copy_only=False)
-    return values
-
-
-def _origin(kind: pa.DataType) -> str:
-    if pa.types.is_timestamp(kind):
-        return times.SINCE_EPOCH
-    return times.SINCE_MIDNIGHT if pa.types.is_time(kind) else times.DURATION
-
-
-def _decimals_as_numbers(name: str, decimals: pa.Array) -> pa.Array:
-    if decimals.type.scale > 0:
-        # Through text, which gives the float that a CSV would; a direct cast may be a bit off.
-        return decimals.cast(pa.string()).cast(pa.float64())
+def _common_schema(path: Path, schemas: list[pa.Schema]) -> pa.Schema:
+    if len(schemas) == 1:
+        return schemas[0]
     try:
-        return decimals.cast(pa.int64())
-    except pa.ArrowInvalid as error:
-        raise Refusal(
-            f"column {name!r} has whole decimals beyond int64; keep them with --text {name!r}"
-        ) from error
+        return pa.unify_schemas(schemas, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise Refusal(f"the parts of {path} are not one table: {cause_of(error)}") from error

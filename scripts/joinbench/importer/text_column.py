@@ -6,21 +6,25 @@ text. Each chunk is classified by itself, and the forms seen decide once all hav
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from decimal import Decimal
 from enum import Enum
 from itertools import compress
 
 import numpy as np
 
-from . import times
+from . import decimals, times
 from .messages import Refusal, tell
 from .options import Options
-from .table import Array, Cells, ColumnShape, text_array
+from .table import Array, Cells, ColumnShape, Digits, text_array
+
+ESCAPE = "'"  # what joinbench-export puts before text that would pass for a formula or a null
 
 _WHOLE = r"(?:0|[1-9][0-9]*)"  # a leading zero marks an identifier
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _SECONDS = r":[0-9]{2}(?:\.[0-9]{1,9})?"
 _ZONE = r"(?:Z| ?UTC| ?[+-][0-9]{2}(?::?[0-9]{2})?)"
+_ZONED = re.compile(rf":[0-9.]+{_ZONE}$")
 _MOMENT = re.compile(rf"({_DATE}(?:[T ][0-9:]+)?)(?:\.([0-9]+))?({_ZONE})?")
 
 # Numbers as some locale writes them: 1,5 or 1.234,5 or 1 234.
@@ -31,6 +35,7 @@ _LOCAL_NUMBER = re.compile(
 # Text that a spreadsheet shows for a number or a date: $5.00, 12%, (3.50), 6 Jan 2024.
 _FORMATTED = re.compile(r"[\W\d]*\d[\W\d]*|(?:\d\d?\W+\w{3,9}|\w{3,9}\W+\d\d?)\W+\d{2,4}")
 _LARGEST_SAFE_FLOAT = 2**53
+_SAFE_FLOAT_DIGITS = 15
 _NULL_SPELLINGS = {"NA", "N/A", "#N/A", "NULL", "NONE", "\\N", "-", "?", "."}
 
 
@@ -45,6 +50,7 @@ class Form(Enum):
     DATE = re.compile(_DATE)
     TIMESTAMP = re.compile(rf"{_DATE}(?:[T ][0-9]{{2}}:[0-9]{{2}}(?:{_SECONDS})?{_ZONE}?)?")
     TIME = re.compile(rf"(?:[01][0-9]|2[0-3]):[0-9]{{2}}{_SECONDS}")
+    DURATION = re.compile(r"PT-?[0-9]{1,18}(?:\.[0-9]{1,9})?S")  # only with --exported
     TEXT = re.compile(r".*", re.DOTALL)
 
     def fits(self, values: Sequence[str]) -> bool:
@@ -76,7 +82,7 @@ def _remedy(odd: str) -> str:
         return f"if that means null, pass --null {odd!r}"
     if _FORMATTED.fullmatch(odd) and re.search(r"[%$€£¥]", odd):
         return "save numbers without their percent or currency sign"
-    return "for numbers see --null, --decimal and --thousands; dates must read YYYY-MM-DD"
+    return "for numbers see --null, --decimal and --thousands; for dates, --date-format"
 
 
 def _zone_seconds(zone: str | None) -> int:
@@ -86,12 +92,29 @@ def _zone_seconds(zone: str | None) -> int:
 
 def _seconds_and_nanoseconds(values: Sequence[str], form: Form) -> tuple[Array, Array]:
     """Raises ValueError for a day or an hour that does not exist."""
+    if form is Form.DURATION:
+        pairs = [divmod(int(Decimal(value[2:-1]).scaleb(9)), 10**9) for value in values]
+        whole, fraction = np.array(pairs, np.int64).reshape(-1, 2).T
+        return whole, fraction
     day = "1970-01-01T" if form is Form.TIME else ""
     parts = [match.groups() for value in values if (match := _MOMENT.fullmatch(day + value))]
     seconds = np.array([part[0] for part in parts], "datetime64[s]").astype(np.int64)
     offsets = {zone: _zone_seconds(zone) for zone in {part[2] for part in parts}}
     seconds -= np.array([offsets[part[2]] for part in parts], np.int64)
     return seconds, np.array([int((part[1] or "").ljust(9, "0")) for part in parts], np.int64)
+
+
+def _in_iso_form(value: str, spellings: Sequence[str]) -> str | None:
+    for spelling in spellings:
+        try:
+            moment = datetime.strptime(value, spelling)
+        except ValueError:
+            continue
+        # strptime would take the number 202411 for a date, as %Y%m%d.
+        if not value.isdigit() or moment.strftime(spelling) == value:
+            has_time = re.search("%[HIcX]", spelling)
+            return moment.isoformat() if has_time else moment.date().isoformat()
+    return None
 
 
 class TextColumn:
@@ -103,7 +126,15 @@ class TextColumn:
         self._null_texts = {"", *options.null}
         self._kept_as_text = name in options.text
         self._form: Form | None = Form.TEXT if self._kept_as_text else None
-        self._nulls = self._longest = self._lowest = self._highest = 0
+        self._shape = ColumnShape(name)
+        self._lowest = self._highest = 0
+        self._digit_count = decimals.DigitCount()
+        self._needs_decimal = False
+        self._digits: Digits | None = None
+        self._has_zone = False
+        # The column holds --date-format's dates only if all its values are such.
+        self._spellings = [] if self._kept_as_text else options.date_format
+        self._spelt_form: Form | None = None
         self._inexact: str | None = None  # a value that a float64 would change
         self._first_value: str | None = None
         self._oddity: str | None = None  # the first value that is unlike those before it
@@ -112,11 +143,13 @@ class TextColumn:
 
     def survey(self, cells: Sequence[str], lines: Sequence[int]) -> None:
         valid = self._validity(cells)
-        self._nulls += valid.count(False)
+        self._shape.nulls += valid.count(False)
         distinct = list(dict.fromkeys(compress(cells, valid)))
         if not distinct:
             return
-        self._longest = max(self._longest, max(map(len, map(str.encode, distinct))))
+        self._shape.measure(self._texts(list(compress(cells, valid))))
+        if self._spellings:
+            self._survey_spelt_dates(distinct, cells, lines)
         self._first_value = self._first_value or distinct[0]
         if self._form is not Form.TEXT:
             before = self._form
@@ -132,7 +165,9 @@ class TextColumn:
             )
 
     def shape(self) -> ColumnShape:
-        if self._form is None:
+        if self._spellings and self._spelt_form:
+            self._form = self._spelt_form
+        elif self._form is None:
             tell(
                 f"column {self._name!r} has no values, and becomes int64; "
                 f"to join it with text, pass --text {self._name!r}"
@@ -143,26 +178,63 @@ class TextColumn:
             self._fall_back_to_text(f"it has fractions, and a float64 cannot hold {self._inexact}")
         elif self._form is Form.INTEGER and self._integer_type() is None:
             self._fall_back_to_text("its integers fit neither int64 nor uint64")
-        sample = self.convert([])
-        return ColumnShape(
-            self._name, sample.values.dtype, sample.units, self._nulls, self._longest
-        )
+        elif self._form is Form.REAL and self._needs_decimal:
+            self._digits = self._digit_count.digits(self._name)
+        self._shape.take_type(self.convert([]))
+        return self._shape
 
     def convert(self, cells: Sequence[str]) -> Cells:
         flags = self._validity(cells)
         present, valid = list(compress(cells, flags)), np.array(flags, bool)
         if self._form is Form.TEXT:
-            return Cells.spread(text_array(present), valid)
-        values = self._plain(present)
+            return Cells.spread(text_array(self._texts(present)), valid)
+        if self._spellings:
+            iso = {v: _in_iso_form(v.strip(), self._spellings) or "" for v in set(present)}
+            values = [iso[value] for value in present]
+        else:
+            values = self._plain(present)
+        if self._digits:
+            return decimals.from_objects(list(map(Decimal, values)), valid, self._digits)
         if self._form is Form.BOOL:
             return Cells.spread(np.array([v.lower() == "true" for v in values], bool), valid)
         if self._form is Form.REAL:
             return Cells.spread(np.array(list(map(float, values)), np.float64), valid)
         if self._form is Form.DATE:
             return times.date_cells(np.array(values, "datetime64[D]"), valid)
-        if self._form is Form.TIMESTAMP or self._form is Form.TIME:
+        if self._form and self._form in (Form.TIMESTAMP, Form.TIME, Form.DURATION):
             return self._time_cells(values, valid, self._form)
         return Cells.spread(np.array(list(map(int, values)), self._integer_type()), valid)
+
+    def _texts(self, cells: list[str]) -> list[bytes]:
+        if self._options.exported:
+            cells = [cell.removeprefix(ESCAPE) for cell in cells]
+        return list(map(str.encode, cells))
+
+    def _survey_spelt_dates(
+        self, distinct: list[str], cells: Sequence[str], lines: Sequence[int]
+    ) -> None:
+        for value in distinct:
+            iso = _in_iso_form(value.strip(), self._spellings)
+            if iso is None:
+                if self._spelt_form:
+                    where = f"{value[:40]!r} on line {lines[cells.index(value)]}"
+                    tell(f"column {self._name!r} is not read by --date-format, because of {where}")
+                self._spellings = []
+                return
+            form = Form.DATE if Form.DATE.fits([iso]) else Form.TIMESTAMP
+            self._spelt_form = _common_form(self._spelt_form, form)
+            self._has_zone |= bool(_ZONED.search(iso))
+
+    def _survey_numbers(self, values: Sequence[str], form: Form) -> None:
+        numbers = np.array(list(map(float, values)))
+        self._inexact = next(_rounded_away(values, numbers), None)
+        if form is Form.REAL and not self._needs_decimal:
+            self._needs_decimal = not all(
+                decimals.float_keeps(value, number)
+                for value, number in zip(values, numbers.tolist(), strict=True)
+                if len(value) > _SAFE_FLOAT_DIGITS or number == 0
+            )
+        self._digit_count.add_texts(values)
 
     def _validity(self, cells: Sequence[str]) -> list[bool]:
         return [cell.strip() not in self._null_texts for cell in cells]
@@ -190,8 +262,13 @@ class TextColumn:
             integers = list(map(int, values))
             self._lowest = min(self._lowest, min(integers))
             self._highest = max(self._highest, max(integers))
-        if form in (Form.INTEGER, Form.REAL) and not self._inexact:
-            self._inexact = next(_rounded_away(values, np.array(list(map(float, values)))), None)
+        is_number = form in (Form.INTEGER, Form.REAL)
+        if is_number and not self._inexact and self._name not in self._options.float:
+            self._survey_numbers(values, form)
+        if form is Form.DURATION and not self._options.exported:
+            return Form.TEXT
+        if form is Form.TIMESTAMP:
+            self._has_zone = self._has_zone or any(map(_ZONED.search, values))
         if form in (Form.DATE, Form.TIMESTAMP, Form.TIME):
             try:
                 _seconds_and_nanoseconds(values, form)
@@ -212,7 +289,8 @@ class TextColumn:
         return "uint64" if self._lowest >= 0 and self._highest < 2**64 else None
 
     def _time_cells(self, values: Sequence[str], valid: Array, form: Form) -> Cells:
-        origin = times.SINCE_MIDNIGHT if form is Form.TIME else times.SINCE_EPOCH
+        origins = {Form.TIME: times.SINCE_MIDNIGHT, Form.DURATION: times.DURATION}
+        origin = origins.get(form, times.SINCE_EPOCH)
         wanted = self._options.time_unit
         seconds, nanoseconds = _seconds_and_nanoseconds(values, form)
         cells = times.time_cells(self._name, seconds, valid, "s", wanted, origin)
@@ -220,7 +298,7 @@ class TextColumn:
         if np.any(cells.values > np.iinfo(np.int64).max - fractions.values):
             raise Refusal(f"column {self._name!r} has times that overflow; pass --time-unit us")
         cells.values += fractions.values
-        return cells
+        return cells.described(time_zone="UTC" if self._has_zone else None)
 
     def _fall_back_to_text(self, reason: str) -> None:
         self._form = Form.TEXT

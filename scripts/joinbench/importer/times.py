@@ -14,10 +14,15 @@ DURATION = ""
 
 
 def date_cells(days: Array, valid: Array) -> Cells:
-    return Cells.spread(days.astype(np.int32), valid, "days since 1970-01-01")
+    return Cells.spread(days.astype(np.int32), valid).described(units="days since 1970-01-01")
 
 
 def time_cells(name: str, ticks: Array, valid: Array, unit: str, wanted: str, origin: str) -> Cells:
+    cells = Cells.spread(rescale(name, ticks, unit, wanted), valid)
+    return cells.described(units=UNIT_NAMES[wanted] + origin)
+
+
+def rescale(name: str, ticks: Array, unit: str, wanted: str) -> Array:
     """Converts int64 `ticks` from `unit` to `wanted`, exactly or not at all."""
     have, want = TICKS_PER_SECOND[unit], TICKS_PER_SECOND[wanted]
     if have > want:
@@ -34,4 +39,4 @@ def time_cells(name: str, ticks: Array, valid: Array, unit: str, wanted: str, or
                 f"pass --time-unit {unit}"
             )
         ticks = ticks * (want // have)
-    return Cells.spread(ticks, valid, UNIT_NAMES[wanted] + origin)
+    return ticks

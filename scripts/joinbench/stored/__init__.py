@@ -1,0 +1,1 @@
+"""Reads tables in the native layout, and gives their numbers their meaning."""
