@@ -37,6 +37,8 @@ def test_the_installed_programs_import_join_sweep_and_report(prefix, tmp_path):
     joinbench = [*MPIEXEC, "--bind-to", "none", "-n", 2, prefix / "bin/joinbench"]
     (tmp_path / "keys.csv").write_text("key\n1\n2\n2\n")
     call(prefix / "bin/joinbench-import", "keys.csv", "keys.h5")
+    call(prefix / "bin/joinbench-export", "keys.h5", "back.csv")
+    assert (tmp_path / "back.csv").read_text() == '"key"\n1\n2\n2\n'
     assert '"rows": 5' in call(*joinbench, "run", "keys.h5", "keys.h5", "--on=key", "--json=-")
     sizes = ["--fact-rows=10000", "--dim-sizes=16KiB,64KiB", "--threshold=32KiB"]
     call(*joinbench, "sweep", *sizes, "--repeat=1", "--refine=off", "--results=out")

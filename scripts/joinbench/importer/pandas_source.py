@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -36,9 +36,7 @@ class PandasSource:
         with pd.HDFStore(path, mode="r") as store:
             self._key = _choose_key(path, key, store)
             self._in_one_piece = _is_in_one_piece(store, self._key)
-            labels = _flatten(
-                store.select(self._key, stop=None if self._in_one_piece else 1)
-            ).columns
+            labels = self._select(store, stop=None if self._in_one_piece else 1).columns
         self._step = rows_per_chunk(len(labels))
         self._positions = choose_columns([_label_text(label) for label in labels], options)
 
@@ -46,20 +44,28 @@ class PandasSource:
         return survey_chunks(list(self._positions), self.chunks())
 
     def chunks(self) -> Iterator[Chunk]:
-        for frame in map(_flatten, self._frames()):
+        for frame in self._frames():
             yield [self._cells(name, frame.iloc[:, at]) for name, at in self._positions.items()]
 
     def _frames(self) -> Iterator[Any]:
         with pd.HDFStore(self._path, mode="r") as store:
             if self._in_one_piece:
-                yield store.select(self._key)
+                yield self._select(store)
                 return
             for start in count(0, self._step):
-                frame = store.select(self._key, start=start, stop=start + self._step)
+                frame = self._select(store, start=start, stop=start + self._step)
                 if len(frame) or start == 0:
                     yield frame
                 if len(frame) < self._step:
                     return
+
+    def _select(self, store: Any, **rows: int | None) -> Any:
+        stored, storer = store.select(self._key, **rows), store.get_storer(self._key)
+        # pandas gives a table's index of dates back as their ordinals.
+        is_dated = storer.is_table and storer.index_axes[0].kind == "date"
+        if is_dated and stored.index.dtype.kind == "i":
+            stored.index = stored.index.map(date.fromordinal)
+        return _flatten(stored)
 
     def _cells(self, name: str, series: Any) -> Cells:
         valid = series.notna().to_numpy()
