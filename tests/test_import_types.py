@@ -88,7 +88,7 @@ DAYS = pd.to_datetime(["1970-01-02", "1970-01-05"])
 MONTHS = pd.PeriodIndex(["1970-02", None], freq="M")
 FRAMES = {
     "levels": ({}, pd.MultiIndex.from_arrays([DAYS, [1, 2]], names=["t", "n"]), [DAY, 4 * DAY]),
-    "spans": ({"t": pd.to_timedelta(["1D", None])}, None, [DAY, None]),
+    "spans": ({}, pd.to_timedelta(["1D", None]).rename("t"), [DAY, None]),
     "periods": ({}, MONTHS.rename("t"), [31 * DAY, None]),
     "dates": ({}, pd.Index([date(1970, 1, 2), date(1970, 1, 5)], name="t"), [1, 4]),
     "business": (

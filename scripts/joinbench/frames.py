@@ -15,6 +15,7 @@ from .importer.messages import Refusal
 from .importer.table import Array
 from .stored.column import Column
 from .stored.table import open_table
+from .stored.time_units import NANOSECONDS
 
 RECORD_FORMAT = 1
 
@@ -86,8 +87,8 @@ def _texts(column: Column, present: list[Any], valid: Array) -> Any:
 def _times(column: Column, values: Array, valid: Array) -> Any:
     if column.logical_type.startswith("period["):
         return periods.containing(values, column.logical_type[len("period[") : -1])
-    fits_nanoseconds = values.astype(f"{values.dtype.kind}8[ns]").astype(values.dtype) == values
-    if pd.__version__.startswith("1.") and not fits_nanoseconds[valid].all():
+    most_ticks = (2**63 - 1) // NANOSECONDS[np.datetime_data(values.dtype)[0]]
+    if pd.__version__.startswith("1.") and (abs(values[valid].view(np.int64)) > most_ticks).any():
         present = values[valid].tolist()  # pandas 1 has only nanoseconds, from 1677 to 2262
         if column.time_zone:
             present = [datetime.replace(moment, tzinfo=timezone.utc) for moment in present]

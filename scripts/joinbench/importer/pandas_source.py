@@ -61,10 +61,15 @@ class PandasSource:
 
     def _select(self, store: Any, **rows: int | None) -> Any:
         stored, storer = store.select(self._key, **rows), store.get_storer(self._key)
-        # pandas gives a table's index of dates back as their ordinals.
-        is_dated = storer.is_table and storer.index_axes[0].kind == "date"
-        if is_dated and stored.index.dtype.kind == "i":
+        # pandas gives a table's index of dates or durations back as bare numbers.
+        kind = (
+            storer.index_axes[0].kind if storer.is_table and stored.index.dtype.kind == "i" else ""
+        )
+        if kind == "date":
             stored.index = stored.index.map(date.fromordinal)
+        elif kind.startswith("timedelta64"):
+            spans = stored.index.to_numpy().view(kind if "[" in kind else "m8[ns]")
+            stored.index = pd.Index(spans, name=stored.index.name)
         return _flatten(stored)
 
     def _cells(self, name: str, series: Any) -> Cells:
