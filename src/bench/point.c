@@ -72,6 +72,8 @@ static json_t *options_json(const jb_session *session, const jb_settings *settin
     for (size_t i = 0; i < JB_COUNT_OF(numbers); i++)
         if (numbers[i].value != numbers[i].usual)
             json_object_set_new(options, numbers[i].name, json_integer(numbers[i].value));
+    if (settings->scales_dim)
+        json_object_set_new(options, "resize", json_string("scale"));
     if (json_array_size(hints) > 0)
         json_object_set(options, "hint", hints);
     return options;
@@ -129,7 +131,7 @@ static void narrow_config(const json_t *point, json_t *config) {
 }
 
 void jb_label_records(const json_t *series, const jb_subject *subject, bool refined,
-                      json_t *records) {
+                      double match_rate, json_t *records) {
     json_t *point = json_deep_copy(series);
     json_object_set_new(point, "id",
                         json_string(jb_point_id(series, subject->tables[JB_DIM].total_rows).text));
@@ -137,6 +139,8 @@ void jb_label_records(const json_t *series, const jb_subject *subject, bool refi
                         jb_json_count(subject->estimates[JB_FACT].whole_bytes));
     json_object_set_new(point, "dim_rows", jb_json_count(subject->tables[JB_DIM].total_rows));
     json_object_set_new(point, "dim_bytes", jb_json_count(subject->estimates[JB_DIM].whole_bytes));
+    if (jb_field(series, "tables"))
+        json_object_set_new(point, "measured_match_rate", jb_json_real(match_rate));
     json_object_set_new(point, "refined", json_boolean(refined));
     for (size_t i = 0; i < json_array_size(records); i++) {
         json_t *record = json_array_get(records, i);

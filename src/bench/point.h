@@ -17,6 +17,7 @@ typedef struct {
 
 jb_id jb_point_id(const json_t *series, uint64_t dim_rows);
 
-/* Adds `point` to the records of one point, and makes their `config` name that point alone. */
+/* Adds `point` to the records of one point, and makes their `config` name that point alone.
+ * `match_rate` is for given tables, and may be NAN. */
 void jb_label_records(const json_t *series, const jb_subject *subject, bool refined,
-                      json_t *records);
+                      double match_rate, json_t *records);

@@ -4,9 +4,11 @@
 #include "base/units.h"
 #include "bench/comparison.h"
 #include "bench/point.h"
+#include "bench/resizing.h"
 #include "bench/scratch_tables.h"
 #include "bench/sizes.h"
 #include "bench/sweep_folder.h"
+#include "exec/match_rate.h"
 #include "files/json_file.h"
 
 #include <math.h>
@@ -21,9 +23,10 @@ typedef struct {
     jb_session *session;
     const jb_sweep *sweep;
     jb_scratch_tables scratch;
-    jb_job_plan *plan;      /* where the points are only added to this */
-    jb_sweep_folder folder; /* on rank 0, as is `series` */
-    const jb_data_spec *data;
+    jb_job_plan *plan;        /* where the points are only added to this */
+    jb_sweep_folder folder;   /* on rank 0, as is `series` */
+    const jb_data_spec *data; /* of generated tables, or else */
+    jb_resizing *resizing;
     json_t *series;
     size_t done, planned;
 } sweeper;
@@ -66,49 +69,65 @@ static void report_progress(const sweeper *s, bool refined, const json_t *record
                              median ? jb_seconds_text(json_number_value(median)).text : "no memory",
                              json_is_true(jb_field(record, "chosen")) ? "*" : " ");
     }
-    jb_notice("[%7s] dim %9s%s", step_text(s, refined).text,
-              jb_size_text(jb_count_field(json_array_get(records, 0), "point.dim_bytes")).text,
-              line);
+    const json_t *point = jb_field(json_array_get(records, 0), "point"),
+                 *rate = jb_field(point, "measured_match_rate");
+    jb_label matches = {""};
+    if (json_is_number(rate))
+        snprintf(matches.text, sizeof matches.text, "  %.3g%% match",
+                 100 * json_number_value(rate));
+    jb_notice("[%7s] dim %9s%s%s", step_text(s, refined).text,
+              jb_size_text(jb_count_field(point, "dim_bytes")).text, line, matches.text);
 }
 
-static jb_status compare_at(sweeper *s, const jb_settings *settings, uint64_t dim_rows,
-                            bool refined) {
-    jb_subject subject;
+/* Closes the subject, which opened with `status`. */
+static jb_status compare_on(sweeper *s, jb_subject *subject, jb_status status, bool refined) {
     json_t *records = NULL;
-    jb_status status = jb_subject_open(s->session, settings, dim_rows, &subject);
+    double match_rate = NAN;
     if (status == JB_OK)
-        status = jb_subject_load(&subject);
+        status = jb_subject_load(subject);
     if (status == JB_OK)
-        status = jb_compare_strategies(&subject, true, &records);
+        status = jb_compare_strategies(subject, true, &records);
+    if (status == JB_OK && s->resizing)
+        status = jb_measure_match_rate(&subject->step, subject->request, &match_rate);
     if (records)
-        jb_label_records(s->series, &subject, refined, records);
-    jb_subject_close(&subject);
+        jb_label_records(s->series, subject, refined, match_rate, records);
+    jb_subject_close(subject);
     if (status == JB_OK)
         status = save(s, records);
     if (status == JB_OK)
         report_progress(s, refined, records);
+    if (status == JB_OK && s->resizing)
+        jb_note_match_rate(s->resizing, match_rate);
     json_decref(records);
     return status;
 }
 
-static jb_status measure_point(sweeper *s, uint64_t dim_rows, bool refined) {
+static jb_status measure_point(sweeper *s, uint64_t wanted_rows, bool refined, bool *is_new) {
     const jb_comm *comm = s->session->comm;
+    uint64_t dim_rows = wanted_rows;
+    if (s->resizing)
+        JB_TRY(jb_rows_when_resized(s->resizing, wanted_rows, &dim_rows));
     s->done += !refined;
-    if (jb_comm_max(comm, is_root(s) &&
-                              jb_has_point(&s->folder, jb_point_id(s->series, dim_rows).text))) {
-        jb_notice("[%7s] dim of %s rows: already measured", step_text(s, refined).text,
-                  jb_count_text(dim_rows).text);
+    *is_new = !jb_comm_max(
+        comm, is_root(s) && jb_has_point(&s->folder, jb_point_id(s->series, dim_rows).text));
+    if (!*is_new) {
+        if (!refined)
+            jb_notice("[%7s] dim of %s rows: already measured", step_text(s, refined).text,
+                      jb_count_text(dim_rows).text);
         return JB_OK;
     }
-    if (!s->data)
-        return compare_at(s, s->sweep->settings, dim_rows, refined);
+    jb_subject subject;
+    if (s->resizing)
+        return compare_on(s, &subject,
+                          jb_open_resized(s->resizing, wanted_rows, dim_rows, &subject), refined);
 
     jb_settings settings = *s->sweep->settings;
     settings.data = *s->data;
     settings.data.rows[JB_DIM] = dim_rows;
     if (s->session->format)
         JB_TRY(jb_scratch_tables_store(&s->scratch, &settings));
-    return compare_at(s, &settings, dim_rows, refined);
+    return compare_on(s, &subject, jb_subject_open(s->session, &settings, dim_rows, &subject),
+                      refined);
 }
 
 /* The size halfway across a crossing that is still wide, or 0. It depends on the records alone, so
@@ -171,13 +190,15 @@ static jb_status measure_series(sweeper *s, const jb_sizes *sizes) {
     jb_warn_of_other_setups(&s->folder, s->session, s->series);
     if (s->plan)
         return plan_series(s, sizes);
+    bool is_new = true;
     for (size_t i = 0; i < sizes->count; i++)
-        JB_TRY(measure_point(s, sizes->rows[i], false));
-    while (s->sweep->refines) {
+        JB_TRY(measure_point(s, sizes->rows[i], false, &is_new));
+    /* Whole keys may allow no size between two that are measured. */
+    for (is_new = true; s->sweep->refines && is_new;) {
         uint64_t rows = jb_comm_max(s->session->comm, is_root(s) ? size_to_refine(s) : 0);
         if (rows == 0)
             break;
-        JB_TRY(measure_point(s, rows, true));
+        JB_TRY(measure_point(s, rows, true, &is_new));
     }
     return JB_OK;
 }
@@ -194,26 +215,28 @@ static void start_series(sweeper *s, const jb_subject *subject) {
                            : NULL;
 }
 
-static jb_status sweep_prefixes(sweeper *s) {
-    jb_subject subject;
-    jb_sizes sizes = {0};
-    jb_status status = jb_subject_open(s->session, s->sweep->settings, UINT64_MAX, &subject);
-    if (status == JB_OK) {
-        start_series(s, &subject);
-        status = parse_sizes(s,
-                             (double)subject.estimates[JB_DIM].whole_bytes /
-                                 fmax(1, (double)subject.tables[JB_DIM].total_rows),
-                             &sizes);
+static jb_status measure_given(sweeper *s) {
+    jb_sizes sizes;
+    start_series(s, &s->resizing->whole);
+    if (s->sweep->settings->scales_dim && !s->plan) {
+        JB_TRY(parse_sizes(s, 1, &sizes)); /* a mistake should not wait for the count */
+        JB_TRY(jb_resizing_count_keys(s->resizing));
     }
-    if (status == JB_OK && sizes.rows[sizes.count - 1] > subject.tables[JB_DIM].total_rows)
-        jb_notice("note: the dimension table is only %s, so the sweep ends there",
-                  jb_size_text(subject.estimates[JB_DIM].whole_bytes).text);
-    jb_cap_sizes(&sizes, subject.tables[JB_DIM].total_rows);
-    jb_subject_close(&subject);
-    JB_TRY(status);
+    JB_TRY(jb_resized_rows(s->resizing, &s->sweep->sizes, &sizes));
     s->planned = sizes.count;
     JB_TRY(open_folder(s));
     return measure_series(s, &sizes);
+}
+
+static jb_status sweep_given(sweeper *s) {
+    jb_resizing resizing;
+    s->resizing = &resizing;
+    jb_status status = jb_resizing_open(s->session, s->sweep->settings, &resizing);
+    if (status == JB_OK)
+        status = measure_given(s);
+    jb_resizing_close(&resizing);
+    s->resizing = NULL;
+    return status;
 }
 
 /* Sizes count the columns that the join carries, as the threshold does. */
@@ -246,6 +269,9 @@ static jb_status measure_generated(sweeper *s) {
 }
 
 static jb_status sweep_generated(sweeper *s) {
+    if (s->sweep->settings->scales_dim)
+        return jb_fail(JB_USAGE, "--resize scale is for given tables; generated ones are made at "
+                                 "each size with the same match rate, so leave it out");
     for (size_t i = 0; i < s->sweep->data_count; i++) {
         jb_sizes sizes;
         JB_TRY(sizes_of_series(s, i, &sizes));
@@ -263,7 +289,7 @@ static jb_status sweep_generated(sweeper *s) {
 }
 
 static jb_status sweep_all(sweeper *s) {
-    jb_status status = s->sweep->data_count ? sweep_generated(s) : sweep_prefixes(s);
+    jb_status status = s->sweep->data_count ? sweep_generated(s) : sweep_given(s);
     json_decref(s->series);
     return status;
 }
