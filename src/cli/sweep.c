@@ -49,6 +49,7 @@ static jb_status read_and_sweep(jb_session *session, const jb_options *options,
                           options->scratch_dir ? options->scratch_dir : options->results,
                       .refines = options->refine};
     JB_TRY(jb_read_join_settings(session, options, settings));
+    settings->scales_dim = options->scales_dim;
     jb_job_plan plan = {0};
     if (options->plan_for)
         JB_TRY(jb_agree(session->comm, jb_read_job_plan(options, &plan)));
