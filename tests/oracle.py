@@ -60,7 +60,8 @@ def join_rows(fact, dim, terms, how):
     keys = [(left, right) for left, op, right in terms if op == "="]
     candidates = defaultdict(list)
     for number, row in enumerate(dim):
-        candidates[tuple(row[right] for _, right in keys)].append(number)
+        if all(row[right] is not None for _, right in keys):
+            candidates[tuple(row[right] for _, right in keys)].append(number)
     pairs, matched = [], set()
     for row in fact:
         partners = [

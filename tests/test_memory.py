@@ -170,3 +170,17 @@ def test_a_missing_spill_folder_is_refused_at_once(generated, tmp_path):
 
 def test_the_summary_says_that_a_streamed_input_is_read_inside_the_join(generated):
     assert "inside the join time" in run("run", *generated(MEDIUM).join, *TIGHT).stdout
+
+
+def test_a_result_of_4001_columns_keeps_to_the_bound(tmp_path):
+    ramp = np.arange(300.0)
+    fact, dim = ({"key": ramp, **{f"{s}{i}": ramp + i for i in range(2000)}} for s in "fd")
+    tables, rss = write_tables(tmp_path / "t.h5", fact=fact, dim=dim), tmp_path / "rss"
+    done = record(
+        *("run", *tables, "--on", "key", "--repeat", 0, "--memory-limit", "64MiB"),
+        *("--output", tmp_path / "r.h5"),
+        wrapper=(sys.executable, "-c", PEAK_RSS, rss),
+    )
+    assert done["result"] == result_of(fact | dim)
+    if not os.environ.get("JOINBENCH_SANITIZED"):
+        assert int(rss.read_text()) * 1024 <= (64 + 96) * MIB

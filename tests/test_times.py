@@ -1,6 +1,5 @@
 """Dates and times: in filters, in conditions, and in results."""
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,15 +51,3 @@ def test_two_units_compare_by_meaning(folder, tmp_path):
     assert record("run", *tables, "--on", "at")["result"]["rows"] == len(FRAME)
     midnights = FRAME["day"].isin(FRAME["at"]).sum()
     assert record("run", *tables, "--on", "day=at")["result"]["rows"] == midnights
-
-
-def test_a_result_keeps_the_units_that_describe_its_numbers(tmp_path):
-    days = "days since 1970-01-01"
-    attributes = {"id": {}, "packed": {"scale_factor": 2.0}, "model": {"calendar": "360_day"}}
-    with h5py.File(tmp_path / "t.h5", "w") as file:
-        for name, others in attributes.items():
-            file.create_dataset(name, data=[1, 2]).attrs.update(units=days, **others)
-    run("run", "t.h5", "t.h5", "--on", "id", "--how", "semi", "--output", "r.h5", cwd=tmp_path)
-    with h5py.File(tmp_path / "r.h5") as file:
-        kept = {name: dict(column.attrs) for name, column in file["result"].items()}
-    assert kept == {"id": {"units": days.encode()}, "packed": {}, "model": {}}

@@ -11,12 +11,19 @@ static jb_schema schema_for(const jb_request *request, jb_side side) {
         {.kind = JB_UNSIGNED, .width = 1, .masked = true},
         {.kind = JB_FLOAT, .width = 4},
         {.kind = JB_STRING, .width = 11},
-        {.kind = JB_UNSIGNED, .width = 8}};
+        {.kind = JB_UNSIGNED, .width = 8},
+        {.kind = JB_FLOAT, .width = 4, .meaning.units = "days since 1-1-1"},
+        {.kind = JB_SIGNED, .width = 2, .meaning = {.units = "ms", .scale_factor = {-0.5, 4}}},
+        {.kind = JB_SIGNED,
+         .width = 8,
+         .meaning = {.type = JB_DECIMAL, .precision = 18, .scale = 4}},
+        {.kind = JB_SIGNED, .width = 1, .stored_type = "enum1 1 a ", .stored_type_size = 11}};
     jb_schema schema = {0};
     jb_words names = jb_named_columns(request, side);
     for (size_t i = 0; i < names.count; i++) {
         jb_column column = types[(unsigned char)names.items[i][0] % JB_COUNT_OF(types)];
         column.name = names.items[i];
+        jb_interpret_units(&column.meaning);
         jb_schema_add(&schema, &column);
     }
     jb_words_free(&names);

@@ -17,6 +17,7 @@
 enum {
     PAGE = 4096,
     HEAP_POINTER = 16, /* to a variable-length string */
+    CACHE_BYTES = 256 * 1024,
     SMALLEST_ALIGNED = 1024 * 1024,
     /* Generous guesses at HDF5's metadata. Closing the file gives back what was not needed. */
     FILE_OVERHEAD = 64 * 1024,
@@ -98,9 +99,18 @@ static hid_t group_settings(hid_t kind) {
     return settings;
 }
 
+void jb_keep_cache_small(hid_t access) {
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access, &cache);
+    cache.set_initial_size = true;
+    cache.initial_size = cache.min_size = cache.max_size = CACHE_BYTES;
+    H5Pset_mdc_config(access, &cache);
+}
+
 static hid_t create_file(const char *path) {
     hid_t creation = group_settings(H5P_FILE_CREATE), access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_alignment(access, SMALLEST_ALIGNED, PAGE);
+    jb_keep_cache_small(access);
     hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
     if (file < 0)
         jb_set_message("%s", jb_hdf5_cause());

@@ -29,6 +29,9 @@ typedef struct {
     size_t count;
 } jb_blank_file;
 
+/* HDF5's metadata cache would grow with the columns, and takes many times the bytes it counts. */
+void jb_keep_cache_small(hid_t access);
+
 /* `*reserved` is false where the file system cannot promise space, so that writes may yet fail. */
 jb_status jb_create_blank_file(const jb_blank_file *blank, bool *reserved);
 /* Sets space aside for `bytes` more, once the file is closed. */
