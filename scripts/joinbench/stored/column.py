@@ -114,8 +114,7 @@ class Column:
             names = [self.labels.get(number, str(number)).encode() for number in values.tolist()]
             return np.array(names, object), valid
         if self._is_packed:
-            scale, offset = self._numbers("scale_factor") or [1], self._numbers("add_offset") or [0]
-            values = values.astype(np.float64) * float(scale[0]) + float(offset[0])
+            values = self._unpacked(values)
         if self._time:
             try:
                 values = self._time.convert(np.where(valid, values, values.dtype.type(0)))
@@ -131,6 +130,14 @@ class Column:
             return np.array([bytes.fromhex(value.decode()) for value in values], object)
         width = int(self.logical_type.partition("[")[2].rstrip("]") or 0)
         return np.array([value.ljust(width, b"\0") for value in values], object)
+
+    def _unpacked(self, values: Array) -> Array:
+        """In float32 where the attributes are, as CF has it."""
+        scale, offset = self._numbers("scale_factor"), self._numbers("add_offset")
+        is_narrow = all(term.dtype.name == "float32" for term in scale + offset)
+        kind = np.result_type(values.dtype, np.float32 if is_narrow else np.float64).type
+        unpacked: Array = values.astype(kind) * kind(*scale[:1] or [1]) + kind(*offset[:1])
+        return unpacked
 
     def _as_meant(self, values: Array) -> Array:
         if self._is_unsigned and values.dtype.kind == "i":
@@ -158,8 +165,17 @@ class Column:
             fills.append(values.dtype.type(NETCDF_FILLS[values.dtype.str[1:]]))
         for fill in fills:
             present &= values != fill
-        for least in [*marks("valid_min"), *marks("valid_range")[:1]]:
+
+        def bounds(attribute: str) -> Array:
+            """None where the stored type cannot hold them: those are of unpacked values."""
+            given = self._as_meant(np.array(self._numbers(attribute)))
+            are_unpacked = self._is_packed and given.dtype.kind == "f" != values.dtype.kind
+            fit = not are_unpacked and (given.astype(values.dtype) == given).all()
+            return given if fit else given[:0]
+
+        both = bounds("valid_range")
+        for least in both[:1] if len(both) == 2 else bounds("valid_min"):
             present &= values >= least
-        for most in [*marks("valid_max"), *marks("valid_range")[1:]]:
+        for most in both[1:] if len(both) == 2 else bounds("valid_max"):
             present &= values <= most
         return present

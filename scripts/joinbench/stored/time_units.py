@@ -21,12 +21,13 @@ _TICKS = {
         "minute min": 60 * 10**9,
         "second sec s": 10**9,
         "millisecond millisec msec ms": 10**6,
-        "microsecond microsec usec us": 10**3,
+        "microsecond microsec usec us \u00b5s": 10**3,
         "nanosecond nanosec nsec ns": 1,
     }.items()
     for name in names.split()
 }
 _DURATIONS = {"seconds", "milliseconds", "microseconds", "nanoseconds"}
+_UNITS = re.compile(r"(\d{0,9}) ?(\w+)(?: (?:since|after|from|ref) (.+))?")
 _ORIGIN = re.compile(
     r"(\d{1,4})-(\d\d?)-(\d\d?)(?:[t ] *(\d\d?)(?::(\d\d?)(?::(\d\d?(?:\.\d*)?))?)?)?"
     r" *(?:z|utc|gmt)? *(?:([+-])(\d\d?):?(\d\d)?)?"
@@ -59,8 +60,11 @@ class TimeUnits:
 
 def parse_units(units: str, calendar: str, is_float: bool) -> TimeUnits | None:
     """None for what is no time, or one that only its own calendar can place."""
-    name, _, since = " ".join(units.lower().split()).partition(" since ")
-    tick = _TICKS.get(name) or _TICKS.get(name.removesuffix("s"))
+    match = _UNITS.fullmatch(" ".join(units.lower().split()))
+    if not match:
+        return None
+    multiple, name, since = match.groups("")
+    tick = int(multiple or 1) * (_TICKS.get(name) or _TICKS.get(name.removesuffix("s"), 0))
     if not tick or calendar not in CALENDARS:
         return None
     if since == "midnight":
@@ -81,7 +85,7 @@ def parse_units(units: str, calendar: str, is_float: bool) -> TimeUnits | None:
 
 
 def _origin_nanoseconds(text: str, calendar: str) -> int | None:
-    match = _ORIGIN.fullmatch(text)
+    match = _ORIGIN.fullmatch("1970-01-01" if text == "epoch" else text)
     if not match:
         return None
     year, month, day, hour, minute = (int(part or 0) for part in match.groups()[:5])
