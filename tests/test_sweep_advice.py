@@ -115,6 +115,27 @@ def test_advice_is_withheld_with_the_reason(swept, answer, options, ranks, reaso
     assert "--threshold" not in text_of(series)
 
 
+@pytest.mark.parametrize(
+    ("strategies", "seconds", "counts", "said"),
+    [
+        ("", 9, (4, 4), "rule lost 20.00 s"),
+        ("", 4.2, (4, 0), "rule lost nothing that can be told from noise"),
+        (" --strategies broadcast_hash,shuffle_hash", 9, (0, 0), None),
+    ],
+)
+def test_a_loss_is_told_only_beyond_noise(swept, answer, strategies, seconds, counts, said):
+    series = answer(swept(SIZES + strategies), [seconds] * 4)
+    loss = series["planner_loss"]
+    assert (loss["compared_sizes"], loss["clear_sizes"]) == counts
+    assert said in text_of(series) if said else " lost " not in text_of(series)
+
+
+def test_sort_merge_alone_is_not_told_again_as_the_best_shuffle(swept, answer):
+    records = swept(f"{SIZES} --threshold 1KiB")
+    records = [r | {"runs_in_point": 2} for r in records if r["plan"]["strategy"] != "shuffle_hash"]
+    assert text_of(answer(records, CROSSING)).count("broadcast stops winning") == 1
+
+
 def test_one_repeat_is_no_evidence(swept, tmp_path):
     write(tmp_path, swept(f"{SIZES} --repeat 1"))
     [series] = record("advise", tmp_path)["series"]
@@ -162,6 +183,7 @@ def test_where_fact_is_smaller_its_broadcast_is_timed_and_counts(swept, answer):
     series = answer(records, [1, 30], fact_broadcast=2)
     assert series["points"][1]["seconds"]["broadcast_hash:fact"]["median"] == 2
     assert series["verdict"]["action"] == "keep" and series["planner_loss"]["best_seconds"] == 3
+    assert "dim's broadcast stops winning" in text_of(series)
     assert 8192 < answer(records, [1, 1], fact_broadcast=30)["recommended_threshold"] < 80000
 
     del records[3]["other_side"]
@@ -190,6 +212,8 @@ def test_advise_leaves_a_released_folder_as_it_is(tmp_path):
     series = record("advise", folder)["series"]
     assert [len(entry["points"]) for entry in series] == [entry["sizes"] for entry in stored]
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+    assert record("advise", folder / "runs.jsonl")["series"] == series
+    assert "is a file" in refusal("advise", folder / "sweep.csv")
     assert "holds no sweep" in refusal("advise", tmp_path / "missing")
     assert not (tmp_path / "missing").exists()
 

@@ -49,8 +49,8 @@ bool jb_has_empty_table(const json_t *entry) {
     return jb_count_field(entry, "largest_bytes") == 0 || jb_count_field(entry, "fact_rows") == 0;
 }
 
-static void tell_crossing(const json_t *entry, const char *field, const char *rival,
-                          json_t *sentences) {
+static void tell_crossing(const json_t *entry, const char *field, const char *who,
+                          const char *rival, json_t *sentences) {
     const json_t *crossing = jb_field(jb_field(entry, "crossings"), field);
     int clear = (int)jb_count_field(jb_field(entry, "clear_sizes"), field);
     const char *outcome = jb_text_field(crossing, "outcome");
@@ -60,41 +60,56 @@ static void tell_crossing(const json_t *entry, const char *field, const char *ri
     if (!*outcome)
         return;
     if (clear == 0)
-        say(sentences, "Against %s, broadcast cannot be told from noise at any size.", rival);
+        say(sentences, "Against %s, %s cannot be told from noise at any size.", rival, who);
     else if (has_low && has_high)
-        say(sentences, "Against %s, broadcast stops winning at %s (interval: %s to %s).", rival,
+        say(sentences, "Against %s, %s stops winning at %s (interval: %s to %s).", rival, who,
             size_in(crossing, "bytes").text, size_in(crossing, "low").text,
             size_in(crossing, "high").text);
     else if (has_low || has_high)
-        say(sentences, "Against %s, broadcast %s at %s; at no %s size does it %s beyond noise.",
-            rival, has_low ? "wins" : "loses", size_in(crossing, has_low ? "low" : "high").text,
+        say(sentences, "Against %s, %s %s at %s; at no %s size does it %s beyond noise.", rival,
+            who, has_low ? "wins" : "loses", size_in(crossing, has_low ? "low" : "high").text,
             has_low ? "larger" : "smaller", has_low ? "lose" : "win");
     else if (jb_count_field(entry, "sizes") == 1)
-        say(sentences, "Against %s, broadcast %s at the one size measured, %s.", rival, verb,
+        say(sentences, "Against %s, %s %s at the one size measured, %s.", rival, who, verb,
             size_in(entry, "largest_bytes").text);
     else if (strcmp(outcome, "crossing") == 0)
-        say(sentences, "Against %s, no one size divides broadcast's wins from its losses.", rival);
+        say(sentences, "Against %s, no one size divides %s's wins from its losses.", rival, who);
     else
         say(sentences,
-            "Against %s, there is no crossing from %s to %s: broadcast %s overall, and the two "
+            "Against %s, there is no crossing from %s to %s: %s %s overall, and the two "
             "differ beyond noise at %d of %d sizes.",
-            rival, size_in(entry, "smallest_bytes").text, size_in(entry, "largest_bytes").text,
+            rival, size_in(entry, "smallest_bytes").text, size_in(entry, "largest_bytes").text, who,
             verb, clear, (int)jb_count_field(entry, "sizes"));
+}
+
+static bool broadcasts_fact(const jb_pick *pick) {
+    return pick->broadcasts && pick->plan % JB_SIDES == JB_FACT;
 }
 
 void jb_tell_crossings(const jb_series *series, const json_t *entry, json_t *sentences) {
     some_sizes unfit = {0};
+    bool picks_fact = false, has_other_shuffle = !series->policy.estimated.has_equality;
+    for (size_t i = 0; i < series->count; i++) {
+        const json_t *const *runs = series->points[i].runs;
+        for (size_t j = 0; j < series->picks[i].count; j++)
+            picks_fact |= broadcasts_fact(&series->picks[i].picks[j]);
+        has_other_shuffle |= runs[jb_plan_number(JB_SHUFFLE_HASH, JB_DIM)] ||
+                             runs[jb_plan_number(JB_SHUFFLE_HASH, JB_FACT)];
+    }
+    /* The crossing is dim's, which is then not the only broadcast that the verdict weighs. */
+    const char *who = picks_fact ? "dim's broadcast" : "broadcast";
     for (const jb_size_point *p = series->points; p < series->points + series->count; p++) {
         const json_t *run = p->runs[jb_plan_number(JB_BROADCAST_HASH, JB_DIM)];
         if (run && !jb_field(run, "seconds.join"))
             add_size(&unfit, p);
     }
     if (!jb_has_empty_table(entry) && unfit.count < series->count) {
-        tell_crossing(entry, "sort_merge", "sort-merge", sentences);
-        tell_crossing(entry, "best_shuffle",
-                      series->policy.estimated.has_equality ? "the best shuffle"
-                                                            : "the cartesian product",
-                      sentences);
+        tell_crossing(entry, "sort_merge", who, "sort-merge", sentences);
+        if (has_other_shuffle)
+            tell_crossing(entry, "best_shuffle", who,
+                          series->policy.estimated.has_equality ? "the best shuffle"
+                                                                : "the cartesian product",
+                          sentences);
     }
     if (unfit.count)
         say(sentences, "A broadcast of dim did not fit in memory %s.", where(&unfit).text);
@@ -115,7 +130,7 @@ static void tell_fact_broadcasts(const jb_series *s, json_t *sentences) {
     some_sizes all = {0}, untimed = {0};
     for (size_t i = 0; i < s->count; i++) {
         const jb_pick *pick = jb_pick_at(&s->picks[i], s->policy.estimated.threshold);
-        if (!pick->broadcasts || pick->plan % JB_SIDES != JB_FACT)
+        if (!broadcasts_fact(pick))
             continue;
         add_size(&all, &s->points[i]);
         if (!pick->is_timed)
@@ -127,7 +142,7 @@ static void tell_fact_broadcasts(const jb_series *s, json_t *sentences) {
 }
 
 static void tell_loss(const json_t *loss, json_t *sentences) {
-    if (jb_real_field(loss, "best_seconds") == 0) /* none of the planner's picks ran */
+    if (jb_count_field(loss, "compared_sizes") == 0)
         return;
     phrase who = {"The cost planner"}, worst = {""};
     bool by_threshold = strcmp(jb_text_field(loss, "against"), "thresholds") == 0;
@@ -138,6 +153,11 @@ static void tell_loss(const json_t *loss, json_t *sentences) {
                      : size_in(loss, "threshold").text);
     else if (strcmp(jb_text_field(loss, "planner"), "cost") != 0)
         who = (phrase){"The planner"};
+    if (jb_count_field(loss, "clear_sizes") == 0) {
+        say(sentences, "%s lost nothing that can be told from noise, against %s.", who.text,
+            by_threshold ? "the plans of other thresholds" : "the other strategies");
+        return;
+    }
     if (json_is_integer(jb_field(loss, "worst_bytes")))
         snprintf(worst.text, sizeof worst.text, "; at worst it took %.2f times as long, at %s",
                  jb_real_field(loss, "worst_ratio"), size_in(loss, "worst_bytes").text);

@@ -46,11 +46,24 @@ static json_t *crossing_json(const jb_series *s, unsigned rivals, json_int_t *cl
                      "low", bytes_json(c.low), "high", bytes_json(c.high), "between_rows", between);
 }
 
-static double best_by_threshold(const jb_picks *size) {
-    double best = INFINITY;
-    for (size_t i = 0; i < size->count; i++)
-        best = fmin(best, size->picks[i].seconds.median);
-    return best;
+/* The fastest that was run of the plans other than `picked`: of those that some threshold selects,
+ * or of all. False where there is none. */
+static bool find_rival(const jb_series *s, size_t at, int picked, bool by_threshold,
+                       jb_timing *rival) {
+    const jb_picks *size = &s->picks[at];
+    bool found = false;
+    for (int plan = 0; plan < JB_PLANS; plan++) {
+        bool counts = !by_threshold;
+        for (size_t i = 0; i < size->count; i++)
+            counts |= size->picks[i].plan == plan;
+        if (plan == picked || !counts || !s->points[at].runs[plan])
+            continue;
+        jb_timing seconds = jb_timing_of(s, s->points[at].runs[plan]);
+        if (!found || seconds.median < rival->median)
+            *rival = seconds;
+        found = true;
+    }
+    return found;
 }
 
 /* Where the threshold decides, it answers only for the plans that some threshold selects. */
@@ -59,24 +72,28 @@ static json_t *loss_json(const jb_series *s) {
     for (size_t i = 0; i < s->count; i++)
         by_threshold |= s->picks[i].count > 1;
     double lost = 0, best_total = 0, worst = 1, worst_bytes = NAN;
+    int compared = 0, clear = 0;
     for (size_t i = 0; i < s->count; i++) {
         const jb_size_point *point = &s->points[i];
-        double picked = jb_pick_at(&s->picks[i], s->policy.estimated.threshold)->seconds.median;
-        double best = by_threshold
-                          ? best_by_threshold(&s->picks[i])
-                          : jb_timing_of(s, point->runs[jb_fastest_plan(s, point, ~0U)]).median;
+        const jb_pick *pick = jb_pick_at(&s->picks[i], s->policy.estimated.threshold);
+        jb_timing rival = pick->seconds;
+        bool has_rival = find_rival(s, i, pick->plan, by_threshold, &rival);
+        double picked = pick->seconds.median, best = fmin(picked, rival.median);
         if (!isfinite(picked) || best <= 0)
             continue;
+        compared += has_rival;
+        clear += has_rival && jb_is_clearly_faster(rival, pick->seconds);
         lost += picked - best;
         best_total += best;
         worst_bytes = picked / best > worst ? (double)point->bytes : worst_bytes;
         worst = fmax(worst, picked / best);
     }
-    return json_pack("{s:O?, s:O?, s:s, s:f, s:f, s:f, s:o}", "planner",
+    return json_pack("{s:O?, s:O?, s:s, s:f, s:f, s:f, s:o, s:i, s:i}", "planner",
                      jb_field(s->example, "config.planner"), "threshold",
                      jb_field(s->example, "plan.threshold"), "against",
                      by_threshold ? "thresholds" : "strategies", "seconds", lost, "best_seconds",
-                     best_total, "worst_ratio", worst, "worst_bytes", bytes_json(worst_bytes));
+                     best_total, "worst_ratio", worst, "worst_bytes", bytes_json(worst_bytes),
+                     "compared_sizes", compared, "clear_sizes", clear);
 }
 
 static json_t *point_json(const jb_size_point *point, const jb_picks *size) {
