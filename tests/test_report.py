@@ -209,6 +209,21 @@ def test_two_folders_are_overlaid_with_their_ratios(measured, folder):
     assert [row.get("ratio") for row in rows] == [None] * 15 + [pytest.approx(1.5)] * 15
 
 
+def test_a_lone_point_among_several_sizes_is_drawn_at_its_size(measured, folder):
+    kept = [record for record in records_in(folder) if record["point"]["dim_bytes"] == 65536]
+    (folder / "runs.jsonl").write_text("".join(json.dumps(record) + "\n" for record in kept))
+    for axes in drawn("comparison", measured, folder).figure.axes:
+        lone = [line for line in axes.lines if list(line.get_xdata()) == [65536]]
+        assert len(lone) == 3 and all(line.get_transform() is axes.transData for line in lone)
+
+
+@pytest.mark.parametrize("name", ["time", "strong-scaling"])
+def test_a_simulated_figure_says_so_without_its_title(measured, name):
+    simulated = ROOT / "results" / "simulated"
+    assert "simulated, not measured" in legend_of(drawn(name, simulated, titles=False))
+    assert "simulated, not measured" not in legend_of(drawn(name, measured, titles=False))
+
+
 def test_two_records_are_overlaid_with_their_error_bars_apart(tmp_path):
     paths = [shutil.copy(SAMPLES / "record-1.json", tmp_path / name) for name in "ab"]
     canvas = drawn("comparison", *paths)
@@ -344,7 +359,7 @@ def test_refuses_damaged_input_and_writes_nothing(folder, name, text, message):
 def test_refuses_wrong_arguments(folder):
     assert "--help" in refusal(status=2)
     assert f"such as {folder}" in refusal(folder.parent)
-    assert "no series" in refusal(folder, "--series", "xyz")
+    assert "no series" in refusal(folder / "runs.jsonl", "--series", "xyz")
     assert "no figure 'skew', but time, " in refusal(folder, "--figures", "skew")
     assert "holds no runs" in refusal(SAMPLES / "calibration-1.json")
     assert "is no record" in refusal(SAMPLES / "generated-1.h5")

@@ -28,6 +28,12 @@ UNITS_AN_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}
 LEAST_ROOM = 3.0  # inches, in the usual font
 
 
+def _source(text: str) -> Path:
+    """As in joinbench diff, a folder's runs.jsonl stands for the folder."""
+    path = Path(text)
+    return path.parent if path.name == "runs.jsonl" else path
+
+
 def _width(text: str) -> float:
     match = re.fullmatch(r"(\d+\.?\d*) ?(in|cm|mm|pt)?", text)
     if not match or not 2 <= (inches := float(match[1]) / UNITS_AN_INCH[match[2] or "in"]) <= 30:
@@ -58,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add, usual = parser.add_argument, Layout()
     text = "the --results folder of a sweep, or the --json file of run, compare or predict"
-    add("sources", type=Path, nargs="+", metavar="DIR|FILE", help=text)
+    add("sources", type=_source, nargs="+", metavar="DIR|FILE", help=text)
     text = "where to write (default: the first DIR, or FILE's name with -report)"
     add("--output", type=Path, metavar="DIR", help=text)
     add(

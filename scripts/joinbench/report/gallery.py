@@ -1,7 +1,7 @@
 """Decides which figures a report has, and captions them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from . import studies
@@ -34,6 +34,17 @@ class Subject:
     section: str
     caption: str
     draw: Callable[[Canvas], None]
+
+
+def _marked(subject: Subject, series: Series) -> Subject:
+    """Only its heading calls a figure of one study simulated; without that, the legend must."""
+
+    def draw(canvas: Canvas) -> None:
+        subject.draw(canvas)
+        if series.is_simulated and not canvas.layout.titles:
+            canvas.explain_line("simulated, not measured", linestyle="")
+
+    return replace(subject, draw=draw)
 
 
 def _numbered(name: str, number: int) -> str:
@@ -154,23 +165,25 @@ def _of_studies(every: list[Series]) -> Iterator[Subject]:
                 "the measured one."
             )
             draw = partial(scaling_figure, panels=panels, weak=kind == "weak")
-            yield Subject(_numbered(f"{kind}-scaling", number), "scaling", caption, draw)
+            subject = Subject(_numbered(f"{kind}-scaling", number), "scaling", caption, draw)
+            yield _marked(subject, panels[0].points[0][0])
     for parameter in PARAMETERS:
         for panels in studies.variations(every, parameter.setting)[:1]:
             vary = partial(variation_figure, panels=panels, parameter=parameter)
-            yield Subject(parameter.file_name, "shape", _timing_note(panels[0].points[0][0]), vary)
+            first = panels[0].points[0][0]
+            yield _marked(Subject(parameter.file_name, "shape", _timing_note(first), vary), first)
 
 
 def subjects_of(every: list[Series], predictions: list[Frontier]) -> Iterator[Subject]:
     """The first of `every`, if any, is the main series."""
     for main in every[:1]:
-        if not main.is_record:
-            yield from _against_size(main)
-        yield from _inside_runs(main)
+        against_size = () if main.is_record else _against_size(main)
+        yield from (_marked(subject, main) for subject in (*against_size, *_inside_runs(main)))
     yield from _overlays(every)
     yield from _across_jobs(frontiers_of(every, predictions))
     yield from _of_studies(every)
     others = [series for series in every[1:] if len(series.sizes) > 2]
     for number, series in enumerate(others[:MOST_OTHER_SERIES], 2):
         caption = f"{sentences(series)[0]} {_timing_note(series)}"
-        yield Subject(f"time-{number}", "others", caption, partial(time_figure, series=series))
+        draw = partial(time_figure, series=series)
+        yield _marked(Subject(f"time-{number}", "others", caption, draw), series)

@@ -19,7 +19,7 @@ def _draw_points(
 ) -> None:
     """Each is a size, a value and the ends of its interval."""
     xs, ys, lows, highs = zip(*points, strict=True)
-    placed = {"color": look.colour, "transform": shifted(axes, shift if len(points) == 1 else 0)}
+    placed = {"color": look.colour, "transform": shifted(axes, shift)}
     axes.plot(xs, ys, marker=look.marker, markersize=5, **placed, **style)
     if len(points) > 1:
         axes.fill_between(xs, lows, highs, color=look.colour, alpha=0.1, linewidth=0)
@@ -28,9 +28,11 @@ def _draw_points(
 
 
 def _draw_setup(
-    canvas: Canvas, plots: tuple[Axes, Axes], first: Series, series: Series, place: int, name: str
+    canvas: Canvas, plots: tuple[Axes, Axes], setups: list[Series], place: int, name: str
 ) -> None:
     times, ratios = plots
+    first, series = setups[0], setups[place]
+    has_one_size = len({size.bytes for setup in setups for size in setup.sizes}) == 1
     before = {size.rows: size for size in first.sizes}
     style = {"linestyle": SETUP_DASHES[place], "fillstyle": SETUP_FILLS[place], "linewidth": 1.3}
     canvas.explain_line(name, color=INK, marker="o", **style)
@@ -51,9 +53,9 @@ def _draw_setup(
             canvas.rows.append(row)
         for axes, points in ((times, curve), (ratios, changes)):
             if points:
-                # Lone error bars stand side by side, by strategy and then by set-up.
+                # Error bars stand side by side only where no other size gives the axis a scale.
                 slot = series.strategies.index(strategy) - (len(series.strategies) - 1) / 2
-                _draw_points(axes, points, look, style, 32 * slot + 8 * place - 4)
+                _draw_points(axes, points, look, style, (32 * slot + 8 * place - 4) * has_one_size)
 
 
 def _ratio_y_axis(axes: Axes, ratios: list[float]) -> None:
@@ -75,8 +77,8 @@ def overlay_figure(canvas: Canvas, setups: list[Series]) -> None:
     )
     times, ratios = canvas.plot(5.2, (5, 2))
     size_x_axis(canvas, ratios, [max(size.bytes, 1) for series in setups for size in series.sizes])
-    for place, (series, name) in enumerate(zip(setups, setup_names(setups), strict=True)):
-        _draw_setup(canvas, (times, ratios), first, series, place, name)
+    for place, name in enumerate(setup_names(setups)):
+        _draw_setup(canvas, (times, ratios), setups, place, name)
     for strategy in STRATEGIES:
         if any(strategy in series.strategies for series in setups):
             look = LOOKS[strategy]
