@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from test_import import convert, csv, imported, refused  # noqa: F401
+from test_import import ROOT, convert, csv, imported, refused  # noqa: F401
 
 # ruff: noqa: F811 (the fixture csv)
 DAY = 86_400_000_000
@@ -162,3 +162,16 @@ def test_what_cannot_be_stored_names_its_option(pa, save, tmp_path):
     assert "--hex 'raw'" in refused(source, tmp_path / "t.h5", "--text=wide")
     table, _ = imported(source, "--text=wide", "--hex=raw")
     assert table == {"wide": [b"1234567890.1234567890"], "raw": [b"0100"]}
+
+
+def test_a_long_value_that_repeats_is_decoded_a_few_rows_at_a_time(pa, save, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    from joinbench.importer.parquet_parts import Part, batches
+
+    codes = pa.array([None] + [0] * 99 + [1] * 900, pa.int32())
+    column = pa.DictionaryArray.from_arrays(codes, ["a", "x" * 2**20])
+    part = Part(str(save("t.parquet", {"s": column}, store_schema=False)))
+    with part.open("us", part.long_dictionaries(["s"])) as file:
+        sizes = [len(batch) for batch in batches(file, ["s"])]
+    assert sum(sizes) == 1000
+    assert max(sizes[1:]) <= 16

@@ -6,20 +6,23 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.fs
 import pyarrow.parquet as pq
 
 from .messages import Refusal, cause_of
-from .table import rows_per_chunk
+from .table import Array, rows_per_chunk
 
 MOST_BATCH_ROWS = 65536
 BATCH_BYTES = 16 << 20
+LONG_VALUE_BYTES = 512
 READ_BUFFER_BYTES = 1 << 20
 TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
@@ -30,17 +33,52 @@ class Part:
     partition: dict[str, Any] = field(default_factory=dict)  # from the names of its folders
 
     @contextmanager
-    def open(self, int96_unit: str) -> Iterator[pq.ParquetFile]:
+    def open(self, int96_unit: str, encoded: list[str] | None = None) -> Iterator[pq.ParquetFile]:
         try:
             with pq.ParquetFile(
                 self.path,
                 buffer_size=READ_BUFFER_BYTES,
                 pre_buffer=False,
+                read_dictionary=encoded,
                 coerce_int96_timestamp_unit=int96_unit,
             ) as file:
                 yield file
         except (pa.ArrowException, OSError) as error:
             raise Refusal(f"{self.path} is not a whole Parquet file: {cause_of(error)}") from error
+
+    def long_dictionaries(self, wanted: list[str]) -> list[str]:
+        """The columns to keep encoded: a long value that repeats is small only in the file."""
+        with self.open("us") as file:
+            texts = [f.name for f in file.schema_arrow if f.name in wanted and _is_text(f.type)]
+        found: set[str] = set()
+        with self.open("us", texts) as file:
+            for index in range(file.num_row_groups if texts else 0):
+                for batch in islice(file.iter_batches(1, [index], texts), 1):
+                    for name, array in zip(batch.schema.names, batch.columns, strict=True):
+                        if _entry_bytes(array).max(initial=0) > LONG_VALUE_BYTES:
+                            found.add(name)
+        return sorted(found)
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def _entry_bytes(array: pa.Array) -> Array:
+    """The length of each value in a dictionary of text; nothing for another array."""
+    if not pa.types.is_dictionary(array.type) or not _is_text(array.type.value_type):
+        return np.zeros(0, np.int64)
+    return np.asarray(pc.binary_length(array.dictionary).fill_null(0), np.int64)
+
+
+def _decodable_slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    weights = np.zeros(len(batch), np.int64)
+    for array in batch.columns:
+        if (entries := _entry_bytes(array)).size:
+            weights += np.asarray(pa.array(entries).take(array.indices).fill_null(0))
+    starts = np.flatnonzero(np.diff(weights.cumsum() // BATCH_BYTES, prepend=-1))
+    for start, stop in pairwise([*starts.tolist(), len(batch)]):
+        yield batch.slice(start, stop - start)
 
 
 def batches(file: pq.ParquetFile, columns: list[str] | None) -> Iterator[pa.RecordBatch]:
@@ -49,7 +87,8 @@ def batches(file: pq.ParquetFile, columns: list[str] | None) -> Iterator[pa.Reco
         group = file.metadata.row_group(index)
         fitting = BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
         rows = min(MOST_BATCH_ROWS, rows_per_chunk(group.num_columns), max(fitting, 1))
-        yield from file.iter_batches(rows, [index], columns)
+        for batch in file.iter_batches(rows, [index], columns):
+            yield from _decodable_slices(batch)
 
 
 def named_range(file: pq.ParquetFile) -> tuple[str, range] | None:

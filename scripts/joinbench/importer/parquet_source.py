@@ -62,7 +62,7 @@ class ParquetSource:
     def _arrays(self, positions: list[int]) -> Iterator[list[pa.Array]]:
         wanted = [self._fields[position].name for position in positions]
         for part in self._parts:
-            with part.open(self._int96_unit) as file:
+            with part.open(self._int96_unit, part.long_dictionaries(wanted)) as file:
                 stored = file.schema_arrow.names
                 names = [name for name in wanted if name in stored] or stored[:1]
                 index, first = (named_range(file) or ("", range(0)))[1], 0
