@@ -194,6 +194,11 @@ def test_simulated_times_need_no_repeats(tmp_path):
     assert any("bandwidth" in item["field"] for item in found["differences"])
 
 
+def test_microseconds_are_not_shown_as_nothing():
+    shown = run("diff", *[SAMPLES / "compare-1.json"] * 2).stdout
+    assert " us " in shown and "0.00 ms" not in shown
+
+
 def test_refusals_name_the_cause_and_change_nothing(folders, tmp_path):
     other = made_up()
     for item in other:

@@ -113,8 +113,16 @@ static void print_ratio(const json_t *item) {
                jb_text_field(item, "verdict"));
 }
 
+/* Small and simulated joins take microseconds, which would all read as 0.00 ms. */
+static jb_label time_text(double seconds) {
+    jb_label label = jb_seconds_text(seconds);
+    if (seconds < 1e-4)
+        snprintf(label.text, sizeof label.text, "%.2f us", seconds * 1e6);
+    return label;
+}
+
 static jb_label time_of(const json_t *run) {
-    return json_is_number(jb_field(run, "seconds")) ? jb_seconds_field(run, "seconds")
+    return json_is_number(jb_field(run, "seconds")) ? time_text(jb_real_field(run, "seconds"))
                                                     : (jb_label){"no_memory"};
 }
 
@@ -130,7 +138,7 @@ static void print_pair(const json_t *pair) {
         double change = jb_real_field(json_array_get(phases, i), "change");
         printf("%s", i ? ", " : ": ");
         print_text(jb_text_field(json_array_get(phases, i), "phase"), 0);
-        printf(" %c%s", change < 0 ? '-' : '+', jb_seconds_text(fabs(change)).text);
+        printf(" %c%s", change < 0 ? '-' : '+', time_text(fabs(change)).text);
     }
     if (strcmp(jb_plan_label(before).text, jb_plan_label(after).text) != 0) {
         printf("; was ");
