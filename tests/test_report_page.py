@@ -75,6 +75,12 @@ def compared(folder):
     return [folder / "r.json"]
 
 
+def forced(folder):
+    tables = ("--fact-rows", 500, "--dim-rows", 50)
+    run("run", *tables, "--strategy", "sort_merge", "--json", folder / "r.json")
+    return [folder / "r.json", "--figures", "phases"]
+
+
 def released(_):
     return [SAMPLES / "sweep-1"]
 
@@ -238,6 +244,11 @@ def test_dragging_the_threshold_changes_the_pick_and_its_cost(reader):
     assert reader.text("#threshold-label").startswith("-1") and "480 ms" in reader.text("#total")
     reader.one("#advised").send_keys(Keys.ENTER)
     assert "took 240 ms" in reader.text("#total")
+
+
+def test_a_forced_plan_is_not_called_the_planners_pick(reader):
+    reader.open(forced)
+    assert reader.text("#picker") == "--strategy forces" and reader.text("#pick") == "sort-merge"
 
 
 def test_a_broadcast_of_fact_is_not_given_the_time_of_dims(reader):

@@ -83,6 +83,7 @@ function showChoice() {
     cost: costText(size, threshold),
     reason: isRecorded ? size.recorded.reason : "",
     tree: pick.tree,
+    picker: size.picker,
   };
   for (const [id, text] of Object.entries(texts)) byId(id).textContent = text;
   sizeSlider.setAttribute("aria-valuetext", size.label);

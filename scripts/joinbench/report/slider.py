@@ -58,6 +58,7 @@ def _size_json(series: Series, size: Size) -> Json:
     return {
         "label": dim_text(series, size),
         "facts": ", ".join(facts),
+        "picker": "--strategy forces" if size.reason.startswith("forced") else "The planner picks",
         "recorded": {"plan": size.pick.curve, "reason": size.reason},
         "picks": [
             {
