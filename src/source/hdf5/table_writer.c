@@ -62,10 +62,10 @@ jb_status jb_table_writer_open(jb_table_writer *output) {
 static jb_status write_rows(const jb_table_writer *output, haddr_t address, size_t width,
                             const void *values) {
     int bytes = (int)(output->buffered * width), written = 0;
+    haddr_t start = address + output->next_row * width;
     MPI_Status outcome;
-    int error =
-        MPI_File_write_at(*output->shared->bytes, (MPI_Offset)(address + output->next_row * width),
-                          values, bytes, MPI_BYTE, &outcome);
+    int error = MPI_File_write_at(*output->shared->bytes, (MPI_Offset)start, values, bytes,
+                                  MPI_BYTE, &outcome);
     if (error == MPI_SUCCESS)
         MPI_Get_count(&outcome, MPI_BYTE, &written);
     if (written == bytes)
