@@ -41,17 +41,19 @@ def test_collectives_do_not_grow_with_the_ranks(generated, tmp_path, plan, rank_
 
 @pytest.mark.parametrize(
     ("how", "options"),
-    zip(
-        JOIN_TYPES,
-        [
-            "--keys dense",
-            "--keys dense --dim-duplicates 3",
-            "--dim-columns 3 --dim-duplicates 2",
-            "--keys dense --dim-columns 2",
-            "--dim-duplicates 500",
-            "",
-        ],
-        strict=True,
+    list(
+        zip(
+            JOIN_TYPES,
+            [
+                "--keys dense",
+                "--keys dense --dim-duplicates 3",
+                "--dim-columns 3 --dim-duplicates 2",
+                "--keys dense --dim-columns 2",
+                "--dim-duplicates 500",
+                "",
+            ],
+            strict=True,
+        )
     ),
 )
 def test_a_nodes_ranks_build_one_table(generated, how, options):

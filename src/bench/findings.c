@@ -1,13 +1,11 @@
 #include "bench/findings.h"
 
+#include "exec/match_rate.h"
 #include "files/json_file.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
-
-/* A smaller change in the match rate is no more than sampling gives. */
-static const double steady_match_rate = 0.05;
 
 JB_PRINTF(2) static void say(json_t *sentences, const char *format, ...) {
     va_list arguments;
@@ -204,7 +202,7 @@ static void tell_match_rate(const jb_series *s, json_t *sentences) {
         least = json_is_number(rate) ? fmin(least, json_number_value(rate)) : least;
         most = json_is_number(rate) ? fmax(most, json_number_value(rate)) : most;
     }
-    if (most - least > steady_match_rate)
+    if (most > least && jb_match_rates_differ(least, most))
         say(sentences,
             "The match rate moves with the size, between %.0f%% and %.0f%%, since each size is a "
             "prefix of dim; --resize scale holds it.",

@@ -2,12 +2,10 @@
 
 #include "base/units.h"
 #include "exec/binding.h"
+#include "exec/match_rate.h"
 #include "exec/scale/scaled_tables.h"
 
 #include <math.h>
-
-/* As a share of the greater rate. */
-static const double notable_change = 0.05;
 
 static uint64_t own_rows(const jb_resizing *resizing) {
     return resizing->whole.tables[JB_DIM].total_rows;
@@ -98,7 +96,7 @@ void jb_note_match_rate(jb_resizing *resizing, double rate) {
     if (isnan(resizing->first_match_rate))
         resizing->first_match_rate = rate;
     double first = resizing->first_match_rate;
-    bool moves = fabs(rate - first) > notable_change * fmax(rate, first);
+    bool moves = jb_match_rates_differ(first, rate);
     if (!moves || resizing->has_warned || resizing->whole.settings->scales_dim)
         return;
     resizing->has_warned = true;

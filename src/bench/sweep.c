@@ -63,11 +63,15 @@ static void report_progress(const sweeper *s, bool refined, const json_t *record
     for (size_t i = 0, length = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i),
                      *median = jb_field(record, "seconds.join.median");
+        bool is_pick = json_is_true(jb_field(record, "chosen"));
+        if (is_pick && json_equal(jb_field(record, "planner.build_side"),
+                                  jb_field(record, "other_side.plan.build_side")))
+            median = jb_field(record, "other_side.seconds.join.median");
         length +=
             (size_t)snprintf(line + length, sizeof line - length, "  %s %9s%s",
                              jb_text_field(record, "plan.strategy"),
                              median ? jb_seconds_text(json_number_value(median)).text : "no memory",
-                             json_is_true(jb_field(record, "chosen")) ? "*" : " ");
+                             is_pick ? "*" : " ");
     }
     const json_t *point = jb_field(json_array_get(records, 0), "point"),
                  *rate = jb_field(point, "measured_match_rate");

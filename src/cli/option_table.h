@@ -48,6 +48,7 @@ typedef enum {
     JB_WORDS_VALUE,
 } jb_value_kind;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads */
 typedef struct {
     const char *name, *argument;
     unsigned commands;

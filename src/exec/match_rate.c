@@ -41,3 +41,7 @@ jb_status jb_measure_match_rate(const jb_step *step, const jb_request *request, 
     jb_join_free(&semi);
     return status;
 }
+
+bool jb_match_rates_differ(double a, double b) {
+    return fabs(a - b) > fmax(a, b) / 20;
+}

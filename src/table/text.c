@@ -99,7 +99,7 @@ jb_status jb_put_text(const jb_schema *schema, const jb_column *column, jb_text 
 }
 
 jb_status jb_keep_long_texts(const jb_schema *schema, const jb_batch *batch, jb_texts *store) {
-    uint32_t rows[JB_BATCH_ROWS];
+    uint32_t rows[JB_BATCH_ROWS] = {0};
     for (const jb_column *column = schema->columns; column < schema->columns + schema->count;
          column++) {
         for (size_t i = 0, count = jb_list_long_texts(column, batch, rows); i < count; i++) {
