@@ -49,5 +49,7 @@ def overlap(bench: Bench) -> None:
     sizes = ("--fact-rows-per-rank", bench.rows(16 * MI), "--dim-rows", bench.rows(8 * MI))
     for gigabits, strategy in product((10, 4), ("sort_merge", "shuffle_hash")):
         launcher = (SCRIPTS / "two-hosts", "--rate", f"{gigabits}gbit")
-        without, overlapped = best_of_turns(bench, launcher, ("run", *sizes, "--strategy", strategy))
+        without, overlapped = best_of_turns(
+            bench, launcher, ("run", *sizes, "--strategy", strategy)
+        )
         row(f"{gigabits} Gbit/s", strategy, without, overlapped, f"{without / overlapped:.2f}")
