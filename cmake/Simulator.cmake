@@ -11,7 +11,7 @@ endif()
 
 file(GLOB comm_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/comm/*.c)
 add_library(joinbench-smpi MODULE src/simulator/main.c src/simulator/bcast.c ${comm_sources})
-foreach(layer IN ITEMS base table kernel expr join plan files source stats exec bench cli)
+foreach(layer IN ITEMS base table kernel expr join plan sql files source stats exec bench cli)
   target_sources(joinbench-smpi PRIVATE $<TARGET_OBJECTS:jb_${layer}>)
 endforeach()
 foreach(variant IN ITEMS portable avx2 avx512)

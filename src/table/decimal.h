@@ -8,6 +8,23 @@ static inline bool jb_has_fraction(const jb_column *column) {
     return column->meaning.type == JB_DECIMAL && column->meaning.scale > 0;
 }
 
+/* A query's sums and products may have up to 38 digits. Such a *wide* decimal is a signed column of
+ * 16 bytes, and so two lanes: its value is low + high * 2^64, both signed. So `high` is 0 for every
+ * value that an int64 holds, and a batch of those can leave that lane NULL. */
+enum { JB_MAX_WIDE_DIGITS = 38, JB_WIDE_BYTES = 16 };
+
+static inline bool jb_is_wide(const jb_column *column) {
+    return column->kind == JB_SIGNED && column->width == JB_WIDE_BYTES;
+}
+
+static inline jb_wide jb_wide_of(int64_t low, int64_t high) {
+    return high * ((jb_wide)1 << 64) + low;
+}
+
+static inline int64_t jb_high_of(jb_wide value) {
+    return (int64_t)((value - (int64_t)value) >> 64);
+}
+
 /* Up to 10^18. */
 int64_t jb_power_of_ten(unsigned exponent);
 

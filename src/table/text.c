@@ -66,6 +66,18 @@ jb_text jb_find_text(jb_texts *const stores[JB_SIDES], jb_text_id id) {
     return text;
 }
 
+static bool find_in_chain(jb_texts *self, jb_text_id id, jb_text *text) {
+    jb_texts *const *links = ((jb_text_chain *)self)->links;
+    return links[0]->find(links[0], id, text) || links[1]->find(links[1], id, text);
+}
+
+jb_texts *jb_chain_texts(jb_texts *const stores[JB_SIDES], jb_text_chain *chain) {
+    if (!stores[0] || !stores[1] || stores[0] == stores[1])
+        return stores[0] ? stores[0] : stores[1];
+    *chain = (jb_text_chain){.texts = {.find = find_in_chain}, .links = {stores[0], stores[1]}};
+    return &chain->texts;
+}
+
 jb_text jb_text_at(const jb_schema *schema, const jb_column *column, const jb_batch *batch,
                    size_t row, char room[JB_WIDEST_STRING]) {
     const uint64_t *words = last_lane(column, batch);

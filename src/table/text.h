@@ -33,6 +33,15 @@ struct jb_texts {
     jb_status status;
 };
 
+/* Two stores as one, to be read only: it lets a batch name more than two. */
+typedef struct {
+    jb_texts texts;
+    jb_texts *links[JB_SIDES];
+} jb_text_chain;
+
+/* All of a batch's stores as one, which may be `chain`, or NULL. */
+jb_texts *jb_chain_texts(jb_texts *const stores[JB_SIDES], jb_text_chain *chain);
+
 static inline bool jb_is_text_id(uint64_t last_lane) {
     return last_lane >> 56 == 0xff;
 }
