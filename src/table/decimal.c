@@ -1,64 +1,104 @@
 #include "table/decimal.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+typedef unsigned __int128 magnitude;
+
+enum { MOST_EXACT_POWER = 22 }; /* of ten, in a double */
 static const uint64_t exact_in_double = (uint64_t)1 << 53;
 
-int64_t jb_power_of_ten(unsigned exponent) {
-    int64_t power = 1;
+jb_wide jb_wide_power_of_ten(unsigned exponent) {
+    jb_wide power = 1;
     while (exponent--)
         power *= 10;
     return power;
 }
 
-static uint64_t magnitude_of(int64_t number) {
-    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+int64_t jb_power_of_ten(unsigned exponent) {
+    return (int64_t)jb_wide_power_of_ten(exponent);
+}
+
+static magnitude magnitude_of(jb_wide number) {
+    return number < 0 ? -(magnitude)number : (magnitude)number;
+}
+
+/* 10^scale, which is fives * 2^scale. */
+typedef struct {
+    unsigned scale;
+    magnitude fives; /* below 2^89 */
+    double real;
+} divisor;
+
+static divisor divisor_for(unsigned scale) {
+    jb_wide power = jb_wide_power_of_ten(scale);
+    return (divisor){scale, (magnitude)power >> scale, (double)power};
 }
 
 /* Each way rounds once: the first divides two exact doubles, and the second has a quotient of more
  * than 55 bits, whose last tells of any remainder. */
-static double nearest_quotient(int64_t number, int64_t divisor) {
-    if (magnitude_of(number) <= exact_in_double)
-        return (double)number / (double)divisor;
-    unsigned __int128 shifted = (unsigned __int128)magnitude_of(number) << 64;
-    unsigned __int128 quotient = shifted / (uint64_t)divisor;
-    quotient |= quotient * (uint64_t)divisor != shifted;
-    return (double)quotient * (number < 0 ? -0x1p-64 : 0x1p-64);
+static double nearest_quotient(jb_wide number, const divisor *by) {
+    enum { MORE_BITS = 32 };
+    magnitude rest = magnitude_of(number);
+    if (rest == 0 || (rest <= exact_in_double && by->scale <= MOST_EXACT_POWER))
+        return (double)(int64_t)number / by->real;
+    int shift =
+        rest >> 64 ? __builtin_clzll((uint64_t)(rest >> 64)) : 64 + __builtin_clzll((uint64_t)rest);
+    rest <<= shift;
+    magnitude quotient = rest / by->fives;
+    rest -= quotient * by->fives;
+    if (quotient <= UINT64_MAX) {
+        rest <<= MORE_BITS;
+        quotient = quotient << MORE_BITS | rest / by->fives;
+        rest %= by->fives;
+        shift += MORE_BITS;
+    }
+    double size = ldexp((double)(quotient | (rest != 0)), -shift - (int)by->scale);
+    return number < 0 ? -size : size;
 }
 
-double jb_decimal_as_double(int64_t unscaled, unsigned scale) {
-    return nearest_quotient(unscaled, jb_power_of_ten(scale));
+double jb_decimal_as_double(jb_wide unscaled, unsigned scale) {
+    divisor by = divisor_for(scale);
+    return nearest_quotient(unscaled, &by);
 }
 
 /* An integer within 2^51 of 0, added to the bits of 1.5 * 2^52, gives the bits of their sum. Unlike
  * a cast from int64, that vectorises on every instruction set. */
-void jb_decimals_as_doubles(const int64_t *unscaled, const uint8_t *valid, size_t count,
-                            unsigned scale, double *doubles) {
-    int64_t divisor = jb_power_of_ten(scale);
-    uint64_t too_large = 0;
+void jb_wide_decimals_as_doubles(const int64_t *low, const int64_t *high, const uint8_t *valid,
+                                 size_t count, unsigned scale, double *doubles) {
+    const divisor by = divisor_for(scale);
+    uint64_t too_large = scale > MOST_EXACT_POWER;
     for (size_t i = 0; i < count; i++) {
-        uint64_t bits = (uint64_t)unscaled[i] + 0x4338000000000000U;
+        uint64_t bits = (uint64_t)low[i] + 0x4338000000000000U;
         double sum;
         memcpy(&sum, &bits, sizeof sum);
-        doubles[i] = (sum - 0x1.8p52) / (double)divisor;
+        doubles[i] = (sum - 0x1.8p52) / by.real;
         too_large |= (bits >> 52) ^ 0x433;
     }
+    for (size_t i = 0; high && i < count; i++)
+        too_large |= (uint64_t)high[i];
     for (size_t i = 0; too_large && i < count; i++)
-        doubles[i] = nearest_quotient(unscaled[i], divisor);
+        doubles[i] = nearest_quotient(jb_wide_of(low[i], high ? high[i] : 0), &by);
     const uint8_t *null = valid ? memchr(valid, 0, count) : NULL;
     for (size_t i = null ? (size_t)(null - valid) : count; i < count; i++)
         doubles[i] = valid[i] ? doubles[i] : NAN;
 }
 
-jb_value_text jb_decimal_text(int64_t unscaled, unsigned scale) {
-    uint64_t one = (uint64_t)jb_power_of_ten(scale), magnitude = magnitude_of(unscaled);
-    jb_value_text out;
-    snprintf(out.text, sizeof out.text, "%s%" PRIu64 "%s%.*" PRIu64, unscaled < 0 ? "-" : "",
-             magnitude / one, scale ? "." : "", (int)(scale % 32), magnitude % one);
+void jb_decimals_as_doubles(const int64_t *unscaled, const uint8_t *valid, size_t count,
+                            unsigned scale, double *doubles) {
+    jb_wide_decimals_as_doubles(unscaled, NULL, valid, count, scale, doubles);
+}
+
+jb_value_text jb_decimal_text(jb_wide unscaled, unsigned scale) {
+    char digits[JB_MAX_WIDE_DIGITS + 1]; /* the last one first */
+    size_t count = 0;
+    for (magnitude rest = magnitude_of(unscaled); rest || count <= scale; rest /= 10)
+        digits[count++] = (char)('0' + rest % 10);
+    jb_value_text out = {"-"};
+    for (char *at = out.text + (unscaled < 0); count > 0; *at++ = digits[--count])
+        if (count == scale)
+            *at++ = '.';
     return out;
 }
 
@@ -74,7 +114,7 @@ static bool read_exponent(const char *text, int64_t *exponent) {
 }
 
 bool jb_parse_decimal(const char *text, unsigned scale, jb_wide *unscaled, bool *is_exact) {
-    const jb_wide most = (jb_wide)1 << 100;
+    const jb_wide most = jb_wide_power_of_ten(JB_MAX_WIDE_DIGITS), tenth = most / 10;
     const char *start = text + (*text == '-' || *text == '+');
     size_t whole = strspn(start, "0123456789");
     bool has_point = start[whole] == '.';
@@ -92,11 +132,11 @@ bool jb_parse_decimal(const char *text, unsigned scale, jb_wide *unscaled, bool 
             continue;
         if (places-- <= 0)
             *is_exact &= *at == '0';
-        else if (number < most)
-            number = 10 * number + (*at - '0');
+        else
+            number = number < tenth ? 10 * number + (*at - '0') : most;
     }
     for (; places > 0 && number > 0 && number < most; places--)
-        number *= 10;
+        number = number < tenth ? 10 * number : most;
     *unscaled = *text == '-' ? -number - !*is_exact : number;
     return true;
 }

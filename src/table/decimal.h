@@ -18,24 +18,35 @@ static inline bool jb_is_wide(const jb_column *column) {
 }
 
 static inline jb_wide jb_wide_of(int64_t low, int64_t high) {
-    return high * ((jb_wide)1 << 64) + low;
+    return (jb_wide)(((unsigned __int128)high << 64) + (unsigned __int128)low);
 }
 
 static inline int64_t jb_high_of(jb_wide value) {
     return (int64_t)((value - (int64_t)value) >> 64);
 }
 
-/* Up to 10^18. */
-int64_t jb_power_of_ten(unsigned exponent);
+/* One row of a decimal or a signed 64-bit integer, whether wide or not. Takes NULL lanes. */
+static inline jb_wide jb_unscaled_at(const jb_column *column, const jb_batch *batch, size_t row) {
+    const int64_t *low = batch->lanes[column->first_lane];
+    const int64_t *high = jb_is_wide(column) ? batch->lanes[column->first_lane + 1] : NULL;
+    return jb_wide_of(low ? low[row] : 0, high ? high[row] : 0);
+}
 
-/* The nearest double. */
-double jb_decimal_as_double(int64_t unscaled, unsigned scale);
+/* Up to 10^18, and up to 10^38. */
+int64_t jb_power_of_ten(unsigned exponent);
+jb_wide jb_wide_power_of_ten(unsigned exponent);
+
+/* The nearest double. Here and below, a scale is at most JB_MAX_WIDE_DIGITS. */
+double jb_decimal_as_double(jb_wide unscaled, unsigned scale);
 /* The same for `count` values, with NaN where `valid`, which may be NULL, has 0. */
 void jb_decimals_as_doubles(const int64_t *unscaled, const uint8_t *valid, size_t count,
                             unsigned scale, double *doubles);
+/* The same for a wide decimal's lanes, of which `high` may be NULL. */
+void jb_wide_decimals_as_doubles(const int64_t *low, const int64_t *high, const uint8_t *valid,
+                                 size_t count, unsigned scale, double *doubles);
 
-jb_value_text jb_decimal_text(int64_t unscaled, unsigned scale);
+jb_value_text jb_decimal_text(jb_wide unscaled, unsigned scale);
 
 /* Reads a number of any length, such as -1.25 or 3e-2, in units of 10^-scale and rounded down. It
- * stops growing once it is far beyond any int64. False if `text` is no such number. */
+ * stops growing at 10^38. False if `text` is no such number. */
 bool jb_parse_decimal(const char *text, unsigned scale, jb_wide *unscaled, bool *is_exact);
