@@ -34,8 +34,9 @@ static bool may_build(jb_join_type how, jb_side side) {
 }
 
 static bool allows(bool allowed, const char *verb, const jb_situation *s, jb_side side, char *why) {
-    return allowed || because(false, why, "%s may not be %s in a%s %s join", jb_side_names[side],
-                              verb, s->how == JB_ANTI ? "n" : "", jb_join_type_names[s->how]);
+    return allowed ||
+           because(false, why, "%s may not be %s in a%s %s join", jb_name_of_side(s, side), verb,
+                   s->how == JB_ANTI ? "n" : "", jb_join_type_names[s->how]);
 }
 
 static bool fits(const jb_situation *s, jb_side side, char *why) {
@@ -44,16 +45,16 @@ static bool fits(const jb_situation *s, jb_side side, char *why) {
 
 static bool hinted(const jb_situation *s, jb_hint hint, jb_side side, char *why) {
     bool given = s->hints[hint][side];
-    return because(given, why, "%s has %s %s hint", jb_side_names[side], given ? "a" : "no",
+    return because(given, why, "%s has %s %s hint", jb_name_of_side(s, side), given ? "a" : "no",
                    jb_hint_names[hint]);
 }
 
 static bool small(const jb_situation *s, jb_side side, char *why) {
     if (s->threshold < 0)
         return because(false, why, "%s is never small, with a threshold of -1",
-                       jb_side_names[side]);
+                       jb_name_of_side(s, side));
     uint64_t threshold = (uint64_t)s->threshold, bytes = s->bytes[side];
-    because(true, why, "%s (%s) is %s the threshold (%s)", jb_side_names[side],
+    because(true, why, "%s (%s) is %s the threshold (%s)", jb_name_of_side(s, side),
             jb_size_text(bytes).text, bytes <= threshold ? "at or below" : "above",
             jb_size_text(threshold).text);
     if (bytes > threshold && strcmp(jb_size_text(bytes).text, jb_size_text(threshold).text) == 0)
@@ -94,7 +95,7 @@ static bool suits_shuffle_hash(const jb_situation *s, jb_side side, char *why) {
         return because(false, why, "sort-merge is preferred");
     if (!allows(may_build(s->how, side), "built", s, side, why))
         return false;
-    const char *name = jb_side_names[side];
+    const char *name = jb_name_of_side(s, side);
     if (s->threshold < 0 || s->bytes[side] / s->ranks >= (uint64_t)s->threshold)
         return because(false, why, "%s is not below threshold x ranks", name);
     bool much_smaller = s->bytes[side] <= s->bytes[jb_other_side(side)] / 3;
@@ -180,12 +181,23 @@ jb_plan jb_plan_by_rules(const jb_situation *situation) {
     return plan;
 }
 
+static const char *why_not_broadcast(jb_join_type how, bool is_named) {
+    if (how == JB_FULL_OUTER)
+        return "Spark's rules broadcast neither side of a full join";
+    if (how == JB_RIGHT_OUTER)
+        return is_named ? "Spark's rules broadcast only the left side of a right join"
+                        : "Spark's rules broadcast only fact in a right join";
+    return is_named ? "Spark's rules broadcast only the right side of a left, semi or anti join"
+                    : "Spark's rules broadcast only dim in a left, semi or anti join";
+}
+
 const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *plan, jb_hint hint,
                                 jb_side side) {
     static const jb_strategy asks_for[JB_HINTS] = {JB_BROADCAST_HASH, JB_SORT_MERGE,
                                                    JB_SHUFFLE_HASH, JB_CARTESIAN};
     jb_join_type how = situation->how;
     bool equality = situation->has_equality, broadcast = hint == JB_HINT_BROADCAST;
+    bool is_named = situation->names[side] != NULL;
     jb_strategy wanted = broadcast && !equality ? JB_BROADCAST_NESTED_LOOP : asks_for[hint];
     bool followed =
         plan->strategy == wanted && (!jb_has_build_side(wanted) || plan->build_side == side);
@@ -198,12 +210,10 @@ const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *pl
     if (hint == JB_HINT_REPLICATE && how != JB_INNER)
         return "a cartesian product does only inner joins";
     if (wanted == JB_BROADCAST_HASH && !jb_may_broadcast(how, side))
-        return how == JB_FULL_OUTER ? "Spark's rules broadcast neither side of a full join"
-               : how == JB_RIGHT_OUTER
-                   ? "Spark's rules broadcast only fact in a right join"
-                   : "Spark's rules broadcast only dim in a left, semi or anti join";
+        return why_not_broadcast(how, is_named);
     if (hint == JB_HINT_SHUFFLE_HASH && !may_build(how, side))
-        return "Spark's rules build only dim in a semi or anti join";
+        return is_named ? "Spark's rules build only the right side of a semi or anti join"
+                        : "Spark's rules build only dim in a semi or anti join";
     if (wanted == JB_BROADCAST_HASH && situation->too_big[side])
         return "its hash table would not fit in memory";
     return plan->hinted ? "another hint comes first" : "--strategy bypasses hints";

@@ -46,7 +46,12 @@ typedef struct {
     bool hints[JB_HINTS][JB_SIDES];
     bool later_hints[JB_HINTS][JB_SIDES]; /* not first on their side, and so without effect */
     bool too_big[JB_SIDES];               /* for memory to hold as a broadcast hash table */
+    const char *names[JB_SIDES];          /* for the reasons; NULL for fact and dim */
 } jb_situation;
+
+static inline const char *jb_name_of_side(const jb_situation *situation, jb_side side) {
+    return situation->names[side] ? situation->names[side] : jb_side_names[side];
+}
 
 enum { JB_REASON_SIZE = 480, JB_MOST_RULES = 8 };
 

@@ -116,7 +116,7 @@ jb_plan jb_final_plan(const jb_policy *policy, const jb_plan *initial, const jb_
     snprintf(
         preface, sizeof preface,
         "fallback: a broadcast of %s needs %s per rank, which does not fit the %s",
-        jb_side_names[plan.build_side],
+        jb_name_of_side(situation, plan.build_side),
         jb_size_text(jb_predict_footprint(measured, plan.strategy, plan.build_side).memory).text,
         measured->per_node ? "memory limit or the node's shared memory" : "memory limit");
     return with_preface(plan_for(policy, situation, measured), preface);
