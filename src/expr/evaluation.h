@@ -38,6 +38,8 @@ jb_column jb_column_for(const jb_expr *expr, const jb_schema *input);
 jb_column jb_plain_column(const jb_column *column);
 /* Whether rows can be sorted, and least and greatest found, by what `column` stores. */
 bool jb_sorts_as_stored(const jb_column *column);
+/* Whether the same value lanes mean the same in both. */
+bool jb_share_form(const jb_column *a, const jb_column *b);
 /* One that holds the values of both, which have one type: their own form if they share it. */
 jb_column jb_common_column(const jb_column *a, const jb_column *b);
 
