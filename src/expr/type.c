@@ -104,9 +104,3 @@ jb_value_text jb_type_text(jb_type type) {
     return out;
 }
 
-jb_wide jb_wide_power_of_ten(unsigned exponent) {
-    jb_wide power = 1;
-    while (exponent--)
-        power *= 10;
-    return power;
-}

@@ -14,8 +14,6 @@ enum { JB_MONTHS_IN_YEAR = 12 };
 extern const char *const jb_calendar_names[JB_UNKNOWN_CALENDAR];
 
 /* Up to 10^38. */
-jb_wide jb_wide_power_of_ten(unsigned exponent);
-
 static inline jb_type jb_decimal_type(unsigned precision, unsigned scale) {
     precision = precision < scale ? scale : precision;
     precision = precision > JB_MAX_WIDE_DIGITS ? JB_MAX_WIDE_DIGITS : precision;
