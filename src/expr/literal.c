@@ -75,6 +75,15 @@ static bool parse_time(const char *text, const jb_meaning *meaning, jb_wide *tim
     return true;
 }
 
+static void set_decimal(const jb_column *column, jb_wide rounded_down, bool is_exact,
+                        jb_term *term) {
+    set_integer(rounded_down, is_exact, term);
+    if (jb_is_wide(column)) {
+        free(term->right);
+        term->right = jb_format("%s", jb_decimal_text(rounded_down, 0).text);
+    }
+}
+
 jb_term jb_numeric_term(const jb_term *term, const jb_column *column) {
     const jb_meaning *meaning = &column->meaning;
     const char *text = term->right;
@@ -84,9 +93,9 @@ jb_term jb_numeric_term(const jb_term *term, const jb_column *column) {
     bool is_exact = true;
     bool is_number = jb_parse_decimal(text, meaning->scale, &number, &is_exact);
     if (meaning->type == JB_DECIMAL && is_number)
-        set_integer(number, is_exact, &numeric);
+        set_decimal(column, number, is_exact, &numeric);
     else if (meaning->type == JB_DECIMAL && strcasecmp(text, "true") == 0)
-        set_integer(jb_power_of_ten(meaning->scale), true, &numeric);
+        set_decimal(column, jb_wide_power_of_ten(meaning->scale), true, &numeric);
     else if (!is_number && jb_is_enum(column) &&
              jb_find_member(column, text, strlen(text), &member))
         set_integer(column->kind == JB_SIGNED ? (jb_wide)member : (uint64_t)member, true, &numeric);

@@ -83,11 +83,10 @@ static void fold_long_texts(jb_checksum *checksum, size_t index, const jb_batch 
     }
 }
 
-/* A decimal counts as the double that a result file shows. */
-static void round_decimals(jb_checksum *checksum, const jb_column *column, size_t rows,
+/* A decimal with a fraction counts as the double that a result file shows. */
+static void round_decimals(jb_checksum *checksum, const jb_column *column, const jb_batch *batch,
                            jb_folded_lane *lane) {
-    jb_decimals_as_doubles(lane->items, lane->valid, rows, column->meaning.scale,
-                           checksum->doubles);
+    jb_column_as_doubles(column, batch, checksum->doubles);
     lane->items = checksum->doubles;
     lane->valid = NULL;
     lane->kind = JB_FLOAT;
@@ -106,12 +105,14 @@ static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *bat
             .salt = checksum->salts[number],
             .null_term = part == 0 ? jb_scramble(checksum->seeds[index]) : 0,
         };
-        if (!lane.items && part > 0) /* zeros add nothing */
-            return;
-        if (!lane.items) /* the side is missing, so every row is null */
-            lane = (jb_folded_lane){zeros, zeros, 1, JB_UNSIGNED, 0, lane.null_term};
+        if (part > 0 && (!lane.items || jb_has_fraction(column))) /* zeros add nothing */
+            continue;
+        if (!lane.items) /* zeros, or for a float nulls */
+            lane = (jb_folded_lane){zeros, column->kind == JB_FLOAT ? zeros : lane.valid,
+                                    1,     JB_UNSIGNED,
+                                    0,     lane.null_term};
         else if (jb_has_fraction(column))
-            round_decimals(checksum, column, batch->rows, &lane);
+            round_decimals(checksum, column, batch, &lane);
         fold_lane(checksum, &lane, batch->rows);
     }
 }

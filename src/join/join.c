@@ -53,6 +53,8 @@ static bool can_merge(const jb_join *join, const jb_comparison *term) {
     const jb_column *left = term->columns[JB_LEFT], *right = term->columns[JB_RIGHT];
     if (jb_compares_stored(term))
         return jb_same_type(left, right);
+    if (jb_is_wide(left) || jb_is_wide(right))
+        return false;
     if (!(jb_has_fraction(left) && is_written_as_double(right)) &&
         !(jb_has_fraction(right) && is_written_as_double(left)))
         return false;

@@ -8,6 +8,7 @@
 #include "source/text_forms.h"
 #include "stats/column_summary.h"
 #include "stats/statistics_file.h"
+#include "table/decimal.h"
 
 #include <stdlib.h>
 
@@ -78,10 +79,12 @@ static void sketch_column(const jb_schema *schema, const piece *rows, jb_column_
     const jb_batch *batch = &rows->batch;
     char room[JB_WIDEST_STRING];
     jb_batch_get_validity(column, batch, 0, batch->rows, rows->valid);
-    if (column->kind != JB_STRING) {
+    if (jb_is_wide(column))
+        jb_column_as_doubles(column, batch, (void *)rows->values);
+    else if (column->kind != JB_STRING)
         jb_batch_get_values(schema, column, batch, 0, batch->rows, rows->values);
+    if (column->kind != JB_STRING)
         jb_sketch_add(sketch, rows->values, rows->valid, batch->rows);
-    }
     for (size_t row = 0; column->kind == JB_STRING && row < batch->rows; row++)
         if (rows->valid[row])
             jb_sketch_add_text(sketch, jb_text_at(schema, column, batch, row, room));
@@ -90,7 +93,7 @@ static void sketch_column(const jb_schema *schema, const piece *rows, jb_column_
         if (rows->valid[at] && column->kind == JB_STRING)
             jb_sketch_sample_text(sketch, jb_text_at(schema, column, batch, at, room));
         else if (rows->valid[at])
-            jb_sketch_sample(sketch, rows->values + at * column->width);
+            jb_sketch_sample(sketch, rows->values + at * sketch->width);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "comm/collectives.h"
 #include "source/random.h"
+#include "table/decimal.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static void encode_ordinal(uint64_t ordinal, unsigned char *sortable) {
 }
 
 jb_datum jb_datum_of(const jb_column_sketch *sketch, const unsigned char *sortable) {
-    jb_kind kind = sketch->column->kind;
+    jb_kind kind = sketch->kind;
     if (kind == JB_STRING)
         return jb_text_datum(sortable, sketch->sortable_bytes);
     uint64_t ordinal = 0;
@@ -54,7 +55,10 @@ jb_datum jb_datum_of(const jb_column_sketch *sketch, const unsigned char *sortab
 }
 
 void jb_sketch_start(jb_column_sketch *sketch, const jb_column *column, size_t most_sampled) {
-    *sketch = (jb_column_sketch){.column = column, .sortable_bytes = jb_sortable_bytes(column)};
+    *sketch = (jb_column_sketch){.column = column,
+                                 .kind = jb_is_wide(column) ? JB_FLOAT : column->kind,
+                                 .width = jb_is_wide(column) ? sizeof(double) : column->width,
+                                 .sortable_bytes = jb_sortable_bytes(column)};
     memset(sketch->min, 0xff, sizeof sketch->min);
     sketch->sample = jb_new(most_sampled, sketch->sortable_bytes);
 }
@@ -74,7 +78,7 @@ static void widen_range(jb_column_sketch *sketch, const unsigned char *min,
 
 static inline void add_numbers(jb_column_sketch *sketch, const unsigned char *values,
                                const uint8_t *valid, size_t count, size_t width) {
-    jb_kind kind = sketch->column->kind;
+    jb_kind kind = sketch->kind;
     uint64_t min = UINT64_MAX, max = 0;
     for (size_t i = 0; i < count; i++) {
         if (!valid[i])
@@ -102,7 +106,7 @@ void jb_sketch_add_text(jb_column_sketch *sketch, jb_text text) {
 
 void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const uint8_t *valid,
                    size_t count) {
-    size_t width = sketch->column->width;
+    size_t width = sketch->width;
     if (width == 8) { /* constant widths, so that a value is read by one instruction */
         add_numbers(sketch, values, valid, count, 8);
     } else if (width == 4) {
@@ -115,8 +119,7 @@ void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const 
 }
 
 void jb_sketch_sample(jb_column_sketch *sketch, const unsigned char *value) {
-    const jb_column *column = sketch->column;
-    encode_ordinal(ordinal_of(value, column->kind, column->width),
+    encode_ordinal(ordinal_of(value, sketch->kind, sketch->width),
                    sketch->sample + sketch->sampled++ * sketch->sortable_bytes);
 }
 

@@ -11,7 +11,8 @@
 
 typedef struct {
     const jb_column *column;
-    size_t sortable_bytes;
+    jb_kind kind; /* and width, of the values given: a wide decimal's are its nearest doubles */
+    size_t width, sortable_bytes;
     uint64_t values, text_bytes; /* nulls left out */
     unsigned char min[JB_DATUM_TEXT_BYTES], max[JB_DATUM_TEXT_BYTES];
     jb_distinct_counter distinct;
@@ -25,8 +26,7 @@ jb_datum jb_datum_of(const jb_column_sketch *sketch, const unsigned char *sortab
 void jb_sketch_start(jb_column_sketch *sketch, const jb_column *column, size_t most_sampled);
 void jb_sketch_free(jb_column_sketch *sketch);
 
-/* For numbers. `values` and `valid` are as jb_batch_get_values and jb_batch_get_validity give them.
- */
+/* For numbers. `valid` is as jb_batch_get_validity gives it. */
 void jb_sketch_add(jb_column_sketch *sketch, const unsigned char *values, const uint8_t *valid,
                    size_t count);
 void jb_sketch_add_text(jb_column_sketch *sketch, jb_text text);

@@ -110,7 +110,7 @@ static uint64_t count_distinct(const jb_column_sketch *sketch, size_t runs) {
 
 jb_column_statistics jb_summarize_column(const jb_column_sketch *sketch, uint64_t rows) {
     jb_column_statistics column = {.name = jb_format("%s", sketch->column->name),
-                                   .kind = sketch->column->kind,
+                                   .kind = sketch->kind,
                                    .analyzed = sketch->column,
                                    .nulls = rows - sketch->values};
     if (sketch->values == 0)

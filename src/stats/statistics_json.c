@@ -54,7 +54,8 @@ static json_t *text_json(jb_value_text text) {
 }
 
 static json_t *meaning_json(const jb_column_statistics *column, const jb_datum *datum) {
-    if (!column->analyzed || column->kind == JB_STRING || !column->distinct)
+    if (!column->analyzed || column->kind == JB_STRING || !column->distinct ||
+        column->kind != column->analyzed->kind)
         return NULL;
     return text_json(jb_meaning_text(column->analyzed, datum->number));
 }

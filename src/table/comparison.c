@@ -31,14 +31,20 @@ static void bind_numbers(jb_comparison *comparison) {
     unsigned scales[JB_SIDES];
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
         scales[side] = jb_has_fraction(pair[side]) ? pair[side]->meaning.scale : 0;
-    if (scales[JB_LEFT] == scales[JB_RIGHT] && are_packed_alike(pair[JB_LEFT], pair[JB_RIGHT]))
+    if (scales[JB_LEFT] == scales[JB_RIGHT] && are_packed_alike(pair[JB_LEFT], pair[JB_RIGHT]) &&
+        jb_is_wide(pair[JB_LEFT]) == jb_is_wide(pair[JB_RIGHT]))
         return;
+    bool are_exact = !is_real(pair[JB_LEFT]) && !is_real(pair[JB_RIGHT]);
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         unsigned own = scales[side], other = scales[jb_other_side(side)];
-        if (!is_real(pair[JB_LEFT]) && !is_real(pair[JB_RIGHT]))
-            comparison->conversions[side] = (jb_conversion){
-                .kind = JB_COUNT_INTEGER, .factor = jb_power_of_ten(other > own ? other - own : 0)};
-        else if (own > 0 || jb_is_packed(&pair[side]->meaning))
+        unsigned places = other > own ? other - own : 0;
+        if (are_exact && (jb_is_wide(pair[JB_LEFT]) || jb_is_wide(pair[JB_RIGHT])))
+            comparison->conversions[side] =
+                (jb_conversion){.kind = JB_COUNT_WIDE, .places = places};
+        else if (are_exact)
+            comparison->conversions[side] =
+                (jb_conversion){.kind = JB_COUNT_INTEGER, .factor = jb_power_of_ten(places)};
+        else if (jb_is_shown_rounded(pair[side]) || jb_is_packed(&pair[side]->meaning))
             comparison->conversions[side].kind = JB_TO_DOUBLE;
     }
 }

@@ -27,6 +27,7 @@ typedef enum {
     JB_COUNT_INTEGER, /* stored * factor + offset */
     JB_COUNT_REAL,    /* the same for a float or packed time, whose factor is its tick */
     JB_COUNT_RENAMED, /* the other enum's value of the same name */
+    JB_COUNT_WIDE,    /* where either is a wide decimal: stored * 10^places */
 } jb_conversion_kind;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
 
 typedef struct {
     jb_conversion_kind kind;
+    unsigned places;
     int64_t factor;
     jb_wide offset;
     jb_renaming *renamings; /* by `own`; owned */

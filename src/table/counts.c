@@ -1,5 +1,6 @@
 #include "table/counts.h"
 
+#include "table/decimal.h"
 #include "table/values.h"
 
 #include <stdlib.h>
@@ -78,8 +79,31 @@ size_t jb_count_word_count(const jb_comparison *comparison) {
     return 1;
 }
 
+/* Only one side is multiplied, and the other stays within 10^38. */
+static void wide_count_words(const jb_column *column, unsigned places, const jb_batch *batch,
+                             size_t word, int64_t *words) {
+    const jb_wide factor = jb_wide_power_of_ten(places), beyond = (jb_wide)INT64_MAX << 64;
+    const void *items = batch->lanes[column->first_lane];
+    for (size_t i = 0; i < batch->rows; i++) {
+        jb_wide stored =
+            jb_is_wide(column) ? jb_unscaled_at(column, batch, i)
+            : items ? as_wide(jb_item_as_word(items, column->width, column->kind == JB_SIGNED, i),
+                              column)
+                    : 0;
+        jb_wide count = stored;
+        if (places > 0 && __builtin_mul_overflow(stored, factor, &count))
+            count = stored < 0 ? -beyond : beyond;
+        words[i] = word == 0 ? (int64_t)(count >> 64) : (int64_t)count ^ INT64_MIN;
+    }
+}
+
 void jb_count_words(const jb_comparison *comparison, jb_side side, const jb_batch *batch,
                     size_t word, int64_t *words) {
+    const jb_conversion *conversion = &comparison->conversions[side];
+    if (conversion->kind == JB_COUNT_WIDE || jb_is_wide(comparison->columns[side])) {
+        wide_count_words(comparison->columns[side], conversion->places, batch, word, words);
+        return;
+    }
     unsigned shift = word + 1 < jb_count_word_count(comparison) ? 64 : 0;
     int64_t flip = word == 1 ? INT64_MIN : 0; /* a low half has no sign */
     for (size_t i = 0; i < batch->rows; i++)

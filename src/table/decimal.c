@@ -90,6 +90,16 @@ void jb_decimals_as_doubles(const int64_t *unscaled, const uint8_t *valid, size_
     jb_wide_decimals_as_doubles(unscaled, NULL, valid, count, scale, doubles);
 }
 
+void jb_column_as_doubles(const jb_column *column, const jb_batch *batch, double *doubles) {
+    void *const *lanes = batch->lanes + column->first_lane;
+    const uint8_t *valid = column->masked ? lanes[column->value_lanes] : NULL;
+    if (lanes[0])
+        jb_wide_decimals_as_doubles(lanes[0], jb_is_wide(column) ? lanes[1] : NULL, valid,
+                                    batch->rows, column->meaning.scale, doubles);
+    for (size_t i = 0; !lanes[0] && i < batch->rows; i++)
+        doubles[i] = !valid || valid[i] ? 0 : NAN;
+}
+
 jb_value_text jb_decimal_text(jb_wide unscaled, unsigned scale) {
     char digits[JB_MAX_WIDE_DIGITS + 1]; /* the last one first */
     size_t count = 0;

@@ -32,6 +32,11 @@ static inline jb_wide jb_unscaled_at(const jb_column *column, const jb_batch *ba
     return jb_wide_of(low ? low[row] : 0, high ? high[row] : 0);
 }
 
+/* Whether a file shows the nearest doubles in place of the integers. */
+static inline bool jb_is_shown_rounded(const jb_column *column) {
+    return jb_has_fraction(column) || jb_is_wide(column);
+}
+
 /* Up to 10^18, and up to 10^38. */
 int64_t jb_power_of_ten(unsigned exponent);
 jb_wide jb_wide_power_of_ten(unsigned exponent);
@@ -44,6 +49,8 @@ void jb_decimals_as_doubles(const int64_t *unscaled, const uint8_t *valid, size_
 /* The same for a wide decimal's lanes, of which `high` may be NULL. */
 void jb_wide_decimals_as_doubles(const int64_t *low, const int64_t *high, const uint8_t *valid,
                                  size_t count, unsigned scale, double *doubles);
+/* The same for all rows of a column, whether wide or not. Takes NULL lanes. */
+void jb_column_as_doubles(const jb_column *column, const jb_batch *batch, double *doubles);
 
 jb_value_text jb_decimal_text(jb_wide unscaled, unsigned scale);
 

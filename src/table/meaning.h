@@ -10,7 +10,7 @@ enum { JB_UNITS_SIZE = 96, JB_LABEL_SIZE = 48, JB_MAX_DECIMAL_DIGITS = 18 };
 
 typedef enum {
     JB_AS_STORED,
-    JB_DECIMAL, /* an int64 that counts units of 10^-scale */
+    JB_DECIMAL, /* an integer that counts units of 10^-scale; see decimal.h */
     JB_INSTANT, /* a date or timestamp: ticks since an origin */
     JB_DURATION,
     JB_TIME_OF_DAY,
@@ -30,7 +30,7 @@ typedef struct {
     jb_packing_term scale_factor, add_offset;
 
     jb_logical_type type;
-    uint8_t precision, scale; /* of a decimal; the scale is at most JB_MAX_DECIMAL_DIGITS */
+    uint8_t precision, scale; /* of a decimal; a scale past JB_MAX_DECIMAL_DIGITS is a wide one's */
     /* Of a time. A tick of 0 stands for months, years, and units or origins that cannot be read. */
     jb_calendar reckoning;
     int64_t tick;   /* nanoseconds */

@@ -43,7 +43,7 @@ static common_form form_of(const jb_comparison *comparison) {
 static const uint64_t *widened(const jb_schema *schema, const jb_column *column,
                                const jb_batch *batch, size_t part, uint64_t *buffer) {
     size_t rows = batch->rows;
-    if (part >= column->value_lanes)
+    if (part >= column->value_lanes || !batch->lanes[column->first_lane + part])
         return memset(buffer, 0, rows * sizeof *buffer);
     const void *items = batch->lanes[column->first_lane + part];
     bool is_signed = column->kind == JB_SIGNED;
@@ -77,8 +77,8 @@ static reals reals_of(const jb_comparison *comparison, jb_side side, const jb_ba
     const void *items = batch->lanes[column->first_lane];
     if (comparison->conversions[side].kind != JB_TO_DOUBLE)
         return (reals){items, column->width};
-    if (jb_has_fraction(column))
-        jb_decimals_as_doubles(items, NULL, batch->rows, column->meaning.scale, room);
+    if (jb_is_shown_rounded(column))
+        jb_column_as_doubles(column, batch, room);
     else
         for (size_t i = 0; i < batch->rows; i++)
             room[i] = jb_unpack(column, (double)jb_stored_number(column, batch, i));
@@ -106,6 +106,8 @@ static bool is_integer_of(const jb_column *type, double value) {
 size_t jb_key_word_count(const jb_comparison *equality) {
     if (jb_compares_counts(equality) && jb_anchor_of(equality) == JB_SIDES)
         return jb_count_word_count(equality);
+    if (is_real(equality, JB_LEFT) || is_real(equality, JB_RIGHT))
+        return 1;
     return jb_max(equality->columns[JB_LEFT]->value_lanes,
                   equality->columns[JB_RIGHT]->value_lanes);
 }
@@ -192,7 +194,7 @@ const int64_t *jb_order_words(const jb_schema *schema, const jb_comparison *comp
                               jb_side side, const jb_batch *batch, size_t word, int64_t *buffer) {
     const jb_column *column = comparison->columns[side];
     size_t rows = batch->rows;
-    if (jb_compares_counts(comparison)) {
+    if (jb_compares_counts(comparison) || (jb_is_wide(column) && !is_real(comparison, side))) {
         jb_count_words(comparison, side, batch, word, buffer);
         return buffer;
     }

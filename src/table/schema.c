@@ -79,8 +79,8 @@ bool jb_same_type(const jb_column *a, const jb_column *b) {
 }
 
 const char *jb_type_name(const jb_column *column) {
-    static const char *const names[][4] = {
-        [JB_SIGNED] = {"int8", "int16", "int32", "int64"},
+    static const char *const names[][5] = {
+        [JB_SIGNED] = {"int8", "int16", "int32", "int64", "int128"},
         [JB_UNSIGNED] = {"uint8", "uint16", "uint32", "uint64"},
         [JB_FLOAT] = {"", "", "float32", "float64"},
     };

@@ -39,7 +39,7 @@ typedef enum { JB_SIGNED, JB_UNSIGNED, JB_FLOAT, JB_STRING } jb_kind;
 
 typedef struct {
     char *name;   /* owned by the schema */
-    size_t width; /* bytes: 1, 2, 4 or 8; 4 or 8 for a float; 1 or more for a string */
+    size_t width; /* bytes: 1, 2, 4 or 8, or 16 for a wide decimal; 1 or more for a string */
     jb_kind kind;
     bool masked; /* has a validity lane; never a float */
     /* Where kind and width leave something out (bool, enum, half float), the type to write back:

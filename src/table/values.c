@@ -10,6 +10,8 @@
 
 long double jb_stored_number(const jb_column *column, const jb_batch *batch, size_t row) {
     const void *items = batch->lanes[column->first_lane];
+    if (jb_is_wide(column))
+        return (long double)jb_unscaled_at(column, batch, row);
     if (column->kind == JB_FLOAT)
         return column->width == 4 ? ((const float *)items)[row] : ((const double *)items)[row];
     uint64_t word = jb_item_as_word(items, column->width, column->kind == JB_SIGNED, row);
@@ -124,7 +126,7 @@ static jb_value_text member_text(const jb_column *column, long double stored) {
 jb_value_text jb_meaning_text(const jb_column *column, long double stored) {
     const jb_meaning *meaning = &column->meaning;
     if (meaning->type == JB_DECIMAL)
-        return jb_decimal_text((int64_t)stored, meaning->scale);
+        return jb_decimal_text((jb_wide)stored, meaning->scale);
     if (jb_is_enum(column))
         return member_text(column, stored);
     bool is_packed = jb_is_packed(meaning);

@@ -3,7 +3,7 @@
 
 #include "table/batch.h"
 
-/* A long double holds every stored number exactly. */
+/* A long double holds every stored number exactly, but for a wide decimal's past 2^64. */
 long double jb_stored_number(const jb_column *column, const jb_batch *batch, size_t row);
 
 /* Of the floats that a packed or a float column's values are: 4 or 8. */

@@ -78,7 +78,8 @@ def _convert(column: Column, start: int, stop: int) -> pa.Array:
             return pa.array(values, pa.binary(16), nulls).cast(pa.uuid())
         return _text(column, pa.array(values, pa.binary(), nulls))
     if column.kind == "decimal":
-        words = np.column_stack([values, values >> 63]).astype(np.int64)
+        low, high = values.T if values.ndim == 2 else (values, 0)
+        words = np.column_stack([low, high + (low >> 63)]).astype(np.int64)
         buffers = [pa.array(valid).buffers()[1], pa.py_buffer(words.tobytes())]
         array = pa.Array.from_buffers(pa.decimal128(*column.digits), len(values), buffers)
         array.validate(full=True)

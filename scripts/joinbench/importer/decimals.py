@@ -10,6 +10,9 @@ from .messages import Refusal
 from .table import Array, Cells, Digits
 
 MOST_DIGITS = 18
+# A wide decimal has two int64s in each row, and is low + high * 2^64.
+MOST_WIDE_DIGITS = 38
+WIDE_FORMAT = 2
 _ONES = str.maketrans("23456789", "11111111")
 _WIDE = Context(prec=100)
 

@@ -6,6 +6,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from ..importer.decimals import WIDE_FORMAT
 from ..importer.messages import Refusal
 from ..importer.names import EXACT_GROUP, VALIDITY_GROUP
 from ..importer.table import Array, Digits
@@ -40,7 +41,7 @@ class Column:
 
     number, bool      NumPy's
     text, enum        `bytes` objects
-    decimal           unscaled integers, with `digits`
+    decimal           unscaled int64s, with `digits`; for a wide one a pair in each row
     date, timestamp   datetime64
     time, duration    timedelta64
     """
@@ -50,8 +51,15 @@ class Column:
         self._dataset = dataset = group[name]
         self._mask = group.get(f"{VALIDITY_GROUP}/{name}")
         self._exact = group.get(f"{EXACT_GROUP}/{name}")
-        for companion in (self._mask, self._exact):
-            if companion is not None and getattr(companion, "shape", None) != dataset.shape:
+        exact_format = 1 if self._exact is None else self._exact.attrs.get("format", 1)
+        if exact_format not in (1, WIDE_FORMAT):
+            raise Refusal(f"column {name!r} is in format {exact_format}; use a newer joinbench")
+        in_row = (2,) if exact_format == WIDE_FORMAT else ()
+        for companion, shape in (
+            (self._mask, dataset.shape),
+            (self._exact, (*dataset.shape, *in_row)),
+        ):
+            if companion is not None and getattr(companion, "shape", None) != shape:
                 raise Refusal(f"{companion.name} is not as long as column {name!r}")
         self.logical_type = text_attribute(dataset, "logical_type")
         self.time_zone = text_attribute(dataset, "time_zone") or None
@@ -123,7 +131,10 @@ class Column:
         return values, valid
 
     def decimals(self, unscaled: Array) -> list[Decimal]:
-        return [Decimal(f"{number}e{-self.digits.scale}") for number in unscaled.tolist()]
+        numbers = unscaled.tolist()
+        if unscaled.ndim == 2:
+            numbers = [low + (high << 64) for low, high in numbers]
+        return [Decimal(f"{number}e{-self.digits.scale}") for number in numbers]
 
     def _binary(self, values: Array) -> Array:
         if self.logical_type == "hex":

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "join/packing.h"
+#include "table/decimal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +21,11 @@ jb_status jb_check_scalable(const jb_join *join) {
     bool has_equality = false;
     for (const jb_comparison *term = join->terms; term < end; term++) {
         has_equality |= term->op == JB_EQUAL;
+        if (term->op == JB_EQUAL && jb_is_wide(term->columns[JB_FACT]))
+            return jb_fail(JB_USAGE,
+                           "--resize scale cannot renumber the key '%s', a decimal of over %d "
+                           "digits; use --resize prefix",
+                           term->columns[JB_FACT]->name, JB_MAX_DECIMAL_DIGITS);
         if (term->op == JB_EQUAL && !jb_compares_stored(term))
             return jb_fail(JB_USAGE,
                            "--resize scale needs keys that are stored alike, and '%s' and '%s' "

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "plan/election.h"
+#include "table/decimal.h"
 #include "table/values.h"
 
 #include <stdio.h>
@@ -99,7 +100,9 @@ static void print_value(FILE *out, const jb_schema *schema, const jb_column *col
         text = jb_text_at(schema, column, batch, row, room);
     } else {
         long double stored = jb_stored_number(column, batch, row);
-        number = jb_meaning_text(column, stored);
+        number = jb_is_wide(column)
+                     ? jb_decimal_text(jb_unscaled_at(column, batch, row), column->meaning.scale)
+                     : jb_meaning_text(column, stored);
         if (!*number.text)
             snprintf(number.text, sizeof number.text, "%.*Lg", column->kind == JB_FLOAT ? 15 : 20,
                      stored);

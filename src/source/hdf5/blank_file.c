@@ -30,7 +30,7 @@ static const char *const part_groups[] = {
 bool jb_writes_part(const jb_written_table *table, const jb_column *column, jb_column_part part) {
     if (part == JB_VALIDITY)
         return column->masked ||
-               (table->mask_floats && (column->kind == JB_FLOAT || jb_has_fraction(column)));
+               (table->mask_floats && (column->kind == JB_FLOAT || jb_is_shown_rounded(column)));
     return part == JB_VALUES || column->meaning.type == JB_DECIMAL;
 }
 
@@ -41,6 +41,8 @@ char *jb_written_path(const jb_written_table *table, const jb_column *column, jb
 static size_t written_width(const jb_column *column, jb_column_part part, uint64_t rows) {
     if (part == JB_VALIDITY)
         return 1;
+    if (part == JB_VALUES && jb_is_shown_rounded(column))
+        return sizeof(double);
     return jb_writes_variable_length(column, rows) ? HEAP_POINTER : column->longest;
 }
 
@@ -133,8 +135,7 @@ static jb_status ensure_group(const builder *build, const char *path) {
 static hid_t type_of_part(const jb_column *column, jb_column_part part) {
     if (part == JB_VALIDITY)
         return H5Tcopy(H5T_STD_U8LE);
-    return part == JB_VALUES && jb_has_fraction(column) ? H5Tcopy(H5T_IEEE_F64LE)
-                                                        : jb_written_type(column);
+    return part == JB_EXACT_VALUES ? H5Tcopy(H5T_STD_I64LE) : jb_written_type(column);
 }
 
 static jb_status create_dataset(const builder *build, const jb_written_table *table,
@@ -146,13 +147,14 @@ static jb_status create_dataset(const builder *build, const jb_written_table *ta
         H5Tset_size(type, H5T_VARIABLE);
         H5Tset_strpad(type, H5T_STR_NULLTERM);
     }
-    hid_t space = H5Screate_simple(1, &rows, NULL);
+    hid_t space = H5Screate_simple(part == JB_EXACT_VALUES && jb_is_wide(column) ? 2 : 1,
+                                   (hsize_t[]){rows, column->value_lanes}, NULL);
     hid_t dataset =
         H5Dcreate2(build->file, path, type, space, build->link_settings,
                    on_heap ? build->heap_settings : build->dataset_settings, H5P_DEFAULT);
     bool made = dataset >= 0 &&
                 (part != JB_VALUES || jb_write_meaning(dataset, &column->meaning)) &&
-                (part != JB_EXACT_VALUES || jb_write_digits(dataset, &column->meaning));
+                (part != JB_EXACT_VALUES || jb_write_digits(dataset, column));
     jb_status status = made ? JB_OK : jb_fail(JB_FAILED, "%s: %s", path, jb_hdf5_cause());
     jb_hdf5_close(dataset);
     jb_hdf5_close(space);

@@ -8,6 +8,7 @@
 #include "source/hdf5/null_values.h"
 #include "source/hdf5/stored_column.h"
 #include "source/hdf5/variable_strings.h"
+#include "table/decimal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,6 +82,11 @@ void jb_reader_close(jb_reader *reader) {
     free(reader->rows);
     free(reader->columns);
     free(reader);
+}
+
+/* Whether a column's values lie in its lane as they do when decoded. */
+static bool is_one_number(const jb_column *column) {
+    return column->kind != JB_STRING && !jb_is_wide(column);
 }
 
 /* Rows of the table, and the row of the batch at which they go. */
@@ -159,8 +165,8 @@ static jb_status put_text(void *self, size_t row, jb_text text) {
                        to->rows->at + row);
 }
 
-static jb_status put_strings(const jb_reader *reader, const column_reader *source,
-                             const char *values, const piece *rows) {
+static jb_status put_in_lanes(const jb_reader *reader, const column_reader *source,
+                              const char *values, const piece *rows) {
     const jb_column *column = source->column;
     if (!column->overflows && column->width == source->width) {
         jb_batch_put_values(reader->schema, column, values, rows->at, rows->count, rows->batch);
@@ -179,7 +185,7 @@ static jb_status read_piece(jb_reader *reader, column_reader *source, const piec
     const jb_field *field = &stored->values;
     const jb_column *column = source->column;
     bool coded = stored->categories.dataset != NULL;
-    char *values = column->kind == JB_STRING ? reader->values : lane_at(column, rows);
+    char *values = is_one_number(column) ? lane_at(column, rows) : reader->values;
     reader->current = source;
 
     if (jb_is_variable_string(stored) && column->overflows)
@@ -197,8 +203,8 @@ static jb_status read_piece(jb_reader *reader, column_reader *source, const piec
 
     if (coded)
         JB_TRY(look_up_categories(source, reader->codes, rows->count, values, reader->valid));
-    if (column->kind == JB_STRING)
-        JB_TRY(put_strings(reader, source, values, rows));
+    if (!is_one_number(column))
+        JB_TRY(put_in_lanes(reader, source, values, rows));
     if (column->masked)
         memset(validity_at(column, rows), 1, rows->count);
     if (coded)
@@ -219,7 +225,7 @@ static jb_status read_dataset(jb_reader *reader, column_reader *sources, size_t 
     for (size_t i = 0; i < count; i++) {
         const jb_column *column = sources[i].column;
         buffered |= needs_stored_rows(&sources[i]);
-        if (buffered || column->kind == JB_STRING || sources[i].nulls)
+        if (buffered || !is_one_number(column) || sources[i].nulls)
             piece_rows =
                 jb_min(piece_rows, jb_clamp(JB_PIECE_BYTES / sources[i].width, 1, MOST_PIECE_ROWS));
     }
@@ -269,6 +275,7 @@ static jb_status finish_column(jb_reader *reader, const column_reader *source, u
                                jb_batch *batch) {
     const jb_stored_column *stored = source->stored;
     const jb_column *column = source->column;
+    int64_t *const *lanes = (int64_t *const *)batch->lanes + column->first_lane;
     size_t piece_rows = stored->rounded.dataset ? MOST_PIECE_ROWS : JB_PIECE_BYTES;
     reader->current = source;
     for (size_t at = 0; at < batch->rows; at += piece_rows) {
@@ -279,9 +286,10 @@ static jb_status finish_column(jb_reader *reader, const column_reader *source, u
             mark_nulls(column, reader->valid, &rows);
         }
         if (stored->rounded.dataset)
-            JB_TRY(jb_check_decimals(
-                stored, rows.first, rows.count, (const void *)lane_at(column, &rows),
-                column->masked ? validity_at(column, &rows) : NULL, reader->values));
+            JB_TRY(jb_check_decimals(stored, rows.first, rows.count, lanes[0] + at,
+                                     jb_is_wide(column) ? lanes[1] + at : NULL,
+                                     column->masked ? validity_at(column, &rows) : NULL,
+                                     reader->values));
     }
     return JB_OK;
 }

@@ -93,12 +93,19 @@ static void blank_nulls(const jb_column *column, const column_buffer *buffer, si
 
 static void round_decimals(const jb_column *column, const column_buffer *buffer, size_t rows) {
     double doubles[JB_BATCH_ROWS];
+    int64_t low[JB_BATCH_ROWS], high[JB_BATCH_ROWS];
+    bool is_wide = jb_is_wide(column);
     for (size_t first = 0; first < rows; first += JB_BATCH_ROWS) {
         size_t count = jb_min(JB_BATCH_ROWS, rows - first);
-        int64_t *values = (int64_t *)buffer->values + first;
-        jb_decimals_as_doubles(values, buffer->valid ? buffer->valid + first : NULL, count,
-                               column->meaning.scale, doubles);
-        memcpy(values, doubles, count * sizeof *doubles);
+        const int64_t *values = (int64_t *)buffer->values + first * column->value_lanes;
+        for (size_t i = 0; is_wide && i < count; i++) {
+            low[i] = values[2 * i];
+            high[i] = values[2 * i + 1];
+        }
+        jb_wide_decimals_as_doubles(is_wide ? low : values, is_wide ? high : NULL,
+                                    buffer->valid ? buffer->valid + first : NULL, count,
+                                    column->meaning.scale, doubles);
+        memcpy(buffer->values + first * sizeof *doubles, doubles, count * sizeof *doubles);
     }
 }
 
@@ -116,7 +123,7 @@ static jb_status flush_table(jb_table_writer *output) {
             blank_nulls(column, buffer, output->buffered);
         if (column->meaning.type == JB_DECIMAL)
             JB_TRY(write_rows(output, at[JB_EXACT_VALUES], column->width, buffer->values));
-        if (jb_has_fraction(column))
+        if (jb_is_shown_rounded(column))
             round_decimals(column, buffer, output->buffered);
         jb_encode_values(column, output->buffered, buffer->values);
         JB_TRY(write_rows(output, at[JB_VALUES], buffer->stored_width, buffer->values));

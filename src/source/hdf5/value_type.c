@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "table/decimal.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -250,6 +251,8 @@ hid_t jb_written_type(const jb_column *column) {
     };
     if (column->kind == JB_STRING)
         return create_string(column->longest);
+    if (jb_is_shown_rounded(column))
+        return H5Tcopy(H5T_IEEE_F64LE);
     if (is_stored_as(column, "half"))
         return create_half();
     if (is_stored_as(column, "bool"))

@@ -1,5 +1,8 @@
 #include "source/hdf5/written_attributes.h"
 
+#include "source/hdf5/decimals.h"
+#include "table/decimal.h"
+
 #include <string.h>
 
 static bool write_scalar(hid_t dataset, const char *name, hid_t stored_type, hid_t type,
@@ -38,8 +41,11 @@ bool jb_write_meaning(hid_t dataset, const jb_meaning *meaning) {
            write_term(dataset, "add_offset", meaning->add_offset);
 }
 
-bool jb_write_digits(hid_t dataset, const jb_meaning *meaning) {
-    return write_scalar(dataset, "precision", H5T_STD_I64LE, H5T_NATIVE_UINT8,
+bool jb_write_digits(hid_t dataset, const jb_column *column) {
+    const jb_meaning *meaning = &column->meaning;
+    return (!jb_is_wide(column) || write_scalar(dataset, "format", H5T_STD_I64LE, H5T_NATIVE_INT,
+                                                &(int){JB_WIDE_EXACT_FORMAT})) &&
+           write_scalar(dataset, "precision", H5T_STD_I64LE, H5T_NATIVE_UINT8,
                         &meaning->precision) &&
            write_scalar(dataset, "scale", H5T_STD_I64LE, H5T_NATIVE_UINT8, &meaning->scale);
 }
