@@ -1,6 +1,10 @@
 #include "cli/data_options.h"
 
 #include "base/numbers.h"
+#include "base/units.h"
+#include "cli/option_table.h"
+
+#include <string.h>
 
 enum { USUAL_FACT_ROWS = 8 << 20, USUAL_DIM_ROWS = 64 << 10, MOST_COMBINATIONS = 1000 };
 
@@ -65,4 +69,30 @@ jb_status jb_read_data_specs(const jb_options *options, int ranks, jb_data_spec 
     for (size_t number = 0; number < *count; number++)
         JB_TRY(read_combination(options, ranks, number, &(*specs)[number]));
     return JB_OK;
+}
+
+static bool is_left_alone(const jb_option *option, const json_t *value) {
+    if (!value || json_is_null(value) || !option->usual)
+        return !value || json_is_null(value);
+    double usual = 0;
+    if (json_is_number(value))
+        return jb_parse_real(option->usual, &usual) && usual == json_number_value(value);
+    return json_is_string(value) && strcmp(json_string_value(value), option->usual) == 0;
+}
+
+jb_status jb_read_ssb_spec(const jb_options *options, jb_ssb_spec *spec) {
+    static const char *const schemas[] = {"ssb"};
+    if (!options->schema)
+        return jb_fail(JB_USAGE, "--scale needs --schema ssb");
+    jb_choice schema = 0;
+    JB_TRY(jb_choose_word("--schema", options->schema, schemas, JB_COUNT_OF(schemas), &schema));
+    for (const jb_option *option = jb_option_table; option < jb_option_table + jb_option_count;
+         option++)
+        if (option->describes_data && option->field != offsetof(jb_options, seed) &&
+            !is_left_alone(option, json_object_get(options->config, option->name)))
+            return jb_fail(JB_USAGE, "--%s does not go with --schema, whose tables --scale sizes",
+                           option->name);
+    *spec = (jb_ssb_spec){.scale = options->scale.count ? options->scale.items[0] : 1,
+                          .seed = options->seed.count ? (uint64_t)options->seed.items[0] : 1};
+    return jb_check_ssb_spec(spec);
 }

@@ -80,6 +80,10 @@ const jb_option jb_option_table[] = {
      COUNTS(dim_duplicates, 1, JB_MAX_ROWS), DATA},
     {"seed", "N", JB_FOR_DATA, "1", "the same seed gives the same tables",
      COUNTS(seed, 0, INT64_MAX), DATA},
+    {"schema", "ssb", JB_FOR_GENERATE, NULL, "generate the Star Schema Benchmark's five tables",
+     TEXT(schema), SPELT_OUT},
+    {"scale", "F", JB_FOR_GENERATE, NULL, "their size; 1 is 6 million rows of lineorder [1]",
+     REALS(scale), SPELT_OUT},
 
     {"on", "COND", JB_FOR_JOINS, NULL, "terms such as key or 'a=b,t<end'; all must hold",
      TERMS(on)},

@@ -40,6 +40,8 @@ typedef struct {
     jb_choice keys;
     jb_counts payload_columns[JB_SIDES], dim_duplicates, seed;
     jb_reals zipf, match_rate;
+    const char *schema; /* a benchmark whose tables take the place of those */
+    jb_reals scale;
 
     const char *on, *selects[JB_SIDES], *filters[JB_SIDES];
     jb_choice how;
