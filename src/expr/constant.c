@@ -83,23 +83,6 @@ jb_status jb_constant_at(jb_region *region, const jb_schema *schema, const jb_co
     return JB_OK;
 }
 
-static jb_value_text exact_text(jb_wide unscaled, unsigned scale) {
-    jb_value_text out;
-    char *end = out.text + sizeof out.text, *at = end;
-    *--at = '\0';
-    unsigned __int128 rest =
-        unscaled < 0 ? -(unsigned __int128)unscaled : (unsigned __int128)unscaled;
-    for (unsigned place = 0; rest > 0 || place <= scale; place++, rest /= 10) {
-        if (place == scale && scale > 0)
-            *--at = '.';
-        *--at = (char)('0' + rest % 10);
-    }
-    if (unscaled < 0)
-        *--at = '-';
-    memmove(out.text, at, (size_t)(end - at));
-    return out;
-}
-
 /* The fewest digits that read back as the same double, laid out as Java does. */
 static jb_value_text real_text(double real) {
     enum { LEAST_PLAIN_EXPONENT = -3, MOST_PLAIN_EXPONENT = 6 };
@@ -129,7 +112,7 @@ static jb_value_text interval_text(jb_wide nanoseconds) {
     jb_wide length = nanoseconds < 0 ? -nanoseconds : nanoseconds;
     jb_value_text out;
     snprintf(out.text, sizeof out.text, "INTERVAL '%s%.15s %.18s' DAY TO SECOND",
-             nanoseconds < 0 ? "-" : "", exact_text(length / JB_DAY, 0).text,
+             nanoseconds < 0 ? "-" : "", jb_decimal_text(length / JB_DAY, 0).text,
              jb_time_of_day_text((int64_t)(length % JB_DAY)).text);
     return out;
 }
@@ -138,7 +121,7 @@ static jb_value_text months_text(jb_wide months) {
     jb_wide length = months < 0 ? -months : months;
     jb_value_text out;
     snprintf(out.text, sizeof out.text, "INTERVAL '%s%.20s-%d' YEAR TO MONTH",
-             months < 0 ? "-" : "", exact_text(length / JB_MONTHS_IN_YEAR, 0).text,
+             months < 0 ? "-" : "", jb_decimal_text(length / JB_MONTHS_IN_YEAR, 0).text,
              (int)(length % JB_MONTHS_IN_YEAR));
     return out;
 }
@@ -163,7 +146,7 @@ jb_value_text jb_scalar_text(jb_type type, jb_wide integer, double real) {
         return real_text(real);
     if (type.kind == JB_MONTHS_TYPE)
         return months_text(integer);
-    return jb_has_tick(type) ? time_text(type, integer) : exact_text(integer, type.scale);
+    return jb_has_tick(type) ? time_text(type, integer) : jb_decimal_text(integer, type.scale);
 }
 
 size_t jb_longest_scalar_text(jb_type type) {
