@@ -103,4 +103,3 @@ jb_value_text jb_type_text(jb_type type) {
         snprintf(out.text, sizeof out.text, "%s", names[type.kind]);
     return out;
 }
-
