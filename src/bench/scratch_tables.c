@@ -21,6 +21,9 @@ jb_status jb_scratch_tables_open(jb_session *session, const char *parent,
 }
 
 void jb_scratch_tables_close(jb_scratch_tables *tables) {
+    if (tables->session)
+        jb_watch_clear(
+            &tables->session->inputs); /* or their removal would hide a failure's cause */
     jb_scratch_close(&tables->scratch);
     free(tables->point_file);
     free(tables->payload_file);
