@@ -45,6 +45,16 @@ def test_new_fields_and_other_times_are_no_difference():
     assert not differences_after(lambda r: r["seconds"].update(load=9.5))
 
 
+def test_a_corrected_field_may_change_its_value_but_not_its_type():
+    def after(rows):
+        changed = sample()
+        changed["result"]["rows"] = rows
+        return outcome_differences(Outcome(0, sample()), Outcome(0, changed), (), ["result.rows"])
+
+    assert not after(34)
+    assert after("34")
+
+
 def test_exit_statuses_must_agree_and_messages_need_not():
     assert outcome_differences(Outcome(1), Outcome(2)) == ["exit status 1 became 2"]
     assert not outcome_differences(Outcome(1, message="one"), Outcome(1, message="another"))

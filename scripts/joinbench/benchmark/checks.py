@@ -36,6 +36,15 @@ PLANNER_OPTIONS = [
     f"--planner cost --calibration {shlex.quote(str(TESTS / 'samples/calibration-1.json'))}",
 ]
 
+# By a part of the command, the fields whose values were meant to change since the release.
+CORRECTED = {
+    # A variable-length string weighs its bytes, and no longer the width of the longest.
+    "string_vlen_utf8": ["plan.measured_bytes.*"],
+    "extra_vaex_nulls": ["plan.measured_bytes.*"],
+    # The cost model tells links within a node from those between nodes.
+    "--ranks 64 --planner cost": ["plan.*strategy", "plan.*reason"],
+}
+
 
 @dataclass(frozen=True)
 class Check:
@@ -44,6 +53,10 @@ class Check:
     may_fail: bool = False
     pinned: tuple[str, ...] = ()  # more fields whose values must stay
     records_file: str = ""  # JSON lines to compare beside the printed record
+
+    @property
+    def corrected(self) -> list[str]:
+        return [field for part in CORRECTED if part in self.command for field in CORRECTED[part]]
 
 
 def join_of(table: str) -> str:

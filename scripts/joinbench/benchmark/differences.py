@@ -25,17 +25,24 @@ class Outcome:
     message: str = ""
 
 
-def outcome_differences(old: Outcome, new: Outcome, pinned: Sequence[str] = ()) -> list[str]:
+def outcome_differences(
+    old: Outcome, new: Outcome, pinned: Sequence[str] = (), corrected: Sequence[str] = ()
+) -> list[str]:
+    """The values of `corrected` fields may differ, pinned or not."""
     if old.status != new.status:
         return [f"exit status {old.status} became {new.status} {new.message}".strip()]
-    return list(_differences(old.record, new.record, "", [*PINNED, *pinned]))
+
+    def is_pinned(path: str) -> bool:
+        return _is_among(path, [*PINNED, *pinned]) and not _is_among(path, corrected)
+
+    return list(_differences(old.record, new.record, "", is_pinned))
 
 
 def _is_among(path: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(path, f"*.{pattern}") for pattern in patterns)
 
 
-def _differences(old: Any, new: Any, path: str, pinned: Sequence[str]) -> Iterator[str]:
+def _differences(old: Any, new: Any, path: str, is_pinned: Callable[[str], bool]) -> Iterator[str]:
     name = path.lstrip(".") or "the record"
     if None in (old, new) and _is_among(path, SOMETIMES_NULL):
         return
@@ -44,15 +51,15 @@ def _differences(old: Any, new: Any, path: str, pinned: Sequence[str]) -> Iterat
     elif isinstance(old, dict):
         for key, value in old.items():
             if key in new:
-                yield from _differences(value, new[key], f"{path}.{key}", pinned)
+                yield from _differences(value, new[key], f"{path}.{key}", is_pinned)
             else:
                 yield f"{path}.{key} is missing".lstrip(".")
     elif isinstance(old, list):
         if len(new) < len(old):
             yield f"{name}: {len(old)} items became {len(new)}"
         for index, (before, after) in enumerate(zip(old, new, strict=False)):
-            yield from _differences(before, after, f"{path}[{index}]", pinned)
-    elif old != new and _is_among(path, pinned):
+            yield from _differences(before, after, f"{path}[{index}]", is_pinned)
+    elif old != new and is_pinned(path):
         yield f"{name}: {old!r} became {new!r}"
 
 

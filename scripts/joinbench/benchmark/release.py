@@ -57,7 +57,7 @@ def compare_results(old: Bench, new: Bench) -> list[str]:
             checks, differing = list(group()), 0
             for check in checks:
                 before, after = pool.map(outcome_of, builds, repeat(check))
-                found = outcome_differences(before, after, check.pinned)
+                found = outcome_differences(before, after, check.pinned, check.corrected)
                 if before.status != 0 and not check.may_fail:
                     found.append(f"the release fails, so nothing is compared: {before.message}")
                 differing += bool(found)
