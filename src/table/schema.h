@@ -38,6 +38,7 @@ static inline jb_side jb_other_side(jb_side side) {
 typedef enum { JB_SIGNED, JB_UNSIGNED, JB_FLOAT, JB_STRING } jb_kind;
 
 typedef struct {
+    jb_meaning meaning;
     char *name;   /* owned by the schema */
     size_t width; /* bytes: 1, 2, 4 or 8, or 16 for a wide decimal; 1 or more for a string */
     jb_kind kind;
@@ -47,7 +48,6 @@ typedef struct {
      * value. Equal types have equal bytes. Owned; or NULL. */
     void *stored_type;
     size_t stored_type_size;
-    jb_meaning meaning;
 
     /* Of a string; see text.h and text_form.h. jb_schema_add takes 0 for `width`. */
     size_t longest;    /* bytes that hold any value */
