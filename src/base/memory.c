@@ -82,6 +82,13 @@ void jb_budget_refund(jb_budget *budget, uint64_t bytes) {
     budget->used -= bytes;
 }
 
+void jb_reserve(jb_reservation *reservation, uint64_t bytes) {
+    jb_budget *budget = reservation->budget;
+    budget->reserved -= reservation->bytes;
+    reservation->bytes = jb_min(bytes, jb_budget_free(budget));
+    budget->reserved += reservation->bytes;
+}
+
 static jb_allocation *unlink_idle_block(jb_budget *budget, size_t size) {
     for (jb_allocation **link = &budget->idle_blocks; *link; link = &(*link)->next) {
         jb_allocation *block = *link;

@@ -33,6 +33,16 @@ void jb_budget_refund(jb_budget *budget, uint64_t bytes);
 /* Gives the idle blocks back to the system. */
 void jb_budget_trim(jb_budget *budget);
 
+/* Part of a budget, set aside for an owner that takes it while others run. */
+typedef struct {
+    jb_budget *budget;
+    uint64_t bytes;
+} jb_reservation;
+
+/* Of `bytes`, or of what is free. Give it 0 to end it. Takes one that is zeroed but for its budget.
+ */
+void jb_reserve(jb_reservation *reservation, uint64_t bytes);
+
 /* Owns blocks that are released together. Start one as `jb_arena arena = {.budget = budget}`.
  * After a failure `status` stays set, so that several takes need one check. */
 typedef struct {

@@ -51,3 +51,11 @@ void jb_region_free(jb_region *region) {
         region->last = before;
     }
 }
+
+char *jb_shortened(jb_region *region, const char *text, int most) {
+    if (strlen(text) <= (size_t)most)
+        return jb_region_format(region, "%s", text);
+    while (most > 0 && (text[most] & 0xc0) == 0x80) /* within a UTF-8 character */
+        most--;
+    return jb_region_format(region, "%.*s...", most, text);
+}

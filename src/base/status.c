@@ -37,3 +37,8 @@ void jb_notice(const char *format, ...) {
 void jb_mute_notices(bool muted) {
     notices_muted = muted;
 }
+
+jb_excerpt *jb_message_excerpt(void) {
+    static jb_excerpt excerpt;
+    return &excerpt;
+}

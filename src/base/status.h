@@ -18,6 +18,13 @@ enum { JB_MESSAGE_SIZE = 2048 };
 void jb_set_message(const char *format, ...) JB_PRINTF(1);
 const char *jb_message(void);
 
+/* For a fault in a text: its line, and a line of marks under the place. Both are empty until set.
+ */
+typedef struct {
+    char line[JB_MESSAGE_SIZE / 4], marks[JB_MESSAGE_SIZE / 4];
+} jb_excerpt;
+jb_excerpt *jb_message_excerpt(void);
+
 /* Records a message that names the cause and the way out, and yields `status`. */
 #define jb_fail(status, ...) (jb_set_message(__VA_ARGS__), (status))
 

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "kernel/entry.h"
+#include "kernel/key_filter.h"
 #include "table/batch.h"
 
 /* Packed rows: row i starts at `data + i * stride`, or is the one of them whose number is
@@ -150,6 +151,14 @@ typedef struct {
     size_t count;
 } jb_plain_lanes;
 
+/* The items of a lane from `least` to `least + span`, counting on past the largest to 0. */
+typedef struct {
+    size_t width;
+    uint64_t least, span;
+} jb_item_range;
+
+typedef enum { JB_ADDITION, JB_SUBTRACTION, JB_MULTIPLICATION } jb_arithmetic;
+
 typedef struct {
     const char *name;
 
@@ -169,6 +178,13 @@ typedef struct {
     void (*extract)(const uint64_t *words, unsigned shift, size_t width, size_t count, void *items);
     /* out[i] = items[picks[i]] */
     void (*gather)(const void *items, size_t width, const uint32_t *picks, size_t count, void *out);
+
+    /* The same, extended to words. `picks` may be NULL for the first `count` items. */
+    void (*widen)(const void *items, size_t width, bool is_signed, const uint32_t *picks,
+                  size_t count, int64_t *out);
+    /* False where a result does not fit. */
+    bool (*calculate)(jb_arithmetic op, const int64_t *a, const int64_t *b, size_t count,
+                      int64_t *out);
 
     /* Between one lane per word and packed rows. `picks` may be NULL for the first `count` rows. */
     void (*pack)(const uint64_t *const *lanes, size_t words, size_t count, uint64_t *rows);
@@ -197,6 +213,17 @@ typedef struct {
     void (*probe)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
     /* The same for sorted codes, without the directory. */
     void (*merge)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
+
+    /* List the rows that may be in a key filter in `kept`, which has room for 16 more. The first is
+     * for an exact one and signed keys of 4 bytes, whose range then holds its own, or of 8. It
+     * looks at the rows in `picks`, which may be `kept`, or NULL for the first `count`. */
+    size_t (*sieve_keys)(const jb_key_filter *filter, const void *keys, size_t width,
+                         const uint32_t *picks, size_t count, uint32_t *kept);
+    size_t (*sieve_codes)(const jb_key_filter *filter, const uint64_t *codes, size_t count,
+                          uint32_t *kept);
+    /* As sieve_keys, for the rows whose item is in a range. */
+    size_t (*select_range)(const jb_item_range *range, const void *items, const uint32_t *picks,
+                           size_t count, uint32_t *kept);
 
     /* One step of a word-by-word comparison of `a` with `b`, or with b[0] if `b_is_scalar`: of the
      * rows still `equal`, adds the smaller to `less` and keeps only the equal. */

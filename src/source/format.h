@@ -24,6 +24,9 @@ typedef struct {
      * NULL, for messages that point to --fact-select or --dim-select. */
     jb_status (*open)(const jb_comm *comm, const char *table, const char *side, jb_source **source);
 
+    /* Adds the absolute paths of the tables in a file, as far as a brief search finds them. */
+    jb_status (*list_tables)(const char *file_name, jb_words *paths);
+
     /* Collective. Creates a file under a temporary name and reserves its space. Rows are stored in
      * rank order. The schemas must outlive the writer. On failure there is nothing to finish. */
     jb_status (*create)(const jb_comm *comm, const char *path, bool force,

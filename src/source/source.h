@@ -10,6 +10,9 @@ typedef enum {
     JB_NAMED_COLUMNS,    /* only the named ones */
     JB_ALL_COLUMNS,      /* all; one that cannot be read is refused */
     JB_READABLE_COLUMNS, /* all; one that cannot be read is skipped with a notice */
+    /* All, only to be described: no limit on their width holds, and no row may be read. One that
+     * cannot be read is noted in the source. */
+    JB_DESCRIBED_COLUMNS,
 } jb_column_choice;
 
 /* A range of a table's rows. */
@@ -50,6 +53,7 @@ struct jb_source {
      * a table that is not stored. */
     const char *file_name, *path;
     const jb_words *files; /* all that hold part of it, such as the targets of links */
+    jb_words unreadable, why_unreadable; /* of JB_DESCRIBED_COLUMNS: names, and a clause for each */
 };
 
 /* This rank's even share of `rows` rows. */

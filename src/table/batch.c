@@ -5,11 +5,22 @@
 #include <math.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, BATCH_BYTES = 64 * 1024 };
+
+size_t jb_rows_per_batch(size_t row_bytes) {
+    return jb_clamp(BATCH_BYTES / row_bytes / 64 * 64, 64, JB_BATCH_ROWS);
+}
 
 /* An odd number of cache lines, so that lanes read side by side fall in different cache sets. */
 static size_t lane_bytes(size_t rows, size_t width) {
     return (jb_divide_up(rows * width, CACHE_LINE) | 1) * CACHE_LINE;
+}
+
+const void *jb_blank_lane(const jb_column *column) {
+    static uint64_t zeros[JB_BATCH_ROWS], nans[JB_BATCH_ROWS];
+    if (!nans[0])
+        memset(nans, 0xff, sizeof nans);
+    return column->kind == JB_FLOAT ? nans : zeros;
 }
 
 jb_batch jb_batch_take(jb_arena *arena, const jb_schema *schema, size_t rows) {
@@ -42,6 +53,15 @@ void jb_batch_slice(const jb_schema *schema, const jb_batch *batch, size_t first
         char *items = batch->lanes[lane];
         view->lanes[lane] = items ? items + first * schema->lane_widths[lane] : NULL;
     }
+}
+
+void jb_share_lanes(const jb_column *from, const jb_batch *batch, const jb_column *to,
+                    jb_batch *view) {
+    for (size_t part = 0; part < to->value_lanes; part++)
+        view->lanes[to->first_lane + part] = batch->lanes[from->first_lane + part];
+    if (to->masked)
+        view->lanes[jb_validity_lane(to)] =
+            from->masked ? batch->lanes[jb_validity_lane(from)] : NULL;
 }
 
 static void copy_strided(char *to, size_t to_stride, const char *from, size_t from_stride,

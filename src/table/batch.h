@@ -6,6 +6,9 @@
 
 enum { JB_BATCH_ROWS = 1024 }; /* the most in any batch that is passed on */
 
+/* A multiple of 64 that keeps a batch in the L2 cache on its way through several buffers. */
+size_t jb_rows_per_batch(size_t row_bytes);
+
 typedef struct jb_texts jb_texts;
 
 /* A view of `rows` rows. A validity lane holds 1 for a value and 0 for a null, and what lies under
@@ -35,6 +38,9 @@ static inline uint64_t jb_item_as_word(const void *items, size_t width, bool is_
     }
 }
 
+/* JB_BATCH_ROWS items that say what a NULL value lane of the column does. */
+const void *jb_blank_lane(const jb_column *column);
+
 /* Room for `rows` rows. Check `arena->status` before use. */
 jb_batch jb_batch_take(jb_arena *arena, const jb_schema *schema, size_t rows);
 /* The same for `count` lanes of `rows` words each. */
@@ -42,6 +48,10 @@ uint64_t **jb_take_word_lanes(jb_arena *arena, size_t count, size_t rows);
 
 /* Points the lanes of `view` at `count` rows of `batch`, starting at `first`. */
 void jb_batch_slice(const jb_schema *schema, const jb_batch *batch, size_t first, size_t count,
+                    jb_batch *view);
+
+/* Points the lanes of a column of `view` at those of one of `batch` that has the same form. */
+void jb_share_lanes(const jb_column *from, const jb_batch *batch, const jb_column *to,
                     jb_batch *view);
 
 /* Copies `count` rows from row `first` on to row `at` of `to`, spelling out the NULL lanes. */

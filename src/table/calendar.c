@@ -9,10 +9,7 @@
 #include <strings.h>
 
 enum { FIRST_GREGORIAN_DAY = -141427 }; /* 1582-10-15 */
-
-typedef struct {
-    int64_t year, month, day;
-} date;
+enum { MARCH_OF_YEAR_0 = -719468, DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461 };
 
 jb_calendar jb_calendar_named(const char *name) {
     static const struct {
@@ -32,7 +29,7 @@ jb_calendar jb_calendar_named(const char *name) {
 }
 
 /* From March of year 0. Years start in March here, which puts a leap day at the end. */
-static jb_wide days_since_year_0(date when, jb_calendar calendar) {
+static jb_wide days_since_year_0(jb_date when, jb_calendar calendar) {
     jb_wide year = when.year - (when.month <= 2);
     int64_t month = (when.month + 9) % 12;
     if (calendar == JB_360_DAY)
@@ -45,25 +42,37 @@ static jb_wide days_since_year_0(date when, jb_calendar calendar) {
     return days;
 }
 
-static jb_wide days_since_1970(date when, jb_calendar calendar) {
+jb_wide jb_days_since_1970(jb_date when, jb_calendar calendar) {
     jb_calendar rule = calendar == JB_STANDARD ? JB_PROLEPTIC : calendar;
-    jb_wide days = days_since_year_0(when, rule) - days_since_year_0((date){1970, 1, 1}, rule);
+    jb_wide days = days_since_year_0(when, rule) - days_since_year_0((jb_date){1970, 1, 1}, rule);
     if (calendar != JB_STANDARD || days >= FIRST_GREGORIAN_DAY)
         return days;
-    return days_since_1970(when, JB_JULIAN) + 13; /* the Julian 1970 began 13 days later */
+    return jb_days_since_1970(when, JB_JULIAN) + 13; /* the Julian 1970 began 13 days later */
 }
 
-static date date_of(jb_wide days, jb_calendar calendar) {
+/* Without a search, for the days that queries meet by the million. Each century, and then each
+ * year, is found by counting quarter days. */
+static jb_date gregorian_date(uint32_t days_since_march_of_0) {
+    uint32_t quarters = 4 * days_since_march_of_0 + 3, century = quarters / DAYS_IN_400_YEARS;
+    quarters = quarters % DAYS_IN_400_YEARS | 3;
+    uint32_t year = 100 * century + quarters / DAYS_IN_4_YEARS;
+    uint32_t day = quarters % DAYS_IN_4_YEARS / 4, month = (5 * day + 2) / 153;
+    return (jb_date){year + (month >= 10), (month + 2) % 12 + 1, day - (153 * month + 2) / 5 + 1};
+}
+
+jb_date jb_date_of(jb_wide days, jb_calendar calendar) {
+    if (calendar <= JB_PROLEPTIC && days >= FIRST_GREGORIAN_DAY && days < INT32_MAX / 4)
+        return gregorian_date((uint32_t)(days - MARCH_OF_YEAR_0));
     if (calendar == JB_STANDARD)
-        return days >= FIRST_GREGORIAN_DAY ? date_of(days, JB_PROLEPTIC)
-                                           : date_of(days - 13, JB_JULIAN);
-    jb_wide days_in_400_years = days_since_1970((date){2370, 1, 1}, calendar);
-    date when = {(int64_t)jb_divide_down(days * 400, days_in_400_years) + 1971, 1, 1};
-    while (days_since_1970(when, calendar) > days)
+        return days >= FIRST_GREGORIAN_DAY ? jb_date_of(days, JB_PROLEPTIC)
+                                           : jb_date_of(days - 13, JB_JULIAN);
+    jb_wide days_in_400_years = jb_days_since_1970((jb_date){2370, 1, 1}, calendar);
+    jb_date when = {(int64_t)jb_divide_down(days * 400, days_in_400_years) + 1971, 1, 1};
+    while (jb_days_since_1970(when, calendar) > days)
         when.year--;
-    for (when.month = 12; days_since_1970(when, calendar) > days;)
+    for (when.month = 12; jb_days_since_1970(when, calendar) > days;)
         when.month--;
-    when.day += (int64_t)(days - days_since_1970(when, calendar));
+    when.day += (int64_t)(days - jb_days_since_1970(when, calendar));
     return when;
 }
 
@@ -113,15 +122,15 @@ static bool read_zone(const char **at, jb_wide *offset) {
 
 bool jb_parse_instant(const char *text, jb_calendar calendar, jb_wide *instant) {
     const char *at = text;
-    date when = {0};
+    jb_date when = {0};
     bool is_negative = skip(&at, "-");
     if (!read_digits(&at, 9, &when.year) || !skip(&at, "-") || !read_digits(&at, 2, &when.month) ||
         !skip(&at, "-") || !read_digits(&at, 2, &when.day) || when.month < 1 || when.month > 12 ||
         calendar == JB_UNKNOWN_CALENDAR)
         return false;
     when.year = is_negative ? -when.year : when.year;
-    jb_wide days = days_since_1970(when, calendar), time = 0, offset = 0;
-    if (date_of(days, calendar).day != when.day)
+    jb_wide days = jb_days_since_1970(when, calendar), time = 0, offset = 0;
+    if (jb_date_of(days, calendar).day != when.day)
         return false;
     at += strspn(at, " ");
     if ((skip(&at, "T") || isdigit((unsigned char)*at)) && !read_clock(&at, &time))
@@ -150,7 +159,7 @@ jb_value_text jb_time_of_day_text(int64_t time) {
 jb_value_text jb_instant_text(jb_wide instant, jb_calendar calendar, bool with_midnight) {
     jb_wide days = jb_divide_down(instant, JB_DAY);
     int64_t time = (int64_t)(instant - days * JB_DAY);
-    date when = date_of(days, calendar);
+    jb_date when = jb_date_of(days, calendar);
     bool has_time = time || with_midnight;
     jb_value_text out;
     snprintf(out.text, sizeof out.text, "%.4" PRId64 "-%02d-%02d%s%.18s", when.year,

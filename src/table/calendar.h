@@ -23,6 +23,14 @@ typedef enum {
 /* By any of its names in CF. */
 jb_calendar jb_calendar_named(const char *name);
 
+typedef struct {
+    int64_t year, month, day;
+} jb_date;
+
+/* A day past the end of its month counts on into the next. */
+jb_wide jb_days_since_1970(jb_date when, jb_calendar calendar);
+jb_date jb_date_of(jb_wide days, jb_calendar calendar);
+
 /* Reads all of `text` as Y-M-D, then perhaps a time of day after T or blanks, then perhaps Z, UTC
  * or an offset. False where it is none, or the calendar has no such day. */
 bool jb_parse_instant(const char *text, jb_calendar calendar, jb_wide *instant);

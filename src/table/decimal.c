@@ -10,10 +10,10 @@ enum { MOST_EXACT_POWER = 22 }; /* of ten, in a double */
 static const uint64_t exact_in_double = (uint64_t)1 << 53;
 
 jb_wide jb_wide_power_of_ten(unsigned exponent) {
-    jb_wide power = 1;
-    while (exponent--)
-        power *= 10;
-    return power;
+    static jb_wide powers[JB_MAX_WIDE_DIGITS + 1];
+    if (!powers[exponent])
+        powers[exponent] = exponent > 0 ? 10 * jb_wide_power_of_ten(exponent - 1) : 1;
+    return powers[exponent];
 }
 
 int64_t jb_power_of_ten(unsigned exponent) {

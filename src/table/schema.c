@@ -48,6 +48,26 @@ const jb_column *jb_schema_find(const jb_schema *schema, const char *name) {
     return NULL;
 }
 
+char *jb_free_name(const jb_schema *schema, const char *wanted, const char *suffix) {
+    bool reserved = !*wanted || strcmp(wanted, ".") == 0 || strcmp(wanted, "_valid") == 0 ||
+                    strcmp(wanted, "_exact") == 0;
+    char *name = jb_format("%s%s", wanted, reserved ? "_" : "");
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '_';
+    while (jb_schema_find(schema, name)) {
+        char *longer = jb_format("%s%s", name, suffix);
+        free(name);
+        name = longer;
+    }
+    return name;
+}
+
+void jb_schema_add_as(jb_schema *schema, const jb_column *column, const char *name) {
+    jb_column renamed = *column;
+    renamed.name = (char *)name;
+    jb_schema_add(schema, &renamed);
+}
+
 size_t jb_schema_row_bytes(const jb_schema *schema) {
     size_t bytes = 0;
     for (size_t lane = 0; lane < schema->lanes; lane++)

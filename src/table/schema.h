@@ -71,9 +71,12 @@ static inline size_t jb_validity_lane(const jb_column *column) {
 
 /* Appends a deep copy of `column` and gives it lanes. */
 void jb_schema_add(jb_schema *schema, const jb_column *column);
+void jb_schema_add_as(jb_schema *schema, const jb_column *column, const char *name);
 void jb_schema_free(jb_schema *schema);
 /* NULL if there is no such column. */
 const jb_column *jb_schema_find(const jb_schema *schema, const char *name);
+/* A name that HDF5 takes for a dataset and that no column has yet. The caller frees it. */
+char *jb_free_name(const jb_schema *schema, const char *wanted, const char *suffix);
 /* Bytes that one row takes in lanes. */
 size_t jb_schema_row_bytes(const jb_schema *schema);
 

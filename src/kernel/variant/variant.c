@@ -1,4 +1,5 @@
 /* Compiled once per instruction set, with JB_VARIANT set to its name. */
+#include "kernel/variant/arithmetic.h"
 #include "kernel/variant/bitmaps.h"
 #include "kernel/variant/chunks.h"
 #include "kernel/variant/codes.h"
@@ -8,6 +9,7 @@
 #include "kernel/variant/merge.h"
 #include "kernel/variant/probe.h"
 #include "kernel/variant/scatter.h"
+#include "kernel/variant/sieve.h"
 #include "kernel/variant/sort.h"
 #include "kernel/variant/transpose.h"
 
@@ -20,6 +22,8 @@ const jb_kernels JB_VARIANT_TABLE = {
     .deposit = deposit,
     .extract = extract,
     .gather = gather,
+    .widen = widen,
+    .calculate = calculate,
     .pack = pack,
     .unpack = unpack,
     .scatter = scatter,
@@ -32,6 +36,9 @@ const jb_kernels JB_VARIANT_TABLE = {
     .build_directory = build_directory,
     .probe = probe,
     .merge = merge,
+    .sieve_keys = sieve_keys,
+    .sieve_codes = sieve_codes,
+    .select_range = select_range,
     .compare = compare,
     .mark_nonzero = mark_nonzero,
     .list_bits = list_bits,

@@ -122,6 +122,8 @@ static void close_table(jb_source *source) {
     jb_listing_free(&file->listing);
     jb_hdf5_close(file->listing.file.handle);
     jb_blame_crashes_on(NULL);
+    jb_words_free(&source->unreadable);
+    jb_words_free(&source->why_unreadable);
     free(file->chosen);
     free(file->option);
     free(file->name);
@@ -230,6 +232,17 @@ static jb_status choose_column(table_file *file, const jb_stored_column *column,
     return JB_OK;
 }
 
+/* How a column is stored is not looked into, so a fault there shows only if it is used. */
+static void describe_column(table_file *file, const jb_stored_column *column) {
+    jb_source *source = &file->source;
+    if (column->standing == JB_READABLE && !jb_schema_find(&source->schema, column->name)) {
+        jb_add_to_schema(&source->schema, column);
+    } else if (column->standing == JB_UNREADABLE) {
+        jb_words_add(&source->unreadable, column->name, strlen(column->name));
+        jb_words_add(&source->why_unreadable, column->reason, strlen(column->reason));
+    }
+}
+
 static bool is_slow_to_read(const table_file *file) {
     bool is_slow = false;
     for (jb_dataset *dataset = file->listing.file.datasets; dataset; dataset = dataset->next)
@@ -254,6 +267,11 @@ static jb_status inspect_selection(void *self) {
     const char *dimension = NULL;
     JB_TRY(jb_keep_one_dimension(&file->listing, file->name, names, &dimension));
     JB_TRY(count_rows(file, dimension));
+    if (choice == JB_DESCRIBED_COLUMNS) {
+        for (size_t i = 0; i < file->listing.count; i++)
+            describe_column(file, &file->listing.columns[i]);
+        return JB_OK;
+    }
     file->chosen = jb_new(file->listing.count, sizeof(const jb_stored_column *));
     jb_words skipped = {0};
     jb_status status = JB_OK;
@@ -281,7 +299,7 @@ static jb_status choose(jb_source *source, const jb_words *names, jb_column_choi
     jb_blame_crashes_on(file->name);
     jb_status status =
         jb_walk_together(file->comm, inspect_selection, &(selection){file, names, choice});
-    if (status == JB_OK)
+    if (status == JB_OK && choice != JB_DESCRIBED_COLUMNS)
         status = jb_agree(file->comm, file->comm->rank == 0 ? check_not_hollow(file) : JB_OK);
     jb_blame_crashes_on(NULL);
     return status;
@@ -340,5 +358,16 @@ jb_status jb_open_hdf5_table(const jb_comm *comm, const char *table, const char 
     if (status != JB_OK)
         close_table(&self->source);
     *source = status == JB_OK ? &self->source : NULL;
+    return status;
+}
+
+jb_status jb_list_hdf5_tables(const char *file_name, jb_words *paths) {
+    hid_t file = H5I_INVALID_HID;
+    jb_blame_crashes_on(file_name);
+    jb_status status = jb_open_input(file_name, &file);
+    if (status == JB_OK)
+        jb_find_tables(file, paths);
+    jb_hdf5_close(file);
+    jb_blame_crashes_on(NULL);
     return status;
 }

@@ -7,3 +7,5 @@
 /* As `open` in jb_table_format. */
 jb_status jb_open_hdf5_table(const jb_comm *comm, const char *table, const char *side,
                              jb_source **source);
+/* As `list_tables` there. */
+jb_status jb_list_hdf5_tables(const char *file_name, jb_words *paths);

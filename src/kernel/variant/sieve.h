@@ -1,0 +1,174 @@
+/* Tests a lane against a key filter or a range, and lists the rows that pass without a branch on
+ * the outcome. */
+#pragma once
+
+#include "kernel/variant/bitmaps.h"
+#include "kernel/variant/lanes.h"
+
+enum { SIEVE_PREFETCH_BYTES = 4096 };
+
+SPECIALISED size_t sieve_keys_singly(size_t width, bool is_picked, const jb_key_filter *filter,
+                                     const void *keys, const uint32_t *picks, size_t first,
+                                     size_t count, uint32_t *kept) {
+    const uint64_t *words = filter->words, least = filter->least, span = filter->span;
+    size_t listed = 0;
+    for (size_t i = first; i < count; i++) {
+        uint32_t row = is_picked ? picks[i] : (uint32_t)i;
+        uint64_t offset = jb_item_as_word(keys, width, true, row) - least;
+        kept[listed] = row;
+        listed += jb_bit(words, jb_min(offset, span + 1));
+    }
+    return listed;
+}
+
+#if defined(JB_USE_AVX512)
+enum { SIEVED_TOGETHER = 16 };
+
+/* Offsets from the least key in 32 bits, and which of them are within the span. */
+SPECIALISED __mmask16 offsets_of(size_t width, bool is_picked, const jb_key_filter *filter,
+                                 const void *keys, vec rows, size_t first, __mmask16 live,
+                                 vec *offsets) {
+    vec none = _mm512_setzero_si512();
+    if (width == 4) {
+        vec found = is_picked ? _mm512_mask_i32gather_epi32(none, live, rows, keys, 4)
+                              : _mm512_maskz_loadu_epi32(live, (const int32_t *)keys + first);
+        *offsets = _mm512_sub_epi32(found, _mm512_set1_epi32((int)filter->least));
+        return _mm512_mask_cmple_epu32_mask(live, *offsets, _mm512_set1_epi32((int)filter->span));
+    }
+    __m256i halves[2] = {_mm512_castsi512_si256(rows), _mm512_extracti64x4_epi64(rows, 1)};
+    unsigned within = 0;
+    for (size_t i = 0; i < 2; i++) {
+        __mmask8 some = (__mmask8)(live >> 8 * i);
+        vec found = is_picked
+                        ? _mm512_mask_i32gather_epi64(none, some, halves[i], keys, 8)
+                        : _mm512_maskz_loadu_epi64(some, (const int64_t *)keys + first + 8 * i);
+        found = _mm512_sub_epi64(found, vec_splat(filter->least));
+        within |= (unsigned)_mm512_mask_cmple_epu64_mask(some, found, vec_splat(filter->span))
+                  << 8 * i;
+        halves[i] = _mm512_cvtepi64_epi32(found);
+    }
+    *offsets = _mm512_inserti64x4(_mm512_castsi256_si512(halves[0]), halves[1], 1);
+    return (__mmask16)within;
+}
+
+SPECIALISED size_t sieve_keys_of(size_t width, bool is_picked, const jb_key_filter *given,
+                                 const void *keys, const uint32_t *picks, size_t count,
+                                 uint32_t *kept) {
+    const jb_key_filter filter = *given;
+    const vec steps = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i += SIEVED_TOGETHER) {
+        __mmask16 live = (__mmask16)_bzhi_u32(0xffff, (unsigned)jb_min(count - i, 16));
+        vec offsets, rows = is_picked ? _mm512_maskz_loadu_epi32(live, picks + i)
+                                      : _mm512_add_epi32(steps, _mm512_set1_epi32((int)i));
+        for (size_t line = 0; !is_picked && line < width / 4; line++)
+            prefetch_to_l2(beyond(keys, (ptrdiff_t)(i * width + 64 * line + SIEVE_PREFETCH_BYTES)));
+        live = offsets_of(width, is_picked, &filter, keys, rows, i, live, &offsets);
+        vec words = _mm512_mask_i32gather_epi32(_mm512_setzero_si512(), live,
+                                                _mm512_srli_epi32(offsets, 5), filter.words, 4);
+        live = _mm512_test_epi32_mask(_mm512_rorv_epi32(words, offsets), _mm512_set1_epi32(1));
+        vec_store(kept + listed, _mm512_maskz_compress_epi32(live, rows));
+        listed += vec_count(live);
+    }
+    return listed;
+}
+#elif defined(JB_USE_AVX2)
+SPECIALISED size_t sieve_keys_of(size_t width, bool is_picked, const jb_key_filter *filter,
+                                 const void *keys, const uint32_t *picks, size_t count,
+                                 uint32_t *kept) {
+    const vec least = _mm256_set1_epi32((int)filter->least);
+    const vec past = _mm256_set1_epi32((int)filter->span + 1);
+    const int *words = (const int *)filter->words;
+    size_t listed = 0, i = 0;
+    for (; width == 4 && !is_picked && i + 8 <= count; i += 8) {
+        prefetch_to_l2(beyond(keys, (ptrdiff_t)(i * width + SIEVE_PREFETCH_BYTES)));
+        vec offsets =
+            _mm256_min_epu32(_mm256_sub_epi32(vec_load((const int32_t *)keys + i), least), past);
+        vec found = _mm256_i32gather_epi32(words, _mm256_srli_epi32(offsets, 5), 4);
+        found = _mm256_sllv_epi32(found, _mm256_andnot_si256(offsets, _mm256_set1_epi32(31)));
+        unsigned bits = (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(found));
+        vec rows = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&bit_lists[bits]));
+        vec_store(kept + listed, _mm256_add_epi32(rows, _mm256_set1_epi32((int)i)));
+        listed += vec_count(bits);
+    }
+    return listed +
+           sieve_keys_singly(width, is_picked, filter, keys, picks, i, count, kept + listed);
+}
+#else
+SPECIALISED size_t sieve_keys_of(size_t width, bool is_picked, const jb_key_filter *filter,
+                                 const void *keys, const uint32_t *picks, size_t count,
+                                 uint32_t *kept) {
+    return sieve_keys_singly(width, is_picked, filter, keys, picks, 0, count, kept);
+}
+#endif
+
+static size_t sieve_keys(const jb_key_filter *filter, const void *keys, size_t width,
+                         const uint32_t *picks, size_t count, uint32_t *kept) {
+    if (width == 4)
+        return picks ? sieve_keys_of(4, true, filter, keys, picks, count, kept)
+                     : sieve_keys_of(4, false, filter, keys, NULL, count, kept);
+    return picks ? sieve_keys_of(8, true, filter, keys, picks, count, kept)
+                 : sieve_keys_of(8, false, filter, keys, NULL, count, kept);
+}
+
+static size_t sieve_codes(const jb_key_filter *given, const uint64_t *codes, size_t count,
+                          uint32_t *kept) {
+    const jb_key_filter filter = *given;
+    size_t listed = 0, i = 0;
+#if defined(JB_USE_AVX512)
+    for (; i + VEC_WORDS <= count; i += VEC_WORDS) {
+        vec some = vec_load(codes + i), bits = _mm512_setzero_si512();
+        vec places = vec_shift_right(
+            vec_multiply_halves(vec_shift_right(some, 32), vec_splat(filter.word_count)), 32);
+        for (unsigned k = 0; k < JB_BLOOM_BITS; k++)
+            bits |= _mm512_rolv_epi64(vec_splat(1), vec_shift_right(some, 6 * k));
+        uint64_t live = vec_equal(_mm512_i64gather_epi64(places, filter.words, 8) & bits, bits);
+        __m256i rows =
+            _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)i));
+        _mm256_storeu_si256((void *)(kept + listed),
+                            _mm256_maskz_compress_epi32((__mmask8)live, rows));
+        listed += vec_count(live);
+    }
+#endif
+    for (; i < count; i++) {
+        uint64_t bits = jb_bloom_bits(codes[i]);
+        kept[listed] = (uint32_t)i;
+        listed += (*jb_bloom_word(&filter, codes[i]) & bits) == bits;
+    }
+    return listed;
+}
+
+/* In the items' own width, so that a vector holds as many as it can. */
+SPECIALISED bool is_in_range(size_t width, jb_item_range range, const void *items, size_t row) {
+    uint64_t offset = jb_item_as_word(items, width, false, row) - range.least;
+    return width == 1   ? (uint8_t)offset <= (uint8_t)range.span
+           : width == 2 ? (uint16_t)offset <= (uint16_t)range.span
+           : width == 4 ? (uint32_t)offset <= (uint32_t)range.span
+                        : offset <= range.span;
+}
+
+SPECIALISED size_t select_items(size_t width, jb_item_range range, const void *items,
+                                const uint32_t *picks, size_t count, uint32_t *kept) {
+    if (picks) {
+        size_t listed = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t row = kept[listed] = picks[i];
+            listed += is_in_range(width, range, items, row);
+        }
+        return listed;
+    }
+    uint8_t passes[JB_BATCH_ROWS];
+    passes[0] = 0;
+    uint64_t bitmap[JB_BATCH_ROWS / 64];
+    for (size_t byte = 0; byte < count * width; byte += 64)
+        prefetch_to_l2(beyond(items, (ptrdiff_t)(byte + SIEVE_PREFETCH_BYTES)));
+    for (size_t row = 0; row < count; row++)
+        passes[row] = is_in_range(width, range, items, row);
+    mark_nonzero(passes, count, bitmap);
+    return list_bits(bitmap, count, true, kept);
+}
+
+static size_t select_range(const jb_item_range *range, const void *items, const uint32_t *picks,
+                           size_t count, uint32_t *kept) {
+    return BY_WIDTH(select_items, range->width, *range, items, picks, count, kept);
+}
