@@ -40,8 +40,7 @@ static jb_column text_column(size_t longest) {
     return column;
 }
 
-/* For any type but text. */
-static jb_column column_of_type(jb_type type, bool has_nulls) {
+jb_column jb_column_of_type(jb_type type, bool has_nulls) {
     static char bool_type[] = JB_STORED_BOOL;
     jb_column column = {.width = sizeof(int64_t), .kind = JB_SIGNED, .masked = has_nulls};
     if (type.kind == JB_DOUBLE_TYPE) {
@@ -85,7 +84,7 @@ jb_column jb_plain_column(const jb_column *column) {
         names.masked = column->masked;
         return names;
     }
-    jb_column plain = column_of_type(jb_type_of(column), has_nulls(column));
+    jb_column plain = jb_column_of_type(jb_type_of(column), has_nulls(column));
     memcpy(plain.meaning.time_zone, column->meaning.time_zone, sizeof plain.meaning.time_zone);
     return plain;
 }
@@ -142,7 +141,7 @@ jb_column jb_common_column(const jb_column *a, const jb_column *b) {
     jb_type type;
     jb_common_type(jb_type_of(a), jb_type_of(b), &type);
     if (type.kind != JB_TEXT_TYPE)
-        return column_of_type(type, has_nulls(a) || has_nulls(b));
+        return jb_column_of_type(type, has_nulls(a) || has_nulls(b));
     jb_column first = jb_plain_column(a), second = jb_plain_column(b);
     return common_text(&first, &second);
 }
@@ -169,6 +168,8 @@ static bool may_be_null(const jb_expr *expr, const jb_schema *input) {
         return true;
     case JB_IS_NULL_OP:
         return false;
+    case JB_ONLY_ROW_OP:
+        return true;
     case JB_COALESCE_OP:
         return count == expr->operands.count;
     default:
@@ -239,7 +240,7 @@ jb_column jb_column_for(const jb_expr *expr, const jb_schema *input) {
     if (expr->op == JB_COLUMN_OP)
         return unnamed(jb_schema_find(input, expr->attribute->key));
     if (expr->type.kind != JB_TEXT_TYPE)
-        return column_of_type(expr->type, may_be_null(expr, input));
+        return jb_column_of_type(expr->type, may_be_null(expr, input));
     jb_column column = text_column_for(expr, input);
     column.masked = may_be_null(expr, input);
     return column;

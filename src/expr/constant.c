@@ -11,6 +11,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool jb_stores_plain_integers(const jb_column *column) {
+    jb_type type = jb_type_of(column);
+    if (type.kind == JB_TEXT_TYPE || column->kind == JB_FLOAT || jb_is_packed(&column->meaning))
+        return false;
+    return !jb_has_tick(type) ||
+           (column->meaning.tick == jb_tick_of(type) && column->meaning.origin == 0 &&
+            (column->kind == JB_SIGNED || column->width < sizeof(int64_t)));
+}
+
 jb_wide jb_stored_integer(const jb_column *column, const jb_batch *batch, size_t row) {
     const void *items = batch->lanes[column->first_lane];
     bool is_signed = column->kind == JB_SIGNED;
@@ -33,9 +42,9 @@ jb_wide jb_stored_nanoseconds(const jb_column *column, const jb_batch *batch, si
     return meaning->origin + jb_stored_integer(column, batch, row) * meaning->tick;
 }
 
-jb_status jb_refuse_unnamed_member(const jb_column *column, int64_t value) {
-    return jb_fail(JB_FAILED, "the enum '%s' holds %" PRId64 ", for which it has no name",
-                   column->name, value);
+jb_status jb_refuse_unnamed_member(const char *column, int64_t value) {
+    return jb_fail(JB_FAILED, "the enum '%s' holds %" PRId64 ", for which it has no name", column,
+                   value);
 }
 
 static jb_status read_text(const jb_schema *schema, const jb_column *column, const jb_batch *batch,
@@ -50,7 +59,7 @@ static jb_status read_text(const jb_schema *schema, const jb_column *column, con
         if (member.value == value)
             return JB_OK;
     }
-    return jb_refuse_unnamed_member(column, value);
+    return jb_refuse_unnamed_member(column->name, value);
 }
 
 jb_status jb_constant_at(jb_region *region, const jb_schema *schema, const jb_column *column,

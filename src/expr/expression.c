@@ -33,26 +33,59 @@ size_t jb_attribute_index(jb_attributes list, const jb_attribute *attribute) {
     return index;
 }
 
-static const jb_expr *made(jb_region *region, jb_expr expr) {
+jb_exprs jb_exprs_of(jb_region *region, const jb_expr *first, const jb_expr *second,
+                     const jb_expr *third) {
+    const jb_expr *given[] = {first, second, third};
+    jb_exprs list = {0};
+    for (size_t i = 0; i < JB_COUNT_OF(given) && given[i]; i++)
+        jb_add_expr(region, &list, given[i]);
+    return list;
+}
+
+const jb_expr *jb_new_expr(jb_region *region, jb_expr expr) {
+    expr.size = 1;
+    for (size_t i = 0; i < expr.operands.count; i++)
+        expr.size += expr.operands.items[i]->size;
     return jb_region_copy(region, &expr, 1, sizeof expr);
 }
 
 const jb_expr *jb_column_expr(jb_region *region, const jb_attribute *attribute) {
-    return made(region,
-                (jb_expr){.op = JB_COLUMN_OP, .type = attribute->type, .attribute = attribute});
+    return jb_new_expr(
+        region, (jb_expr){.op = JB_COLUMN_OP, .type = attribute->type, .attribute = attribute});
 }
 
 const jb_expr *jb_constant_expr(jb_region *region, jb_type type, jb_constant constant) {
-    return made(region,
-                (jb_expr){.op = JB_CONSTANT_OP,
+    return jb_new_expr(
+        region, (jb_expr){.op = JB_CONSTANT_OP,
                           .type = type,
                           .constant = jb_region_copy(region, &constant, 1, sizeof constant)});
+}
+
+const jb_expr *jb_integer_expr(jb_region *region, int64_t value) {
+    return jb_constant_expr(region, (jb_type){.kind = JB_INTEGER_TYPE},
+                            (jb_constant){.integer = value});
+}
+
+const jb_expr *jb_boolean_expr(jb_region *region, bool value) {
+    return jb_constant_expr(region, (jb_type){.kind = JB_BOOLEAN_TYPE},
+                            (jb_constant){.integer = value});
+}
+
+const jb_expr *jb_null_expr(jb_region *region, jb_type type) {
+    return jb_constant_expr(region, type, (jb_constant){.is_null = true, .text = {"", 0}});
+}
+
+jb_exprs jb_column_exprs(jb_region *region, jb_attributes attributes) {
+    jb_exprs exprs = {0};
+    for (size_t i = 0; i < attributes.count; i++)
+        jb_add_expr(region, &exprs, jb_column_expr(region, attributes.items[i]));
+    return exprs;
 }
 
 const jb_expr *jb_with_operands(jb_region *region, const jb_expr *like, jb_exprs operands) {
     jb_expr expr = *like;
     expr.operands = operands;
-    return made(region, expr);
+    return jb_new_expr(region, expr);
 }
 
 void jb_split_expr(jb_region *region, jb_op op, const jb_expr *expr, jb_exprs *parts) {
@@ -65,7 +98,8 @@ void jb_split_expr(jb_region *region, jb_op op, const jb_expr *expr, jb_exprs *p
 const jb_expr *jb_combine_exprs(jb_region *region, jb_op op, jb_exprs parts) {
     if (parts.count <= 1)
         return parts.count == 1 ? parts.items[0] : NULL;
-    return made(region, (jb_expr){.op = op, .type = {.kind = JB_BOOLEAN_TYPE}, .operands = parts});
+    return jb_new_expr(region,
+                       (jb_expr){.op = op, .type = {.kind = JB_BOOLEAN_TYPE}, .operands = parts});
 }
 
 void jb_list_attributes(jb_region *region, const jb_expr *expr, jb_attributes *list) {
@@ -73,6 +107,20 @@ void jb_list_attributes(jb_region *region, const jb_expr *expr, jb_attributes *l
         jb_add_attribute(region, list, expr->attribute);
     for (size_t i = 0; expr && i < expr->operands.count; i++)
         jb_list_attributes(region, expr->operands.items[i], list);
+}
+
+bool jb_contains_op(const jb_expr *expr, jb_op op) {
+    bool does = expr->op == op;
+    for (size_t i = 0; !does && i < expr->operands.count; i++)
+        does = jb_contains_op(expr->operands.items[i], op);
+    return does;
+}
+
+bool jb_reads_any(const jb_expr *expr, jb_attributes attributes) {
+    bool does = expr->op == JB_COLUMN_OP && jb_has_attribute(attributes, expr->attribute);
+    for (size_t i = 0; !does && i < expr->operands.count; i++)
+        does = jb_reads_any(expr->operands.items[i], attributes);
+    return does;
 }
 
 bool jb_reads_only(const jb_expr *expr, jb_attributes allowed) {
@@ -119,6 +167,8 @@ static bool details_equal(const jb_expr *a, const jb_expr *b) {
         return a->comparison == b->comparison;
     case JB_EXTRACT_OP:
         return a->field == b->field;
+    case JB_ROW_ID_OP:
+        return false;
     default:
         return true;
     }
@@ -130,4 +180,11 @@ bool jb_exprs_equal(const jb_expr *a, const jb_expr *b) {
     for (size_t i = 0; are && i < a->operands.count; i++)
         are = jb_exprs_equal(a->operands.items[i], b->operands.items[i]);
     return are;
+}
+
+size_t jb_expr_index(jb_exprs list, const jb_expr *expr) {
+    size_t index = 0;
+    while (index < list.count && !jb_exprs_equal(list.items[index], expr))
+        index++;
+    return index;
 }

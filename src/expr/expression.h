@@ -49,6 +49,7 @@ typedef enum {
     JB_SUBSTRING_OP, /* text, position, and perhaps length; in characters */
     JB_LENGTH_OP,
     JB_ONLY_ROW_OP, /* a scalar subquery's value and its count of rows; fails for more than one */
+    JB_ROW_ID_OP,   /* an integer that no other row on any rank gets */
 } jb_op;
 
 typedef enum {
@@ -74,6 +75,7 @@ struct jb_expr {
     jb_op op;
     jb_type type;
     jb_exprs operands;
+    size_t size; /* its nodes, of which a shared one counts each time; see jb_new_expr */
     union {
         const jb_attribute *attribute;
         const jb_constant *constant; /* of a parameter too */
@@ -87,6 +89,9 @@ struct jb_expr {
  */
 void jb_add_attribute(jb_region *region, jb_attributes *list, const jb_attribute *attribute);
 void jb_add_expr(jb_region *region, jb_exprs *list, const jb_expr *expr);
+/* `second` and `third` may be NULL. */
+jb_exprs jb_exprs_of(jb_region *region, const jb_expr *first, const jb_expr *second,
+                     const jb_expr *third);
 /* `list.count` where it is not there. */
 size_t jb_attribute_index(jb_attributes list, const jb_attribute *attribute);
 
@@ -94,8 +99,17 @@ static inline bool jb_has_attribute(jb_attributes list, const jb_attribute *attr
     return jb_attribute_index(list, attribute) < list.count;
 }
 
+/* Sharing can make a short text a huge tree, so whoever builds on one checks its size. */
+enum { JB_LARGEST_EXPR = 100000 };
+
+/* A copy with its size filled in. It checks nothing; see typing.h. */
+const jb_expr *jb_new_expr(jb_region *region, jb_expr expr);
 const jb_expr *jb_column_expr(jb_region *region, const jb_attribute *attribute);
 const jb_expr *jb_constant_expr(jb_region *region, jb_type type, jb_constant constant);
+const jb_expr *jb_integer_expr(jb_region *region, int64_t value);
+const jb_expr *jb_boolean_expr(jb_region *region, bool value);
+const jb_expr *jb_null_expr(jb_region *region, jb_type type);
+jb_exprs jb_column_exprs(jb_region *region, jb_attributes attributes);
 /* A copy of `like` with other operands, of the same types as its own. */
 const jb_expr *jb_with_operands(jb_region *region, const jb_expr *like, jb_exprs operands);
 
@@ -106,8 +120,17 @@ const jb_expr *jb_combine_exprs(jb_region *region, jb_op op, jb_exprs parts);
 
 /* Adds those that are not in the list yet. Takes NULL too, and does not look into subqueries. */
 void jb_list_attributes(jb_region *region, const jb_expr *expr, jb_attributes *list);
+bool jb_contains_op(const jb_expr *expr, jb_op op);
+bool jb_reads_any(const jb_expr *expr, jb_attributes attributes);
 bool jb_reads_only(const jb_expr *expr, jb_attributes allowed);
 /* Replaces each of `attributes` with the expression at its index. */
 const jb_expr *jb_substitute(jb_region *region, const jb_expr *expr, jb_attributes attributes,
                              jb_exprs replacements);
 bool jb_exprs_equal(const jb_expr *a, const jb_expr *b);
+/* `list.count` where none equals it. */
+size_t jb_expr_index(jb_exprs list, const jb_expr *expr);
+
+/* Whether its value is known before any row is read. */
+static inline bool jb_is_fixed(const jb_expr *expr) {
+    return expr->op == JB_CONSTANT_OP || expr->op == JB_PARAMETER_OP;
+}

@@ -47,17 +47,13 @@ bool jb_types_equal(jb_type a, jb_type b) {
            (!jb_is_instant(a) || a.calendar == b.calendar);
 }
 
-static unsigned whole_digits(jb_type exact) {
-    return exact.kind == JB_INTEGER_TYPE ? JB_INT64_DIGITS : exact.precision - exact.scale;
-}
-
 static jb_type common_number(jb_type a, jb_type b) {
     if (a.kind == JB_DOUBLE_TYPE || b.kind == JB_DOUBLE_TYPE)
         return (jb_type){.kind = JB_DOUBLE_TYPE};
     if (a.kind == JB_INTEGER_TYPE && b.kind == JB_INTEGER_TYPE)
         return (jb_type){.kind = JB_INTEGER_TYPE};
     unsigned scale = (unsigned)jb_max(a.scale, b.scale);
-    return jb_decimal_type((unsigned)jb_max(whole_digits(a), whole_digits(b)) + scale, scale);
+    return jb_decimal_type((unsigned)jb_max(jb_whole_digits(a), jb_whole_digits(b)) + scale, scale);
 }
 
 bool jb_common_type(jb_type a, jb_type b, jb_type *common) {

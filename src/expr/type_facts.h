@@ -13,15 +13,26 @@ enum { JB_MONTHS_IN_YEAR = 12 };
 
 extern const char *const jb_calendar_names[JB_UNKNOWN_CALENDAR];
 
-/* Up to 10^38. */
 static inline jb_type jb_decimal_type(unsigned precision, unsigned scale) {
     precision = precision < scale ? scale : precision;
     precision = precision > JB_MAX_WIDE_DIGITS ? JB_MAX_WIDE_DIGITS : precision;
     return (jb_type){JB_DECIMAL_TYPE, (uint8_t)precision, (uint8_t)scale, JB_STANDARD};
 }
 
+static inline jb_type jb_timestamp_type(void) {
+    return (jb_type){JB_TIMESTAMP_TYPE, 0, JB_MICROSECOND_SCALE, JB_PROLEPTIC};
+}
+
 static inline bool jb_is_exact_number(jb_type type) {
     return type.kind == JB_INTEGER_TYPE || type.kind == JB_DECIMAL_TYPE;
+}
+
+static inline unsigned jb_whole_digits(jb_type exact) {
+    return exact.kind == JB_INTEGER_TYPE ? JB_INT64_DIGITS : exact.precision - exact.scale;
+}
+
+static inline bool jb_is_wide_type(jb_type type) {
+    return type.kind == JB_DECIMAL_TYPE && type.precision > JB_MAX_DECIMAL_DIGITS;
 }
 
 static inline bool jb_is_number(jb_type type) {
@@ -55,6 +66,9 @@ static inline bool jb_fits_int64(jb_wide value) {
     return value == (int64_t)value;
 }
 
+/* Whether the column's integers are the values of its type, with nothing to convert. */
+bool jb_stores_plain_integers(const jb_column *column);
+
 /* What one row stores. A NULL lane reads as table/batch.h says. */
 jb_wide jb_stored_integer(const jb_column *column, const jb_batch *batch, size_t row);
 /* Of a float or a packed number, unpacked. */
@@ -62,7 +76,7 @@ double jb_stored_real(const jb_column *column, const jb_batch *batch, size_t row
 /* Of a time that is not null, from 1970 or midnight or zero. Far past any type's range, it keeps
  * only the order. */
 jb_wide jb_stored_nanoseconds(const jb_column *column, const jb_batch *batch, size_t row);
-jb_status jb_refuse_unnamed_member(const jb_column *column, int64_t value);
+jb_status jb_refuse_unnamed_member(const char *column, int64_t value);
 
 /* As jb_constant_text, for a value that is neither null nor text. */
 jb_value_text jb_scalar_text(jb_type type, jb_wide integer, double real);
