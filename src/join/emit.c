@@ -61,14 +61,19 @@ jb_status jb_emitter_take(jb_arena *arena, const jb_kernels *kernels, const jb_p
     emitter->result.lanes = jb_take(arena, join->result.lanes, sizeof(void *));
     emitter->all_null = jb_take_zeroed(arena, packing->batch_rows, 1);
     emitter->widened = jb_take_word_lanes(arena, join->term_count, packing->batch_rows);
-    return arena->status;
+    JB_TRY(arena->status);
+    return jb_pair_condition_open(arena, emitter->fetchers, &emitter->condition);
+}
+
+void jb_emitter_close(jb_emitter *emitter) {
+    jb_pair_condition_close(&emitter->condition);
 }
 
 bool jb_pairs_need_testing(const jb_emitter *emitter) {
-    return emitter->packing->key_words > 1 || emitter->packing->residual_count > 0;
+    return emitter->packing->key_words > 1 || jb_has_residuals(emitter->packing);
 }
 
-jb_row_bits jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs) {
+static jb_row_bits test_terms(jb_emitter *emitter, const jb_pairs *pairs) {
     const jb_packing *packing = emitter->packing;
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         const jb_batch *batch = jb_fetch(&emitter->fetchers[side], &emitter->compared[side],
@@ -82,6 +87,15 @@ jb_row_bits jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs) {
                                   false, pairs->count, less.words, passing.words);
     jb_predicate_test_pairs(&emitter->residuals, pairs->count, &passing);
     return passing;
+}
+
+jb_status jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs, jb_selection_vector *passing) {
+    jb_row_bits bits = test_terms(emitter, pairs);
+    passing->count = emitter->kernels->list_bits(bits.words, pairs->count, true, passing->rows);
+    passing->is_all = passing->count == pairs->count;
+    if (!emitter->condition.selector || passing->count == 0)
+        return JB_OK;
+    return jb_test_condition(&emitter->condition, emitter->fetchers, pairs, passing);
 }
 
 static void *widen_lane(const jb_kernels *kernels, const void *items, size_t width,

@@ -3,17 +3,9 @@
 #pragma once
 
 #include "expr/predicate.h"
-#include "join/fetch.h"
+#include "join/pair_condition.h"
 
 typedef enum { JB_KEEP_NONE, JB_KEEP_MATCHED, JB_KEEP_UNMATCHED } jb_keep;
-
-/* Rows picked from the two sides; a NULL list of picks means the first `count` rows. */
-typedef struct {
-    const jb_rows *rows[JB_SIDES];
-    const uint32_t *picks[JB_SIDES];
-    size_t count;
-    const uint64_t *selected; /* if not NULL, a bitmap of the pairs that count; see jb_sink */
-} jb_pairs;
 
 typedef struct {
     const jb_kernels *kernels;
@@ -25,16 +17,19 @@ typedef struct {
     jb_fetcher fetchers[JB_SIDES];
     jb_wanted compared[JB_SIDES], paired[JB_SIDES], alone[JB_SIDES];
     jb_predicate residuals;
+    jb_pair_condition condition;
     jb_batch result;
     uint8_t *all_null;
     uint64_t **widened; /* one lane per key: for a string that is wider in the result */
 } jb_emitter;
 
+/* Close it even on failure. */
 jb_status jb_emitter_take(jb_arena *arena, const jb_kernels *kernels, const jb_packing *packing,
                           const jb_coding *coding, jb_sink sink, jb_emitter *emitter);
+void jb_emitter_close(jb_emitter *emitter);
 
 /* Which of up to a batch of pairs, whose codes are equal, satisfy the whole condition. */
-jb_row_bits jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs);
+jb_status jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs, jb_selection_vector *passing);
 /* Whether that can be other than all of them. */
 bool jb_pairs_need_testing(const jb_emitter *emitter);
 

@@ -85,21 +85,6 @@ static void widen_decimal(const jb_column *partner, jb_column *column) {
     }
 }
 
-/* A name that HDF5 takes for a dataset and that no earlier result column has. */
-static char *free_name(const jb_schema *result, const char *wanted, const char *suffix) {
-    bool reserved = !*wanted || strcmp(wanted, ".") == 0 || strcmp(wanted, "_valid") == 0 ||
-                    strcmp(wanted, "_exact") == 0;
-    char *name = jb_format("%s%s", wanted, reserved ? "_" : "");
-    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
-        *slash = '_';
-    while (jb_schema_find(result, name)) {
-        char *longer = jb_format("%s%s", name, suffix);
-        free(name);
-        name = longer;
-    }
-    return name;
-}
-
 /* `partner` is the right half of a key that appears once, or NULL. */
 static void add_result_column(jb_join *join, jb_side side, const jb_column *source,
                               const jb_column *partner) {
@@ -114,7 +99,7 @@ static void add_result_column(jb_join *join, jb_side side, const jb_column *sour
     } else {
         column.masked |= column.kind != JB_FLOAT && keeps_alone(join, jb_other_side(side));
     }
-    column.name = free_name(&join->result, column.name, side == JB_LEFT ? "_" : "_dim");
+    column.name = jb_free_name(&join->result, column.name, side == JB_LEFT ? "_" : "_dim");
     jb_origin origin = {.from[JB_RIGHT] = partner};
     origin.from[side] = source;
     join->origins[join->result.count] = origin;
@@ -145,6 +130,41 @@ jb_status jb_join_bind(const jb_request *request, const jb_schema *const schemas
         JB_TRY(jb_filter_bind(&request->filters[side], schemas[side], &join->filters[side]));
         bind_columns(request, side, join);
     }
+    return JB_OK;
+}
+
+/* Returns the side that has it. */
+static jb_side carry(jb_join *join, const char *name, const jb_column **column) {
+    jb_side side = jb_schema_find(join->schemas[JB_LEFT], name) ? JB_LEFT : JB_RIGHT;
+    *column = jb_schema_find(join->schemas[side], name);
+    join->carried[side][*column - join->schemas[side]->columns] = true;
+    return side;
+}
+
+jb_status jb_join_bind_outline(const jb_join_outline *outline,
+                               const jb_schema *const schemas[JB_SIDES], jb_join *join) {
+    *join = (jb_join){.how = outline->how,
+                      .schemas = {schemas[JB_LEFT], schemas[JB_RIGHT]},
+                      .carried = {jb_new(schemas[JB_LEFT]->count, sizeof(bool)),
+                                  jb_new(schemas[JB_RIGHT]->count, sizeof(bool))},
+                      .condition = outline->condition,
+                      .origins = jb_new(outline->result.count, sizeof(jb_origin))};
+    JB_TRY(bind_condition(&outline->on, join));
+    const jb_column *column = NULL;
+    for (size_t i = 0; i < outline->on.count; i++) {
+        carry(join, outline->on.terms[i].left, &column);
+        carry(join, outline->on.terms[i].right, &column);
+    }
+    for (size_t i = 0; i < outline->read.count; i++)
+        carry(join, outline->read.items[i]->key, &column);
+    for (size_t i = 0; i < outline->result.count; i++) {
+        jb_side side = carry(join, outline->result.items[i]->key, &column);
+        add_result_column(join, side, column, NULL);
+    }
+    /* A packed row has at least one word. */
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+        if (!memchr(join->carried[side], true, schemas[side]->count))
+            join->carried[side][0] = true;
     return JB_OK;
 }
 

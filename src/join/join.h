@@ -1,6 +1,7 @@
 /* A join, bound to the columns of its two tables, and the schema of its result. */
 #pragma once
 
+#include "expr/expression.h"
 #include "expr/filter.h"
 #include "join/request.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     bool *carried[JB_SIDES];            /* by column; false where only a filter reads it */
     jb_comparison *terms;
     size_t term_count;
+    const jb_expr *condition; /* what must hold beside the terms, or NULL; not owned */
     jb_filter filters[JB_SIDES];
     jb_schema result;
     jb_origin *origins; /* by result column */
@@ -23,6 +25,16 @@ typedef struct {
 /* Each schema must hold the request's named columns. Free the join even on failure. */
 jb_status jb_join_bind(const jb_request *request, const jb_schema *const schemas[JB_SIDES],
                        jb_join *join);
+/* A join of a query. The sides share no name, and the result keeps the names. */
+typedef struct {
+    jb_join_type how;
+    jb_condition on;
+    const jb_expr *condition;
+    jb_attributes read, result; /* by the condition, and for the result */
+} jb_join_outline;
+
+jb_status jb_join_bind_outline(const jb_join_outline *outline,
+                               const jb_schema *const schemas[JB_SIDES], jb_join *join);
 void jb_join_free(jb_join *join);
 /* Warns of terms that are valid, but unlikely to mean what their writer thinks. */
 void jb_warn_of_join(const jb_request *request, const jb_join *join);

@@ -24,7 +24,7 @@ static void mark_build_rows(batch_state *state, const jb_pairs *pairs, bool are_
     const uint32_t *picks = pairs->picks[matching->build_side];
     /* An earlier row with the same key has marked all that this one would. */
     bool marks_once =
-        !matching->emitter->emits_pairs && !matching->emitter->packing->residual_count;
+        !matching->emitter->emits_pairs && !jb_has_residuals(matching->emitter->packing);
     for (size_t i = 0; i < pairs->count; i++) {
         size_t pick = pick_at(picks, i), at = are_first ? state->found->positions[pick] : pick;
         if (are_first && marks_once && jb_bit(matching->build_marks, at))
@@ -38,12 +38,13 @@ static jb_status settle(batch_state *state, const jb_pairs *candidates, bool are
     jb_matching *matching = state->matching;
     jb_emitter *emitter = matching->emitter;
     jb_pairs pairs = *candidates;
-    uint32_t passed[JB_PICKS_SIZE], kept[JB_SIDES][JB_BATCH_ROWS];
+    jb_selection_vector passing;
+    uint32_t *passed = passing.rows, kept[JB_SIDES][JB_BATCH_ROWS];
     bool all_matched_are_known = are_first || !jb_pairs_need_testing(emitter);
 
     if (jb_pairs_need_testing(emitter)) {
-        jb_row_bits passing = jb_test_pairs(emitter, &pairs);
-        pairs.count = emitter->kernels->list_bits(passing.words, pairs.count, true, passed);
+        JB_TRY(jb_test_pairs(emitter, &pairs, &passing));
+        pairs.count = passing.count;
     }
     if (pairs.count < candidates->count) {
         for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {

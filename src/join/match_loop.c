@@ -18,6 +18,23 @@ static void load(jb_emitter *emitter, jb_side side, const jb_rows *rows) {
                       true);
 }
 
+/* Keeps the pairs from `first` on that pass the join's condition, and marks their rows. */
+static jb_status test_condition(tile *t, size_t first, jb_pairs *pairs) {
+    jb_selection_vector passing;
+    passing.count = pairs->count;
+    passing.is_all = true;
+    JB_TRY(jb_test_condition(&t->emitter->condition, t->emitter->fetchers, pairs, &passing));
+    pairs->count = passing.count;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        uint32_t *picks = t->picks[side] + first;
+        for (size_t i = 0; !passing.is_all && i < passing.count; i++)
+            picks[i] = picks[passing.rows[i]];
+        for (size_t i = 0; t->marks[side] && i < passing.count; i++)
+            jb_set_bit(t->marks[side], picks[i]);
+    }
+    return JB_OK;
+}
+
 static jb_status flush(tile *t) {
     size_t batch_rows = t->emitter->packing->batch_rows, waiting = t->waiting;
     t->waiting = 0;
@@ -26,6 +43,8 @@ static jb_status flush(tile *t) {
                           {t->picks[JB_LEFT] + first, t->picks[JB_RIGHT] + first},
                           jb_min(batch_rows, waiting - first),
                           NULL};
+        if (t->emitter->condition.selector)
+            JB_TRY(test_condition(t, first, &pairs));
         JB_TRY(jb_emit_pairs(t->emitter, &pairs));
     }
     return JB_OK;
@@ -48,11 +67,12 @@ static jb_status match_row(tile *t, jb_side outer, size_t row, jb_row_bits passi
         any |= passing.words[word];
     if (!any)
         return JB_OK;
-    if (t->marks[outer])
+    bool is_certain = !emitter->condition.selector;
+    if (is_certain && t->marks[outer])
         jb_set_bit(t->marks[outer], row);
-    for (size_t word = 0; t->marks[inner] && word < words; word++)
+    for (size_t word = 0; is_certain && t->marks[inner] && word < words; word++)
         t->marks[inner][word] |= passing.words[word];
-    if (!emitter->emits_pairs)
+    if (is_certain && !emitter->emits_pairs)
         return JB_OK;
 
     size_t found =

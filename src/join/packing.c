@@ -4,13 +4,9 @@
 
 #include <stdlib.h>
 
-/* Keeps a batch of wide rows in the L2 cache on its way through several buffers. */
-enum { BATCH_BYTES = 64 * 1024 };
-
 size_t jb_batch_rows(const jb_join *join) {
-    size_t widest = jb_max(jb_schema_row_bytes(join->schemas[JB_LEFT]),
-                           jb_schema_row_bytes(join->schemas[JB_RIGHT]));
-    return jb_clamp(BATCH_BYTES / widest / 64 * 64, 64, JB_BATCH_ROWS);
+    return jb_rows_per_batch(jb_max(jb_schema_row_bytes(join->schemas[JB_LEFT]),
+                                    jb_schema_row_bytes(join->schemas[JB_RIGHT])));
 }
 
 static void place_keys(const jb_packing *packing, jb_side side, jb_row_format *format) {

@@ -35,6 +35,11 @@ typedef struct {
     size_t batch_rows;
 } jb_packing;
 
+/* Whether rows with equal keys may still fail to match. */
+static inline bool jb_has_residuals(const jb_packing *packing) {
+    return packing->residual_count > 0 || packing->join->condition;
+}
+
 /* Without `keyed`, as in a nested loop, every term is a residual and rows have no code. */
 void jb_packing_make(const jb_join *join, bool keyed, jb_packing *packing);
 void jb_packing_free(jb_packing *packing);
