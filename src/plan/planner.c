@@ -9,6 +9,9 @@
 
 const char *const jb_strategy_names[JB_STRATEGIES] = {
     "broadcast_hash", "sort_merge", "shuffle_hash", "broadcast_nested_loop", "cartesian"};
+const char *const jb_spark_join_names[JB_STRATEGIES] = {
+    "BroadcastHashJoin", "SortMergeJoin", "ShuffledHashJoin", "BroadcastNestedLoopJoin",
+    "CartesianProduct"};
 const char *const jb_hint_names[JB_HINTS] = {"broadcast", "merge", "shuffle_hash",
                                              "shuffle_replicate_nl"};
 
@@ -22,6 +25,13 @@ JB_PRINTF(3) static bool because(bool outcome, char *why, const char *format, ..
     vsnprintf(why + length, JB_REASON_SIZE - length, format, arguments);
     va_end(arguments);
     return outcome;
+}
+
+void jb_give_hint(jb_situation *situation, jb_hint hint, jb_side side) {
+    bool is_first = true;
+    for (jb_hint other = 0; other < JB_HINTS; other++)
+        is_first &= other == hint || !situation->hints[other][side];
+    (is_first ? situation->hints : situation->later_hints)[hint][side] = true;
 }
 
 bool jb_may_broadcast(jb_join_type how, jb_side side) {

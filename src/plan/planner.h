@@ -13,6 +13,7 @@ typedef enum {
     JB_STRATEGIES,
 } jb_strategy;
 extern const char *const jb_strategy_names[JB_STRATEGIES];
+extern const char *const jb_spark_join_names[JB_STRATEGIES];
 
 static inline bool jb_needs_equality(jb_strategy strategy) {
     return strategy <= JB_SHUFFLE_HASH;
@@ -52,6 +53,9 @@ typedef struct {
 static inline const char *jb_name_of_side(const jb_situation *situation, jb_side side) {
     return situation->names[side] ? situation->names[side] : jb_side_names[side];
 }
+
+/* Of two on one side, the first stays. */
+void jb_give_hint(jb_situation *situation, jb_hint hint, jb_side side);
 
 enum { JB_REASON_SIZE = 480, JB_MOST_RULES = 8 };
 

@@ -32,10 +32,7 @@ jb_status jb_add_hint(const char *text, jb_situation *situation) {
     int hint = 0;
     jb_side side = JB_DIM;
     JB_TRY(read_sided("hint", text, jb_hint_names, JB_HINTS, &hint, &side));
-    bool is_first = true;
-    for (int other = 0; other < JB_HINTS; other++)
-        is_first &= other == hint || !situation->hints[other][side];
-    (is_first ? situation->hints : situation->later_hints)[hint][side] = true;
+    jb_give_hint(situation, (jb_hint)hint, side);
     return JB_OK;
 }
 

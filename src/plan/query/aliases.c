@@ -20,19 +20,10 @@ jb_aliases jb_aliases_under(jb_region *region, const jb_node *node) {
     return aliases;
 }
 
-static const char *shortened(jb_region *region, const char *name) {
-    if (strlen(name) <= LONGEST_TEXT)
-        return name;
-    int length = LONGEST_TEXT;
-    while (length > 0 && (name[length] & 0xc0) == 0x80) /* within a UTF-8 character */
-        length--;
-    return jb_region_format(region, "%.*s...", length, name);
-}
-
 const char *jb_aliases_text(jb_region *region, const jb_node *node) {
     jb_aliases aliases = jb_aliases_under(region, node);
-    const char *text =
-        aliases.count ? shortened(region, aliases.items[0]) : "a SELECT without FROM";
+    const char *text = aliases.count ? jb_shortened(region, aliases.items[0], LONGEST_TEXT)
+                                     : "a SELECT without FROM";
     for (size_t i = 1; i < aliases.count; i++) {
         if (strlen(text) + strlen(aliases.items[i]) > LONGEST_TEXT)
             return jb_region_format(region, "%s and %zu more", text, aliases.count - i);

@@ -34,6 +34,8 @@ typedef struct {
 
 #define JB_NO_LIMIT UINT64_MAX
 
+enum { JB_MOST_TABLES = 64 }; /* that a query reads, each as often as it does */
+
 typedef struct jb_node jb_node;
 
 struct jb_node {
@@ -62,6 +64,7 @@ struct jb_node {
             jb_attributes keys;
             jb_aggregate_call *calls;
             size_t call_count;
+            bool is_by_row; /* the first key is a row's id, and the others only come along */
         } aggregate;
         struct {
             jb_sort_key *keys;
@@ -77,12 +80,13 @@ struct jb_node {
     /* Set by planning. */
     size_t number; /* in the query's `nodes` */
     double estimated_rows, estimated_bytes;
+    const jb_node *twin; /* of a join's input whose rows others have too: the first of them all */
 };
 
 typedef enum { JB_SCALAR_SUBQUERY, JB_EXISTS_SUBQUERY, JB_IN_SUBQUERY } jb_subquery_kind;
 
-/* It is correlated where its expressions read attributes from outside it. For IN, the operands of
- * the expression pair with the root's output, and have its types. */
+/* It is correlated where its expressions read attributes from outside it. For IN, the expression's
+ * operand can be compared with the root's one attribute. */
 typedef struct jb_subquery {
     jb_subquery_kind kind;
     jb_node *root;
@@ -98,7 +102,7 @@ typedef struct {
 typedef struct {
     jb_region region;
     jb_node *root;
-    const char **names; /* of the result's columns; no two are the same */
+    const char **names; /* of the result's columns */
     bool is_ordered;
     size_t attribute_count;
     const char **warnings; /* such as why a hint cannot be honoured */
@@ -123,8 +127,34 @@ jb_node *jb_new_filter(jb_query *query, jb_node *input, const jb_expr *predicate
 jb_node *jb_new_project(jb_query *query, jb_node *input, jb_exprs exprs, jb_attributes output);
 jb_node *jb_new_join(jb_query *query, jb_join_type how, jb_node *left, jb_node *right,
                      const jb_expr *condition);
+jb_node *jb_new_hint(jb_query *query, jb_node *input, jb_hint kind, const char *relation);
+jb_node *jb_new_one_row(jb_query *query);
+/* Without calls, until they are added. */
+jb_node *jb_new_aggregate(jb_query *query, jb_node *input, jb_attributes keys);
+void jb_add_call(jb_query *query, jb_node *aggregate, jb_aggregate_call call);
+/* Returns the new attribute that it gives. */
+const jb_attribute *jb_add_to_projection(jb_query *query, jb_node *projection, const jb_expr *expr);
 
 /* An attribute with the value of `expr`: its own if it is a bare column, and otherwise a new one,
  * for which `*input` becomes a projection that adds it. */
 const jb_attribute *jb_compute_attribute(jb_query *query, jb_node **input, const jb_expr *expr,
                                          const char *name);
+/* The same for several, in one projection. Equal expressions share an attribute. */
+jb_attributes jb_compute_attributes(jb_query *query, jb_node **input, jb_exprs exprs);
+
+/* The expressions of a filter, a projection or a join, which may be replaced in place. */
+jb_exprs jb_exprs_in(jb_node *node);
+/* Gives a filter, a sort, a hint or a join all that its inputs now give. */
+void jb_refresh_output(jb_query *query, jb_node *node);
+/* Follows an attribute down to the scan whose column it passes on; NULL where it is computed. */
+const jb_node *jb_scan_of(const jb_node *node, const jb_attribute **attribute);
+
+/* Whether a row of that side is in the result even without a partner. */
+static inline bool jb_preserves(jb_join_type how, jb_side side) {
+    return how == JB_FULL_OUTER ||
+           (side == JB_LEFT ? how == JB_LEFT_OUTER || how == JB_ANTI : how == JB_RIGHT_OUTER);
+}
+
+static inline bool jb_is_inner_join(const jb_node *node) {
+    return node->kind == JB_JOIN_NODE && node->join.how == JB_INNER;
+}

@@ -1,0 +1,36 @@
+/* Splits each join's condition into comparisons of two columns, which the join does itself, and the
+ * rest. A key that is an expression is computed before the join. */
+#include "plan/query/rules.h"
+
+static void split_condition(jb_planner *planner, jb_node *node) {
+    jb_region *region = planner->region;
+    jb_exprs conjuncts = {0}, rest = {0}, operands[JB_SIDES] = {{0}};
+    jb_split_expr(region, JB_AND_OP, node->join.condition, &conjuncts);
+    node->join.terms = jb_region_new(region, conjuncts.count, sizeof(jb_join_term));
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        const jb_expr *conjunct = conjuncts.items[i];
+        size_t left = jb_operand_reading(conjunct, node->inputs[JB_LEFT]->output);
+        if (left == 2 || (!jb_is_equality(conjunct) && conjunct->size > 3)) {
+            jb_add_expr(region, &rest, conjunct);
+            continue;
+        }
+        jb_add_expr(region, &operands[JB_LEFT], conjunct->operands.items[left]);
+        jb_add_expr(region, &operands[JB_RIGHT], conjunct->operands.items[1 - left]);
+        node->join.terms[node->join.term_count++].op =
+            left == 0 ? conjunct->comparison : jb_mirror(conjunct->comparison);
+    }
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        jb_node **input = &node->inputs[side];
+        jb_attributes keys = jb_compute_attributes(planner->query, input, operands[side]);
+        for (size_t i = 0; i < keys.count; i++)
+            node->join.terms[i].attributes[side] = keys.items[i];
+    }
+    node->join.condition = jb_combine_exprs(region, JB_AND_OP, rest);
+}
+
+void jb_find_join_terms(jb_planner *planner, jb_node *node) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES && node->inputs[side]; side++)
+        jb_find_join_terms(planner, node->inputs[side]);
+    if (node->kind == JB_JOIN_NODE)
+        split_condition(planner, node);
+}
