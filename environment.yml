@@ -15,6 +15,8 @@ dependencies:
   - zlib
   - jansson
   - xxhash
+  - bison
+  - flex
   - liblzf
   # joinbench-report, joinbench-import and joinbench-export
   - python=3.12

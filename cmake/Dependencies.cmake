@@ -1,7 +1,10 @@
-# Finds MPI, a parallel HDF5 built for that MPI, and the small libraries.
+# Finds MPI, a parallel HDF5 built for that MPI, the parser generators and the small libraries.
 
 include(${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/ParallelHdf5.cmake)
+
+find_package(BISON 3.0 REQUIRED)
+find_package(FLEX 2.6 REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)

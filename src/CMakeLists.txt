@@ -42,6 +42,14 @@ add_layer(exec USES jb_stats jb_plan)
 add_layer(bench USES jb_exec jb_sql PRIVATE PkgConfig::xxhash)
 add_layer(cli USES jb_bench)
 
+# The generated scanner and parser are not held to the project's warnings.
+set(generated ${CMAKE_CURRENT_BINARY_DIR})
+bison_target(grammar sql/grammar.y ${generated}/grammar.c DEFINES_FILE ${generated}/grammar.h)
+flex_target(scanner sql/scanner.l ${generated}/scanner.c)
+add_flex_bison_dependency(scanner grammar)
+set_source_files_properties(${generated}/grammar.c ${generated}/scanner.c PROPERTIES COMPILE_OPTIONS -w)
+target_sources(jb_sql PRIVATE ${BISON_grammar_OUTPUTS} ${FLEX_scanner_OUTPUTS})
+
 # Apart from the layers, none of which needs it: main() hands it to them.
 file(GLOB hdf5_sources CONFIGURE_DEPENDS source/hdf5/*.c)
 add_library(jb_hdf5 STATIC ${hdf5_sources})

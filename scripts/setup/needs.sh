@@ -64,6 +64,8 @@ missing_build_packages() {
     compiles stdio.h || printf '%s\n' gcc libc6-dev
     has_command make || echo make
     has_recent_cmake || echo cmake
+    has_command bison || echo bison
+    has_command flex || echo flex
     has_command pkg-config || echo pkg-config
     has_command mpicc || echo libopenmpi-dev
     has_command mpiexec || echo openmpi-bin

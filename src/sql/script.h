@@ -20,6 +20,8 @@ typedef struct {
     const char *name, *value; /* "spark.sql.autoBroadcastJoinThreshold", "50MB" */
 } jb_assignment;
 
+enum { JB_LONGEST_SQL = 1024 * 1024 }; /* bytes */
+
 /* Statements, of which the last is the query. */
 typedef struct {
     jb_region region;
@@ -27,9 +29,7 @@ typedef struct {
     bool explains;
     jb_assignment *settings;
     size_t setting_count;
-    const char **analyzed; /* the tables of ANALYZE TABLE */
-    size_t analyzed_count;
-    struct jb_syntax *syntax;
+    const struct jb_syntax *statements, *query;
 } jb_script;
 
 /* Free the script even on failure. */
@@ -38,9 +38,10 @@ void jb_script_free(jb_script *script);
 
 /* Makes a new tree each time. The script must outlast it. Free its region even on failure. */
 jb_status jb_bind_script(const jb_script *script, const jb_catalog *catalog, jb_query *query);
+/* Sets the flag of each table, by number, that ANALYZE TABLE names. */
+jb_status jb_find_analyzed_tables(const jb_script *script, const jb_catalog *catalog, bool *flags);
 
 /* A predicate on one table's columns, without subqueries. Each attribute's key is its column's
- * name.
- */
+ * name. With a NULL schema, it only parses. */
 jb_status jb_bind_predicate(jb_region *region, const char *text, const jb_schema *schema,
                             const jb_expr **predicate);
