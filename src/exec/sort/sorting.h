@@ -16,13 +16,15 @@ typedef struct {
 typedef struct jb_sorting jb_sorting;
 
 /* Takes at most `allowance` bytes of the budget, or the least that it can work with, and spills the
- * rest. What `ordering` points to must outlast it. Close it even on failure. */
+ * rest. The schema must outlast it. Close it even on failure. */
 jb_status jb_sorting_open(jb_session *session, const jb_ordering *ordering, uint64_t allowance,
                           jb_sorting **sorting);
 /* Consuming is not collective. */
 jb_sink jb_sorting_sink(jb_sorting *sorting);
+/* After the last row. Gives back what it has not taken of its allowance. */
+void jb_sorting_seal(jb_sorting *sorting);
 /* Collective. Gives `sink` this rank's rows in order; those of lower ranks come before them. It may
- * take `allowance` bytes more meanwhile. Every rank returns the same status. */
-jb_status jb_sorting_finish(jb_sorting *sorting, uint64_t allowance, jb_sink sink);
+ * take all free memory meanwhile. Every rank returns the same status. */
+jb_status jb_sorting_finish(jb_sorting *sorting, jb_sink sink);
 /* Takes NULL too. */
 void jb_sorting_close(jb_sorting *sorting);
