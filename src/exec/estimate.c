@@ -20,15 +20,15 @@ static double row_bytes(const jb_join *join, jb_side side, const jb_table_statis
 }
 
 /* Statistics of a decimal's doubles, say, cannot judge a filter on its unscaled integers. */
-static bool can_judge(const jb_table_statistics *statistics, const jb_filter *filter) {
+double jb_share_passing(const jb_table_statistics *statistics, const jb_filter *filter) {
     for (size_t i = 0; i < filter->count; i++) {
         const jb_column *column = filter->terms[i].columns[0];
         for (size_t c = 0; c < statistics->count; c++)
             if (statistics->columns[c].kind != column->kind &&
                 strcmp(statistics->columns[c].name, column->name) == 0)
-                return false;
+                return 1;
     }
-    return true;
+    return jb_filter_selectivity(statistics, &filter->as_text);
 }
 
 jb_status jb_estimate_table(const jb_relation *table, const jb_join *join, jb_side side,
@@ -39,8 +39,8 @@ jb_status jb_estimate_table(const jb_relation *table, const jb_join *join, jb_si
                               &estimate->statistics));
     double width = row_bytes(join, side, statistics), rows = (double)table->total_rows;
     estimate->whole_bytes = (uint64_t)round(rows * width);
-    if (statistics && can_judge(statistics, &join->filters[side]))
-        rows = ceil(rows * jb_filter_selectivity(statistics, &join->filters[side].as_text));
+    if (statistics)
+        rows = ceil(rows * jb_share_passing(statistics, &join->filters[side]));
     jb_table_statistics_free(statistics);
 
     bool is_given = given_bytes >= 0;

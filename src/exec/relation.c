@@ -7,9 +7,16 @@
 
 enum { WINDOW_BYTES = 512 * 1024, WINDOW_TEXT_BYTES = 3 * WINDOW_BYTES };
 
-static size_t window_rows(const jb_schema *schema) {
+/* A query holds many relations at once, most of them small. */
+enum { SEGMENTS_IN_LIMIT = 256, SMALLEST_SEGMENT = 32 * 1024 };
+
+static size_t rows_within(const jb_schema *schema, size_t bytes) {
     size_t row_bytes = jb_schema_row_bytes(schema) + (size_t)jb_schema_long_bytes(schema);
-    return jb_round_up(jb_divide_up(WINDOW_BYTES, row_bytes), 64);
+    return jb_round_up(jb_divide_up(bytes, row_bytes), 64);
+}
+
+static size_t window_rows(const jb_schema *schema) {
+    return rows_within(schema, WINDOW_BYTES);
 }
 
 /* A window's long strings spill where they are many more than most windows have. */
@@ -90,16 +97,20 @@ static void release_allowance(jb_relation *relation, uint64_t bytes) {
 
 jb_status jb_relation_open(jb_session *session, const jb_schema *schema, uint64_t allowance,
                            jb_relation *relation) {
+    jb_budget *budget = &session->budget;
+    size_t bytes = jb_clamp(budget->limit / SEGMENTS_IN_LIMIT, SMALLEST_SEGMENT, WINDOW_BYTES);
     *relation = (jb_relation){.session = session,
                               .schema = schema,
                               .file = {.folder = session->tuning.spill_folder},
-                              .arena = {.budget = &session->budget},
-                              .segment_rows = window_rows(schema)};
-    JB_TRY(take_window(relation, relation->segment_rows));
+                              .arena = {.budget = budget},
+                              .segment_rows = rows_within(schema, bytes)};
+    uint64_t window = batch_bytes(schema, relation->segment_rows);
+    JB_TRY(jb_budget_charge(budget, window));
     open_texts(relation, jb_schema_overflows(schema) ? allowance / 2 : 0);
     relation->allowance =
-        jb_min(allowance - relation->texts.allowance, jb_budget_free(&session->budget));
-    session->budget.reserved += relation->allowance;
+        window + jb_min(allowance - relation->texts.allowance, jb_budget_free(budget));
+    jb_budget_refund(budget, window); /* it is taken only if rows spill */
+    budget->reserved += relation->allowance;
     return JB_OK;
 }
 
@@ -123,12 +134,11 @@ static jb_status start_segment(jb_relation *relation) {
     uint64_t bytes = batch_bytes(relation->schema, relation->segment_rows);
     if (relation->holding == JB_STREAMED)
         return spill_window(relation);
-    if (relation->allowance < bytes) {
-        relation->holding = JB_STREAMED;
-        return JB_OK;
-    }
     release_allowance(relation, bytes);
-    return add_segment(relation);
+    if (relation->allowance >= bytes)
+        return add_segment(relation);
+    relation->holding = JB_STREAMED;
+    return take_window(relation, relation->segment_rows);
 }
 
 static jb_status append(void *self, const jb_batch *batch) {
@@ -162,15 +172,31 @@ jb_status jb_relation_seal(jb_relation *relation, jb_status status) {
     return jb_agree(relation->session->comm, status);
 }
 
+jb_status jb_relation_alias(jb_relation *relation, const jb_schema *schema, jb_relation *alias) {
+    *alias = *relation;
+    alias->schema = schema;
+    alias->arena = (jb_arena){.budget = relation->arena.budget};
+    alias->texts = (jb_text_store){0};
+    if (relation->holding == JB_STREAMED && relation->source)
+        return jb_relation_load(alias);
+    alias->is_alias = true;
+    jb_status status =
+        relation->holding == JB_STREAMED ? take_window(alias, alias->segment_rows) : JB_OK;
+    alias->window.texts[0] = &relation->texts.texts;
+    return status;
+}
+
 void jb_relation_free(jb_relation *relation) {
     if (!relation->session)
         return;
     release_allowance(relation, relation->allowance);
     jb_text_store_close(&relation->texts);
-    jb_spill_close(&relation->file);
     jb_arena_release(&relation->arena);
-    free(relation->segments);
-    free(relation->given_bytes);
+    if (!relation->is_alias) {
+        jb_spill_close(&relation->file);
+        free(relation->segments);
+        free(relation->given_bytes);
+    }
     *relation = (jb_relation){0};
 }
 
@@ -193,8 +219,8 @@ static jb_status move_window(jb_relation *relation, uint64_t first, size_t count
     jb_meter *meter = &relation->session->meter;
     jb_source *source = relation->source;
     relation->window_first = first;
-    relation->window.rows =
-        jb_min(jb_min(count, window_rows(relation->schema)), relation->rows - first);
+    size_t room = source ? window_rows(relation->schema) : relation->segment_rows;
+    relation->window.rows = jb_min(jb_min(count, room), relation->rows - first);
     if (source)
         jb_text_store_clear(&relation->texts);
     jb_phase resumed = jb_meter_enter(meter, source ? JB_PHASE_READ : JB_PHASE_SPILL);

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t finished_rows; /* the run will not read those before this again */
     uint64_t *given_bytes;  /* by lane, from its start; NULL where the rows must stay whole */
     bool is_overwritten;
+    bool is_alias; /* owns nothing but its window */
 } jb_relation;
 
 /* This rank's share of the first `total_rows` rows of `source`. Nothing is held until it is loaded,
@@ -49,6 +50,10 @@ jb_status jb_relation_open(jb_session *session, const jb_schema *schema, uint64_
 jb_sink jb_relation_sink(jb_relation *relation);
 /* Collective. Makes it ready to be read. `status` is how filling it went. */
 jb_status jb_relation_seal(jb_relation *relation, jb_status status);
+
+/* The same rows under other names, for a reader of their own. A table that is streamed need not
+ * have been loaded. It must outlast the alias. Free that even on failure. */
+jb_status jb_relation_alias(jb_relation *relation, const jb_schema *schema, jb_relation *alias);
 
 /* Takes a zeroed relation too. */
 void jb_relation_free(jb_relation *relation);

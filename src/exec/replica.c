@@ -16,7 +16,7 @@ static jb_phase moving_phase(const jb_replica *replica) {
 
 static jb_status take_block(jb_replica *replica, uint64_t capacity, size_t words, bool indexed) {
     jb_session *session = replica->run->session;
-    if (!replica->per_node) {
+    if (!replica->window) {
         replica->block = jb_block_take(&replica->arena, capacity, words, indexed);
         return JB_OK;
     }
@@ -25,8 +25,8 @@ static jb_status take_block(jb_replica *replica, uint64_t capacity, size_t words
     jb_status status = jb_budget_charge(&session->budget, share);
     replica->window_share = status == JB_OK ? share : 0;
     JB_TRY(jb_agree(session->comm, status));
-    JB_TRY(jb_window_resize(session->comm, bytes, &session->window));
-    replica->block = jb_block_place(session->window.memory, capacity, words, indexed);
+    JB_TRY(jb_window_resize(session->comm, bytes, replica->window));
+    replica->block = jb_block_place(replica->window->memory, capacity, words, indexed);
     return JB_OK;
 }
 
@@ -74,7 +74,7 @@ static uint64_t share_out(jb_replica *replica) {
 /* Unmatchable rows leave parts short of their quotas. Moves those that are here up to their places.
  */
 static void close_gaps(jb_replica *replica) {
-    int end = replica->place + (replica->per_node ? replica->run->session->comm->node_size : 1);
+    int end = replica->place + (replica->window ? replica->run->session->comm->node_size : 1);
     uint64_t *from = replica->block.rows, *to = from;
     for (int place = 0; place < end; place++) {
         if (place >= replica->place && to != from)
@@ -144,7 +144,7 @@ jb_status jb_replica_begin_block(jb_replica *replica) {
     jb_run *run = replica->run;
     jb_session *session = run->session;
     const jb_comm *comm = session->comm;
-    bool last = false, is_shared = replica->per_node && comm->node_size > 1;
+    bool last = false, is_shared = replica->window && comm->node_size > 1;
     jb_meter_enter(&session->meter, moving_phase(replica));
     if (is_shared) /* the others may have been reading the block before */
         jb_window_sync(comm);
@@ -153,7 +153,7 @@ jb_status jb_replica_begin_block(jb_replica *replica) {
         jb_window_sync(comm);
     if (!is_shared || comm->node_rank == 0) {
         close_gaps(replica);
-        jb_broadcast_slices(comm, &session->meter, replica->traffic, replica->per_node,
+        jb_broadcast_slices(comm, &session->meter, replica->traffic, replica->window != NULL,
                             replica->block.rows, replica->words);
     }
     if (is_shared)
@@ -206,15 +206,16 @@ void jb_replica_close(jb_replica *replica) {
 
 jb_status jb_broadcast_and_match(jb_run *run, jb_side build_side, jb_method method,
                                  uint64_t bytes) {
+    jb_session *session = run->session;
     jb_replica replica = {.run = run,
                           .side = build_side,
                           .stream = jb_scan_stream(&run->scans[build_side], JB_FOR_PACKING),
                           .method = method,
                           .traffic = JB_BROADCAST,
-                          .per_node = run->session->tuning.broadcasts_per_node};
+                          .window = session->tuning.broadcasts_per_node ? &session->window : NULL};
     jb_stream probe = jb_scan_stream(&run->scans[jb_other_side(build_side)], JB_FOR_PROBING);
     jb_status status = jb_replica_join(&replica, bytes, &probe);
     if (build_side == JB_RIGHT)
-        run->session->meter.rows_probed += probe.most_rows - run->scans[JB_LEFT].unmatchable_rows;
+        session->meter.rows_probed += probe.most_rows - run->scans[JB_LEFT].unmatchable_rows;
     return status;
 }

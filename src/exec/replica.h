@@ -13,7 +13,7 @@ typedef struct {
     jb_stream stream;
     jb_method method; /* by hash, or by loop */
     jb_traffic traffic;
-    bool per_node;
+    jb_window *window; /* where a node's ranks share one copy; NULL for one on each rank */
 
     bool is_whole; /* there is just one block */
     jb_matching matching;

@@ -144,6 +144,24 @@ jb_stream jb_scan_stream(jb_scan *scan, jb_scan_reader reader) {
     return (jb_stream){next, rewind_scan, scan, scan->filtering->passing_rows};
 }
 
+/* Comparisons read their columns' lanes without a test for NULL. */
+static void spell_out_compared_lanes(jb_scan *scan) {
+    const jb_join *join = scan->emitter->packing->join;
+    for (size_t i = 0; i < join->term_count; i++) {
+        const jb_column *column = join->terms[i].columns[scan->side];
+        for (size_t lane = column->first_lane; lane < jb_validity_lane(column); lane++)
+            if (!scan->view.lanes[lane])
+                scan->view.lanes[lane] = (void *)jb_blank_lane(column);
+    }
+}
+
+jb_status jb_scan_batch(jb_scan *scan, const jb_batch *batch, jb_rows *rows) {
+    jb_batch_slice(scan->fetcher.format->schema, batch, 0, batch->rows, &scan->view);
+    scan->view.texts[0] = jb_chain_texts(batch->texts, &scan->chain);
+    spell_out_compared_lanes(scan);
+    return prepare(scan, JB_FOR_PROBING, 0, true, rows);
+}
+
 jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *rows, size_t *seen) {
     JB_TRY(jb_relation_view(scan->input, first, count, false, &scan->view));
     *seen = scan->view.rows;

@@ -5,6 +5,7 @@
 
 #include "exec/filtering.h"
 #include "join/emit.h"
+#include "table/text.h"
 
 /* What takes a scan's rows, which decides how much of the work on keys the scan does. */
 typedef enum {
@@ -26,6 +27,7 @@ typedef struct {
     bool takes_all_rows;
     jb_scan_reader reader;
     jb_batch view;
+    jb_text_chain chain;
     const uint64_t **key_words;
     uint64_t *codes;
     uint64_t next_row, settled_rows;
@@ -37,6 +39,9 @@ jb_status jb_scan_open(jb_relation *input, jb_side side, jb_emitter *emitter,
 
 /* The whole slice. However often it is rewound, unmatchable rows are emitted once. */
 jb_stream jb_scan_stream(jb_scan *scan, jb_scan_reader reader);
+
+/* For probing with a batch that is not the input's, but has its schema. */
+jb_status jb_scan_batch(jb_scan *scan, const jb_batch *batch, jb_rows *rows);
 
 /* Looks at the codes of up to a batch of rows, from a multiple of 8, and emits nothing. `*seen` is
  * how many of the slice's rows that covered. */

@@ -69,3 +69,15 @@ jb_machine jb_session_machine(const jb_session *session) {
                         .exchange = session->tuning.exchange,
                         .overlaps = session->tuning.overlaps};
 }
+
+jb_workload jb_session_workload(const jb_session *session) {
+    const jb_comm *comm = session->comm;
+    bool per_node = session->tuning.broadcasts_per_node;
+    return (jb_workload){.ranks = (uint64_t)comm->size,
+                         .nodes = (uint64_t)comm->nodes,
+                         .sharers = per_node ? (uint64_t)comm->emptiest_node : 1,
+                         .per_node = per_node,
+                         .machine = jb_session_machine(session),
+                         .memory_limit = session->budget.limit,
+                         .window_room = per_node ? jb_window_room(comm) : 0};
+}

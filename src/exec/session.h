@@ -7,7 +7,7 @@
 #include "comm/window.h"
 #include "files/watch.h"
 #include "kernel/kernels.h"
-#include "plan/shuffle_sizes.h"
+#include "plan/footprint.h"
 #include "source/format.h"
 
 /* The same on all ranks. */
@@ -48,6 +48,8 @@ jb_status jb_open_table(jb_session *session, const char *table, const char *side
                         jb_source **source);
 
 jb_machine jb_session_machine(const jb_session *session);
+/* Collective. The job as launched, without any rows. */
+jb_workload jb_session_workload(const jb_session *session);
 
 static inline size_t jb_cache_rows(const jb_session *session, size_t words) {
     return jb_rows_within_cache(session->topology.l2_share, words);

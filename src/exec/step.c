@@ -21,7 +21,8 @@ static void warn_of_long_loop(const jb_workload *workload, jb_strategy strategy)
     double seconds = pairs / (double)workload->ranks / pairs_per_second;
     if (!jb_needs_equality(strategy) && seconds > long_seconds)
         jb_notice("warning: the nested loop of %s tests %.2g pairs of rows, which will take very "
-                  "long: roughly %.0f s a run, and more if many match. An equality in --on, or a "
+                  "long: roughly %.0f s a run, and more if many match. An equality in the "
+                  "condition, or a "
                   "filter, would shorten it",
                   jb_strategy_names[strategy], pairs, seconds);
 }
@@ -49,17 +50,9 @@ static uint64_t weight_of(const jb_join *join, jb_side side, uint64_t rows) {
 jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
                    const jb_policy *policy) {
     jb_session *session = left->session;
-    const jb_comm *comm = session->comm;
-    bool per_node = session->tuning.broadcasts_per_node;
     jb_step step = {.session = session, .join = join, .inputs = {left, right}, .policy = *policy};
     jb_workload *workload = &step.initial.workload;
-    *workload = (jb_workload){.ranks = (uint64_t)comm->size,
-                              .nodes = (uint64_t)comm->nodes,
-                              .sharers = per_node ? (uint64_t)comm->emptiest_node : 1,
-                              .per_node = per_node,
-                              .machine = jb_session_machine(session),
-                              .memory_limit = session->budget.limit,
-                              .window_room = per_node ? jb_window_room(comm) : 0};
+    *workload = jb_session_workload(session);
     jb_describe_rows(join, workload);
     jb_situation *situation = &step.policy.estimated;
     situation->how = join->how;
@@ -135,52 +128,27 @@ static jb_status make_room(jb_session *session, const jb_workload *workload, con
     return JB_OK;
 }
 
-static jb_status open_run(jb_run *run, jb_filtering filterings[JB_SIDES], jb_sink sink,
-                          jb_arena *arena) {
-    JB_TRY(jb_emitter_take(arena, run->session->tuning.kernels, &run->packing, &run->coding, sink,
-                           &run->emitter));
-    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
-        JB_TRY(jb_scan_open(run->step->inputs[side], side, &run->emitter, &filterings[side], arena,
-                            &run->scans[side]));
-    return JB_OK;
-}
-
-/* Collective. A long string that could not be read back went on as an empty one. */
-static jb_status check_text_stores(const jb_run *run) {
-    jb_status status = run->texts.texts.status;
-    bool has_any = false;
-    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
-        const jb_relation *input = run->step->inputs[side];
-        has_any |= jb_schema_overflows(input->schema);
-        status = status == JB_OK ? input->texts.texts.status : status;
-    }
-    return has_any ? jb_agree(run->session->comm, status) : JB_OK;
-}
-
-static jb_status filter_plan_and_join(jb_run *run, jb_sink sink, jb_arena *arena) {
-    jb_step *step = run->step;
+static jb_status filter_plan_and_join(jb_step *step, jb_sink sink, jb_arena *arena, jb_run *run) {
     const jb_plan *plan = &step->final.plan;
     jb_filtering filterings[JB_SIDES];
     JB_TRY(filter_and_plan(step, arena, filterings));
-    JB_TRY(make_room(run->session, &step->final.workload, plan));
+    JB_TRY(make_room(step->session, &step->final.workload, plan));
     if (!step->has_run)
         warn_of_long_loop(&step->final.workload, plan->strategy);
     step->has_run = true;
     step->hot_keys.count = 0;
 
-    jb_packing_make(step->join, jb_needs_equality(plan->strategy), &run->packing);
-    JB_TRY(jb_agree(run->session->comm, open_run(run, filterings, sink, arena)));
+    JB_TRY(jb_run_open(step, filterings, sink, arena, run));
     JB_TRY(strategies[plan->strategy](run, plan->build_side));
     run->session->meter.rows_probed += run->scans[JB_LEFT].unmatchable_rows;
-    return check_text_stores(run);
+    return jb_check_run_texts(run);
 }
 
 jb_status jb_step_run(jb_step *step, jb_sink sink) {
-    jb_run run = {.session = step->session, .step = step, .total_rows = step->final.workload.rows};
+    jb_run run = {0};
     jb_arena arena = {.budget = &step->session->budget};
-    jb_status status = filter_plan_and_join(&run, sink, &arena);
+    jb_status status = filter_plan_and_join(step, sink, &arena, &run);
     jb_arena_release(&arena);
-    jb_text_store_close(&run.texts);
-    jb_packing_free(&run.packing);
+    jb_run_close(&run);
     return status;
 }

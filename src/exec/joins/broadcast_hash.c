@@ -31,9 +31,13 @@ static jb_status choose_coding(jb_run *run, jb_side build_side) {
     return JB_OK;
 }
 
-jb_status jb_broadcast_hash_join(jb_run *run, jb_side build_side) {
+jb_status jb_prepare_broadcast(jb_run *run, jb_side build_side) {
     jb_meter_enter(&run->session->meter, JB_PHASE_BUILD);
     JB_TRY(jb_broadcast_long_texts(run, build_side, JB_BROADCAST, UINT64_MAX));
-    JB_TRY(choose_coding(run, build_side));
+    return choose_coding(run, build_side);
+}
+
+jb_status jb_broadcast_hash_join(jb_run *run, jb_side build_side) {
+    JB_TRY(jb_prepare_broadcast(run, build_side));
     return jb_broadcast_and_match(run, build_side, JB_BY_HASH, UINT64_MAX);
 }

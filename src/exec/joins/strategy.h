@@ -9,3 +9,7 @@ typedef jb_status jb_strategy_function(jb_run *run, jb_side build_side);
 
 jb_strategy_function jb_broadcast_hash_join, jb_sort_merge_join, jb_shuffle_hash_join,
     jb_broadcast_nested_loop_join, jb_cartesian_product;
+
+/* What comes before the rows of a broadcast that is held whole: its long strings, and its coding.
+ */
+jb_status jb_prepare_broadcast(jb_run *run, jb_side build_side);

@@ -10,6 +10,8 @@ typedef struct {
     uint64_t rows, bytes;
     uint64_t broadcast, shuffled, spilled; /* bytes */
     double seconds;
+    size_t sieves;           /* the joins whose keys dropped some of its rows beforehand */
+    bool has_run, is_reused; /* the second where a twin ran in its place */
 } jb_node_work;
 
 /* The same on all ranks. */
@@ -42,20 +44,21 @@ typedef struct {
     /* Set by the caller. */
     jb_session *session;
     const jb_query *query;
-    jb_relation *const *tables; /* by number; loaded, and NULL where the query uses none */
+    jb_relation *const *tables; /* by number; NULL where the query uses none */
+    size_t table_count;
 
     jb_node_work *nodes;    /* by number */
     jb_join_outcome *joins; /* in order of execution */
     size_t join_count;
     jb_stage_work *stages; /* the same */
     size_t stage_count;
-    struct jb_execution_state *state;
+    struct jb_running *running;
 } jb_execution;
 
-/* Sets the holding of each table that is not NULL, before they are loaded. Fails where the memory
- * limit is too small even with all of them streamed. */
-jb_status jb_choose_query_holdings(const jb_session *session, const jb_query *query,
-                                   jb_relation *const *tables, size_t count);
+/* Sets the holding of each table that is not NULL; those that are kept must then be loaded. Fails
+ * where the workload's memory limit is too small even with all of them streamed. */
+jb_status jb_choose_query_holdings(const jb_workload *workload, jb_relation *const *tables,
+                                   size_t count);
 
 /* Collective. Keeps nothing of the data for the next run. Where the query is ordered, each rank's
  * rows are, and those of lower ranks come first. The caller starts and reads the session's meter.

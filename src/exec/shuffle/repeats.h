@@ -6,7 +6,7 @@
 #include "exec/shuffle/store.h"
 
 static inline bool jb_right_repeats_add_nothing(const jb_packing *packing) {
-    return jb_is_existence_join(packing->join->how) && packing->residual_count == 0;
+    return jb_is_existence_join(packing->join->how) && !jb_has_residuals(packing);
 }
 
 /* Copies packed rows to `store`, leaving out those whose key was seen recently. */

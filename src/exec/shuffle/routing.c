@@ -63,7 +63,7 @@ static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void 
  * up twice, which an inequality would make common. */
 static bool matches_early(const jb_routes *routes, jb_side side) {
     return routes->kept_matching && routes->hot[side].share > 0.5 &&
-           routes->run->packing.residual_count == 0;
+           !jb_has_residuals(&routes->run->packing);
 }
 
 static jb_status route_unmatched(router *r) {

@@ -56,7 +56,7 @@ static void give_page_back(jb_page_pool *pool, void *page) {
 /* The budget has counted such a page already, so it comes on top of the allowance. */
 static void seek_page_in_inputs(jb_page_pool *pool) {
     size_t stride = pool->page_bytes + PAGE_STAGGER;
-    for (jb_side side = JB_LEFT; !pool->free_pages && side < JB_SIDES; side++) {
+    for (jb_side side = JB_LEFT; pool->inputs && !pool->free_pages && side < JB_SIDES; side++) {
         void *page = jb_relation_give_up(pool->inputs[side], stride);
         if (page) {
             add_free_page(pool, page);

@@ -13,7 +13,7 @@
 typedef struct {
     /* Set by the caller. */
     jb_session *session;
-    jb_relation *const *inputs; /* by side */
+    jb_relation *const *inputs; /* by side; or NULL */
     size_t page_bytes, slab_bytes;
     uint64_t allowance; /* in bytes; open pages may go beyond it */
 
