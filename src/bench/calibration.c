@@ -36,9 +36,10 @@ typedef struct {
 
 /* Other work on the machine only ever adds time, and one such spike would bend a whole curve. */
 static const jb_timed_run *fastest_run(const jb_trial *trial) {
-    const jb_timed_run *fastest = trial->runs;
-    for (size_t i = 1; i < trial->run_count; i++)
-        fastest = trial->runs[i].seconds < fastest->seconds ? &trial->runs[i] : fastest;
+    const jb_timed_run *fastest = trial->timing.runs;
+    for (size_t i = 1; i < trial->timing.run_count; i++)
+        fastest =
+            trial->timing.runs[i].seconds < fastest->seconds ? &trial->timing.runs[i] : fastest;
     return fastest;
 }
 
@@ -67,8 +68,8 @@ static jb_status time_strategy(calibrator *c, const jb_step *step, jb_strategy s
     jb_step_force(&trial.step, strategy, JB_DIM);
     jb_status status = JB_OK;
     /* Long runs are steady, and short ones cheap to repeat. */
-    while (status == JB_OK && trial.run_count <= REPEATS &&
-           (trial.run_count < 2 || fastest_run(&trial)->seconds < 0.1))
+    while (status == JB_OK && trial.timing.run_count <= REPEATS &&
+           (trial.timing.run_count < 2 || fastest_run(&trial)->seconds < 0.1))
         status = jb_trial_run(&trial);
     if (status == JB_OK) {
         double build_rows =

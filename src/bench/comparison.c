@@ -64,7 +64,7 @@ bool jb_times_fact_broadcast(const jb_plan *pick, const jb_situation *sizes, jb_
 static void add_trial(const jb_subject *subject, jb_strategy strategy, jb_side side,
                       jb_trial *trials, size_t *count) {
     jb_trial_open(&subject->step, &trials[*count]);
-    jb_trace_trial(&trials[*count], subject->settings->repeat);
+    jb_trace_runs(&trials[*count].timing, subject->settings->repeat);
     jb_step_force(&trials[(*count)++].step, strategy, side);
 }
 
@@ -97,8 +97,11 @@ jb_status jb_compare_strategies(jb_subject *subject, bool in_sweep, json_t **rec
             add_trial(subject, strategy, JB_FACT, trials, &count);
     }
     jb_status status = jb_run_side_by_side(trials, count, subject->settings->repeat);
+    const jb_timing *tracks[JB_STRATEGIES * JB_SIDES];
+    for (size_t i = 0; i < count; i++)
+        tracks[i] = trials[i].out_of_memory ? NULL : &trials[i].timing;
     if (status == JB_OK)
-        status = jb_write_trace(subject->session, trials, count);
+        status = jb_write_trace(subject->session, tracks, count);
     *records = status == JB_OK && subject->session->comm->rank == 0 ? json_array() : NULL;
     jb_strategy previous = JB_STRATEGIES;
     for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,5 @@
-/* The join that a command is to measure, as the options ask. */
+/* The join that a command is to measure, as the options ask. A query has no use for the request,
+ * the tables or their estimates. */
 #pragma once
 
 #include "bench/network_fit.h"
@@ -24,3 +25,8 @@ typedef struct {
     jb_reuse reuse;
     bool strategies[JB_STRATEGIES]; /* those to compare; none for all that suit the condition */
 } jb_settings;
+
+/* Makes `workload` that of a job of another size. Without a given memory limit, each rank gets its
+ * share of a node's memory. */
+void jb_resize_job(const jb_session *session, const jb_settings *settings, uint64_t ranks,
+                   uint64_t nodes, jb_workload *workload);

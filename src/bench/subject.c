@@ -1,7 +1,6 @@
 #include "bench/subject.h"
 
 #include "base/numbers.h"
-#include "comm/launch.h"
 #include "exec/binding.h"
 #include "exec/scale/scaled_tables.h"
 
@@ -57,30 +56,9 @@ jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint
     return JB_OK;
 }
 
-/* The default limit of a rank among `per_node`. */
-static uint64_t memory_share(const jb_subject *subject, uint64_t per_node) {
-    const jb_session *session = subject->session;
-    uint64_t limit = session->budget.limit, given = subject->settings->node_memory;
-    uint64_t own = jb_node_memory_for(limit, (uint64_t)session->comm->fullest_node);
-    return jb_memory_share(given ? given : own, per_node);
-}
-
 void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes) {
-    jb_workload *workload = &subject->step.initial.workload;
-    workload->ranks = ranks;
-    workload->nodes = nodes;
-    workload->sharers = workload->per_node ? ranks / nodes : 1;
-    const jb_comm *comm = subject->session->comm;
-    uint64_t node_memory = subject->settings->node_memory;
-    bool is_as_launched = ranks == (uint64_t)comm->size && nodes == (uint64_t)comm->nodes;
-    if (!is_as_launched)
-        jb_use_calibrated_caches(&subject->settings->calibration, &workload->machine);
-    if (!subject->session->has_given_limit)
-        workload->memory_limit = is_as_launched && !node_memory
-                                     ? subject->session->budget.limit
-                                     : memory_share(subject, jb_divide_up(ranks, nodes));
-    if (node_memory && workload->per_node)
-        workload->window_room = node_memory / 2; /* Linux's default for /dev/shm */
+    jb_resize_job(subject->session, subject->settings, ranks, nodes,
+                  &subject->step.initial.workload);
     jb_choose_holdings(&subject->step, subject->settings->reuse);
     jb_step_replan(&subject->step);
 }

@@ -26,8 +26,7 @@ typedef struct {
 jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint64_t most_dim_rows,
                           jb_subject *subject);
 
-/* Plans for a job of another size. Without a given memory limit, each rank gets its share of a
- * node's memory. */
+/* Plans for a job of another size; see jb_resize_job. */
 void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes);
 
 /* Collective. Replaces both tables with scaled ones. The census must outlast the subject. */

@@ -10,7 +10,7 @@
 
 enum {
     TRACE_FORMAT = 1,
-    /* Spans in one trial's trace: of a rank, and of all together. */
+    /* Spans in one track: of a rank, and of all together. */
     MOST_RANK_SPANS = 8192,
     MOST_TRACE_SPANS = 1 << 17,
     /* Any repeat may turn out to be the median, so a rank keeps them all. */
@@ -21,13 +21,13 @@ enum {
     MOST_SHOWN_SPANS = 6400,
 };
 
-void jb_trace_trial(jb_trial *trial, uint64_t repeat) {
-    const jb_session *session = trial->step.session;
+void jb_trace_runs(jb_timing *timing, uint64_t repeat) {
+    const jb_session *session = timing->session;
     if (!session->trace_file)
         return;
     size_t share =
         jb_min(MOST_TRACE_SPANS / (size_t)session->comm->size, MOST_KEPT_SPANS / (repeat + 1));
-    trial->most_spans = jb_max(jb_min(share, MOST_RANK_SPANS), JB_PHASES);
+    timing->most_spans = jb_max(jb_min(share, MOST_RANK_SPANS), JB_PHASES);
 }
 
 typedef struct {
@@ -68,14 +68,14 @@ static void print_ranks(FILE *out, const jb_session *session) {
 }
 
 /* Ends are rounded to nanoseconds, not lengths, so that neighbours neither overlap nor drift. */
-static void print_track(FILE *out, const jb_trial *trial, size_t track, const gathered_spans *all) {
-    const char *strategy = jb_strategy_names[trial->step.final.plan.strategy];
-    int ranks = trial->step.session->comm->size;
+static void print_track(FILE *out, const jb_timing *timing, size_t track,
+                        const gathered_spans *all) {
+    int ranks = timing->session->comm->size;
     const jb_span *span = all->spans;
     for (int rank = 0; rank < ranks; rank++) {
         long thread = (long)track * ranks + rank + 1;
         fputs(",\n", out);
-        print_name(out, "thread_name", rank, thread, strategy);
+        print_name(out, "thread_name", rank, thread, timing->name);
         double seconds = 0;
         for (const jb_span *end = span + all->counts[rank]; span < end; span++) {
             double from = round(1e9 * seconds);
@@ -83,13 +83,13 @@ static void print_track(FILE *out, const jb_trial *trial, size_t track, const ga
             fprintf(out,
                     ",\n{\"name\":\"%s\",\"cat\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%ld,"
                     "\"ts\":%.3f,\"dur\":%.3f}",
-                    jb_phase_names[span->phase], strategy, rank + 1, thread, from / 1e3,
+                    jb_phase_names[span->phase], timing->name, rank + 1, thread, from / 1e3,
                     (round(1e9 * seconds) - from) / 1e3);
         }
     }
 }
 
-jb_status jb_write_trace(const jb_session *session, const jb_trial *trials, size_t count) {
+jb_status jb_write_trace(const jb_session *session, const jb_timing *const *tracks, size_t count) {
     if (!session->trace_file)
         return JB_OK;
     const jb_comm *comm = session->comm;
@@ -103,11 +103,11 @@ jb_status jb_write_trace(const jb_session *session, const jb_trial *trials, size
         print_ranks(out, session);
     }
     for (size_t i = 0; i < count; i++) {
-        if (trials[i].out_of_memory)
+        if (!tracks[i])
             continue;
-        gathered_spans all = gather_spans(comm, &jb_typical_run(&trials[i])->timeline);
+        gathered_spans all = gather_spans(comm, &jb_typical_run(tracks[i])->timeline);
         if (out)
-            print_track(out, &trials[i], i, &all);
+            print_track(out, tracks[i], i, &all);
         forget_spans(&all);
     }
     jb_status status = JB_OK;
@@ -141,13 +141,13 @@ static json_t *spans_json(const jb_span *spans, size_t count) {
     return list;
 }
 
-json_t *jb_timeline_json(const jb_trial *trial) {
-    if (trial->most_spans == 0)
+json_t *jb_timeline_json(const jb_timing *timing) {
+    if (timing->most_spans == 0)
         return NULL;
-    const jb_comm *comm = trial->step.session->comm;
+    const jb_comm *comm = timing->session->comm;
     size_t ranks = (size_t)comm->size;
     size_t most = jb_min(MOST_SHOWN_RANK_SPANS, MOST_SHOWN_SPANS / jb_min(ranks, MOST_SHOWN_RANKS));
-    jb_timeline own = jb_timeline_shortened(&jb_typical_run(trial)->timeline, most);
+    jb_timeline own = jb_timeline_shortened(&jb_typical_run(timing)->timeline, most);
     if (!is_shown((size_t)comm->rank, ranks))
         own.count = 0;
     gathered_spans all = gather_spans(comm, &own);

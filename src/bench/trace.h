@@ -2,15 +2,15 @@
  */
 #pragma once
 
-#include "bench/trial.h"
+#include "bench/timing.h"
 
 #include <jansson.h>
 
-/* Before the first run. Where the session has a trace file, makes the trial keep timelines. */
-void jb_trace_trial(jb_trial *trial, uint64_t repeat);
+/* Before the first run. Where the session has a trace file, makes the runs keep timelines. */
+void jb_trace_runs(jb_timing *timing, uint64_t repeat);
 
-/* Collective. Writes the session's trace file, if it has one, with a track for each trial. */
-jb_status jb_write_trace(const jb_session *session, const jb_trial *trials, size_t count);
+/* Collective. Writes the session's trace file, if it has one. A track may be NULL. */
+jb_status jb_write_trace(const jb_session *session, const jb_timing *const *tracks, size_t count);
 
 /* Collective. The record's `timeline` on rank 0; NULL elsewhere, and where none was kept. */
-json_t *jb_timeline_json(const jb_trial *trial);
+json_t *jb_timeline_json(const jb_timing *timing);
