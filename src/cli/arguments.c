@@ -196,8 +196,8 @@ static bool is_listed(const char *name, const char *const *names, size_t count) 
 
 static jb_status apply_entry(const jb_command *command, const char *name, const json_t *value,
                              json_t *options) {
-    static const char *const others[] = {"file",   "table", "fact",       "dim",
-                                         "before", "after", "description"};
+    static const char *const others[] = {"file",   "table", "fact", "dim",
+                                         "before", "after", "sql",  "description"};
     const jb_option *option = jb_find_option(name, command->bit);
     if (option)
         return set_from_config(options, option, value);

@@ -48,7 +48,7 @@ void jb_print_command_help(const jb_command *command) {
              "tables, and\n"
              "--fact-columns to --seed take comma lists.");
     puts("\nExample:");
-    if (strstr(command->example, "data.h5:"))
+    if (strstr(command->example, "data.h5") && command->bit != JB_FOR_GENERATE)
         puts("  joinbench generate data.h5");
     printf("  %s\n", command->example);
 }

@@ -48,14 +48,8 @@ static jb_status read_compared(const jb_options *options, jb_settings *settings)
 
 static jb_status read_policy(const jb_options *options, jb_settings *settings) {
     jb_policy *policy = &settings->policy;
-    jb_situation *situation = &policy->estimated;
-    situation->how = settings->request.how;
-    situation->has_equality = jb_has_equality(&settings->request.on);
-    situation->threshold = options->threshold;
-    situation->prefer_sort_merge = options->prefer_sort_merge;
-    policy->adaptive = options->adaptive;
-    policy->adaptive_threshold =
-        options->adaptive_threshold == JB_UNSET ? options->threshold : options->adaptive_threshold;
+    policy->estimated.how = settings->request.how;
+    policy->estimated.has_equality = jb_has_equality(&settings->request.on);
     JB_TRY(read_overrides(options, policy));
     return read_compared(options, settings);
 }
@@ -115,8 +109,8 @@ static jb_reuse reuse_of(const jb_options *options) {
                : (jb_reuse)options->reuse_inputs;
 }
 
-jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
-                                jb_settings *settings) {
+static jb_status read_shared(jb_session *session, const jb_options *options,
+                             jb_settings *settings) {
     *settings =
         (jb_settings){.config = options->config,
                       .tables = {options->tables[JB_FACT], options->tables[JB_DIM]},
@@ -127,7 +121,28 @@ jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
                       .reuse = reuse_of(options)};
     if (options->node_memory == 0)
         return jb_fail(JB_USAGE, "--node-memory must be more than 0");
-    JB_TRY(tune_for_joins(options, session));
+    jb_policy *policy = &settings->policy;
+    policy->estimated.threshold = options->threshold;
+    policy->estimated.prefer_sort_merge = options->prefer_sort_merge;
+    policy->adaptive = options->adaptive;
+    policy->adaptive_threshold =
+        options->adaptive_threshold == JB_UNSET ? options->threshold : options->adaptive_threshold;
+    return tune_for_joins(options, session);
+}
+
+jb_status jb_read_query_settings(jb_session *session, const jb_options *options,
+                                 jb_settings *settings) {
+    JB_TRY(read_shared(session, options, settings));
+    settings->policy.estimated.has_equality = true;
+    if (options->strategy)
+        JB_TRY(jb_agree(session->comm, jb_force_strategy(options->strategy, &settings->policy)));
+    JB_TRY(read_calibration(session->comm, options, settings));
+    return jb_read_network(session, options, settings);
+}
+
+jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
+                                jb_settings *settings) {
+    JB_TRY(read_shared(session, options, settings));
     jb_status status = read_request(options, &settings->request);
     JB_TRY(jb_agree(session->comm, status == JB_OK ? read_policy(options, settings) : status));
     JB_TRY(read_calibration(session->comm, options, settings));

@@ -11,6 +11,9 @@ jb_status jb_tune_session(const jb_options *options, jb_session *session);
  * where they are; free them even on failure. */
 jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
                                 jb_settings *settings);
+/* The same for a query, whose joins take from them what is not their own. */
+jb_status jb_read_query_settings(jb_session *session, const jb_options *options,
+                                 jb_settings *settings);
 void jb_settings_free(jb_settings *settings);
 
 /* For the commands that compare medians. */

@@ -175,6 +175,7 @@ jb_status jb_read_options(unsigned command, const json_t *merged, jb_options *op
                             .results = operand(merged, "results"),
                             .before = operand(merged, "before"),
                             .after = operand(merged, "after"),
+                            .sql = operand(merged, "sql"),
                             .table = operand(merged, "table"),
                             .tables = {operand(merged, "fact"), operand(merged, "dim")}};
     options->generates =

@@ -29,7 +29,10 @@ typedef int jb_choice;
 typedef struct {
     json_t *config; /* all of them as a record holds them; owned, as the lists are */
     const char *file, *table, *tables[JB_SIDES]; /* the operands */
-    const char *before, *after;
+    const char *before, *after, *sql;
+
+    jb_words table_sources;
+    bool explains;
 
     jb_words dim_sizes;
     const char *results, *scratch_dir, *label;

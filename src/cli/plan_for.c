@@ -47,8 +47,11 @@ static void print_time(const json_t *record, const json_t *predicted) {
     uint64_t calibrated = jb_count_field(predicted, "calibrated_ranks");
     if (!json_is_number(jb_field(predicted, "time_limit"))) {
         printf("  Time limit  unknown: %s\n",
-               calibrated ? "nested loops have no cost model"
-                          : "give --calibration FILE, from joinbench calibrate");
+               jb_field(record, "config.explain") || *jb_text_field(record, "config.query") ||
+                       *jb_text_field(record, "config.query-file")
+                   ? "a query's time is not predicted"
+               : calibrated ? "nested loops have no cost model"
+                            : "give --calibration FILE, from joinbench calibrate");
         return;
     }
     long long minutes = (long long)(jb_real_field(predicted, "time_limit") / 60);

@@ -15,9 +15,9 @@
 enum { EXIT_USAGE = 2 };
 
 static const jb_command *const commands[] = {
-    &jb_generate_command,  &jb_explain_command, &jb_run_command,      &jb_compare_command,
-    &jb_sweep_command,     &jb_advise_command,  &jb_diff_command,     &jb_analyze_command,
-    &jb_calibrate_command, &jb_predict_command, &jb_topology_command,
+    &jb_generate_command, &jb_explain_command,   &jb_run_command,     &jb_compare_command,
+    &jb_query_command,    &jb_sweep_command,     &jb_advise_command,  &jb_diff_command,
+    &jb_analyze_command,  &jb_calibrate_command, &jb_predict_command, &jb_topology_command,
 };
 
 /* What the command line asks for. Reading it needs no MPI, and neither do help and the version. */
@@ -169,6 +169,10 @@ int jb_run_program(const jb_platform *platform, int argc, char **argv) {
         status = carry_out(platform, &world, &asked, &exit_status);
     if (status != JB_OK)
         jb_notice("joinbench: error: %s", jb_message());
+    if (status != JB_OK && *jb_message_excerpt()->marks) {
+        jb_notice("  %s", jb_message_excerpt()->line);
+        jb_notice("  %s", jb_message_excerpt()->marks);
+    }
     forget(&asked);
     jb_forget_mpi_settings();
     jb_comm_stop(&world);

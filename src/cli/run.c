@@ -12,14 +12,14 @@
 
 static jb_status measure(jb_subject *subject, jb_trial *trial, const jb_options *options,
                          json_t **record) {
-    jb_trace_trial(trial, subject->settings->repeat);
+    jb_trace_runs(&trial->timing, subject->settings->repeat);
     for (uint64_t i = 0; i <= subject->settings->repeat; i++)
         JB_TRY(jb_trial_run(trial));
     JB_TRY(jb_check_unchanged(subject->session->comm, &subject->session->inputs));
     const char *output = options->output;
     if (output)
         JB_TRY(jb_trial_write(trial, output, options->force));
-    JB_TRY(jb_write_trace(subject->session, trial, 1));
+    JB_TRY(jb_write_trace(subject->session, (const jb_timing *[]){&trial->timing}, 1));
     *record = jb_run_record(subject, trial);
     jb_warn_of_ignored_hints(*record);
     jb_warn_of_timings(subject->session);
@@ -61,12 +61,8 @@ static void print_times(const json_t *record) {
     double seconds = jb_real_field(join, repeats ? "median" : "first");
     double rows =
         jb_real_field(record, "tables.fact.rows") + jb_real_field(record, "tables.dim.rows");
-    printf("Join       %s", jb_seconds_text(seconds).text);
-    if (repeats)
-        printf(", the median of %zu (%s to %s; first run %s)", repeats,
-               jb_seconds_field(join, "min").text, jb_seconds_field(join, "max").text,
-               jb_seconds_field(join, "first").text);
-    printf("\nRate       %.3g million input rows per second\n", rows / seconds / 1e6);
+    jb_print_runs("Join", join);
+    printf("Rate       %.3g million input rows per second\n", rows / seconds / 1e6);
     printf("Load       %s%s\n", jb_seconds_field(record, "seconds.load").text,
            json_is_true(jb_field(record, "seconds.join_includes_io"))
                ? "; an input does not fit and is streamed, so reading it falls inside the join time"
@@ -75,11 +71,7 @@ static void print_times(const json_t *record) {
         printf(
             "Reload     %s in all, between runs: the shuffle stores rows in its inputs' memory\n",
             jb_seconds_field(record, "seconds.reload").text);
-    if (*jb_text_field(record, "config.output"))
-        printf("Write      %s, to %s:/result\n", jb_seconds_field(record, "seconds.write").text,
-               jb_text_field(record, "config.output"));
-    if (*jb_text_field(record, "config.trace"))
-        printf("Trace      %s, for ui.perfetto.dev\n", jb_text_field(record, "config.trace"));
+    jb_print_outputs(record);
     if (jb_field(record, "seconds.bounds"))
         printf("Bounds     reading the inputs once %s, a bare MPI_Alltoallv of them %s\n",
                jb_seconds_field(record, "seconds.bounds.read").text,
@@ -116,16 +108,14 @@ static void show(const json_t *record) {
         return;
     const json_t *bytes = jb_field(record, "bytes");
     jb_print_plan(record);
-    printf("\nResult     %s rows, checksum %s\n",
-           jb_count_text(jb_count_field(record, "result.rows")).text,
-           jb_text_field(record, "result.checksum"));
+    putchar('\n');
+    jb_print_result(record);
     print_times(record);
     printf("Bytes      broadcast %s, shuffled %s of fact and %s of dim, off node %s, spilled %s\n",
            jb_size_field(bytes, "broadcast").text, jb_size_field(bytes, "shuffle_fact").text,
            jb_size_field(bytes, "shuffle_dim").text, jb_size_field(bytes, "off_node").text,
            jb_size_field(bytes, "spill").text);
-    printf("Memory     peak %s on the largest rank, of a limit of %s\n",
-           jb_size_field(bytes, "peak_memory").text, jb_size_field(record, "memory_limit").text);
+    jb_print_memory(record);
     print_balance(record);
     print_phases(record);
 }

@@ -74,13 +74,10 @@ static void print_input(const json_t *record, jb_side side, int depth, bool is_f
 
 static void print_tree(const json_t *record, const char *strategy_name, const char *build_side,
                        bool is_final) {
-    static const char *const nodes[JB_STRATEGIES] = {"BroadcastHashJoin", "SortMergeJoin",
-                                                     "ShuffledHashJoin", "BroadcastNestedLoopJoin",
-                                                     "CartesianProduct"};
     jb_strategy strategy = 0;
     while (strategy + 1 < JB_STRATEGIES && strcmp(jb_strategy_names[strategy], strategy_name) != 0)
         strategy++;
-    printf("  %s [%s], %s%s%s\n", nodes[strategy], jb_text_field(record, "config.on"),
+    printf("  %s [%s], %s%s%s\n", jb_spark_join_names[strategy], jb_text_field(record, "config.on"),
            jb_text_field(record, "config.how"), *build_side ? ", build " : "", build_side);
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
         int depth = 0;
@@ -113,4 +110,34 @@ void jb_print_plan(const json_t *record) {
            jb_job_label(record).text);
     print_tree(record, jb_text_field(plan, "strategy"), jb_text_field(plan, "build_side"), true);
     printf("  Why: %s\n", jb_text_field(plan, "reason"));
+}
+
+void jb_print_result(const json_t *record) {
+    printf("Result     %s rows, checksum %s\n",
+           jb_count_text(jb_count_field(record, "result.rows")).text,
+           jb_text_field(record, "result.checksum"));
+}
+
+void jb_print_runs(const char *label, const json_t *runs) {
+    size_t repeats = json_array_size(jb_field(runs, "samples"));
+    printf("%-10s %s", label, jb_seconds_field(runs, repeats ? "median" : "first").text);
+    if (repeats)
+        printf(", the median of %zu (%s to %s; first run %s)", repeats,
+               jb_seconds_field(runs, "min").text, jb_seconds_field(runs, "max").text,
+               jb_seconds_field(runs, "first").text);
+    putchar('\n');
+}
+
+void jb_print_outputs(const json_t *record) {
+    if (*jb_text_field(record, "config.output"))
+        printf("Write      %s, to %s:/result\n", jb_seconds_field(record, "seconds.write").text,
+               jb_text_field(record, "config.output"));
+    if (*jb_text_field(record, "config.trace"))
+        printf("Trace      %s, for ui.perfetto.dev\n", jb_text_field(record, "config.trace"));
+}
+
+void jb_print_memory(const json_t *record) {
+    printf("Memory     peak %s on the largest rank, of a limit of %s\n",
+           jb_size_field(record, "bytes.peak_memory").text,
+           jb_size_field(record, "memory_limit").text);
 }

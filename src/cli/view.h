@@ -19,3 +19,9 @@ jb_job_text jb_job_label(const json_t *record);
 
 /* The plan as a tree with Spark's node names, and the reason for it. */
 void jb_print_plan(const json_t *record);
+
+/* Lines of the summary of a run. `runs` is such as `seconds.join`. */
+void jb_print_result(const json_t *record);
+void jb_print_runs(const char *label, const json_t *runs);
+void jb_print_outputs(const json_t *record);
+void jb_print_memory(const json_t *record);
