@@ -105,3 +105,13 @@ jb_label jb_seconds_text(double seconds) {
         snprintf(label.text, sizeof label.text, "%.*f ms", seconds >= 0.01 ? 1 : 2, seconds * 1e3);
     return label;
 }
+
+jb_label jb_exact_size_text(int64_t bytes) {
+    static const char *const units[] = {"", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; unit < 4 && bytes > 0 && bytes % 1024 == 0; unit++)
+        bytes /= 1024;
+    jb_label label;
+    snprintf(label.text, sizeof label.text, "%lld%s", (long long)bytes, units[unit]);
+    return label;
+}

@@ -17,6 +17,7 @@ typedef struct {
     char text[40];
 } jb_label;
 
-jb_label jb_size_text(uint64_t bytes);    /* 10.0 MiB */
-jb_label jb_count_text(uint64_t count);   /* 655,360 */
-jb_label jb_seconds_text(double seconds); /* 12.3 ms */
+jb_label jb_size_text(uint64_t bytes);      /* 10.0 MiB */
+jb_label jb_count_text(uint64_t count);     /* 655,360 */
+jb_label jb_seconds_text(double seconds);   /* 12.3 ms */
+jb_label jb_exact_size_text(int64_t bytes); /* 10MiB or -1, as an option takes it */

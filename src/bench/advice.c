@@ -7,6 +7,8 @@
 
 /* How far rounding may move a crossing, and a bound that one measured size sets. */
 static const double crossing_slack = 0.1, bound_slack = 0.03;
+/* The same for the edge of a range in which no plan changes. */
+static const double range_slack = 0.25;
 
 typedef struct {
     const jb_picks *sizes;
@@ -144,4 +146,54 @@ jb_advice jb_advise(const jb_picks *sizes, size_t count, int64_t in_force) {
         advice = weigh(&e, duels, duel_count);
     free(duels);
     return advice;
+}
+
+static double log_time(const evidence *e, int64_t threshold) {
+    double sum = 0;
+    for (const jb_picks *size = e->sizes; size < e->sizes + e->count; size++)
+        if (jb_pick_at(size, threshold)->is_timed)
+            sum += log(jb_pick_at(size, threshold)->seconds.median);
+    return sum;
+}
+
+/* Of each range, the end that is nearer to the threshold in force. */
+static size_t list_gaining_edges(const evidence *e, int64_t *edges) {
+    size_t count = 0;
+    for (const jb_picks *size = e->sizes; size < e->sizes + e->count; size++) {
+        for (size_t i = 1; i < size->count; i++) {
+            int64_t from = size->picks[i].from_threshold;
+            edges[count] = from > e->in_force ? from : from - 1;
+            count += gains(e, edges[count]) > 0;
+        }
+    }
+    return count;
+}
+
+/* Away from the threshold in force, as far as the picks stay the same. */
+static int64_t rounded_edge(const evidence *e, int64_t edge) {
+    double exact = (double)edge, slack = exact * range_slack;
+    double least = edge > e->in_force ? exact : exact - slack,
+           most = edge > e->in_force ? exact + slack : exact;
+    for (const jb_picks *size = e->sizes; size < e->sizes + e->count; size++) {
+        const jb_pick *pick = jb_pick_at(size, edge);
+        least = fmax(least, (double)pick->from_threshold);
+        if (pick + 1 < size->picks + size->count)
+            most = fmin(most, (double)(pick[1].from_threshold - 1));
+    }
+    return edge > 0 ? roundest(e, exact, least, most, 1) : edge;
+}
+
+int64_t jb_advise_among_plans(const jb_picks *sizes, size_t count, int64_t in_force) {
+    evidence e = {sizes, count, in_force};
+    int64_t *edges = jb_new(count * JB_MOST_PICKS, sizeof *edges), fastest = in_force;
+    size_t edge_count = list_gaining_edges(&e, edges);
+    for (size_t i = 0; i < edge_count; i++)
+        fastest = i == 0 || log_time(&e, edges[i]) < log_time(&e, fastest) ? edges[i] : fastest;
+    int64_t nearest = fastest;
+    for (size_t i = 0; i < edge_count; i++)
+        if (gains(&(evidence){sizes, count, fastest}, edges[i]) >= 0 &&
+            llabs(edges[i] - in_force) < llabs(nearest - in_force))
+            nearest = edges[i];
+    free(edges);
+    return nearest == in_force ? in_force : rounded_edge(&e, nearest);
 }

@@ -6,14 +6,14 @@
 
 #include <stdint.h>
 
-enum { JB_MOST_PICKS = 12 };
+enum { JB_MOST_PICKS = 64 };
 
 /* What the planner takes from this threshold up to the next pick's. */
 typedef struct {
     int64_t from_threshold;
     int plan; /* equal for equal plans */
     bool broadcasts, is_timed;
-    jb_timing seconds;
+    jb_interval seconds;
 } jb_pick;
 
 /* One size's picks, by rising threshold from -1. */
@@ -42,3 +42,8 @@ typedef struct {
 } jb_advice;
 
 jb_advice jb_advise(const jb_picks *sizes, size_t count, int64_t in_force);
+
+/* For a query, whose sizes have many plans each. Of the thresholds that gain, and lose nowhere, it
+ * takes those that noise does not tell from the fastest, and of these the nearest to the one in
+ * force, which it returns where there is none. */
+int64_t jb_advise_among_plans(const jb_picks *sizes, size_t count, int64_t in_force);

@@ -7,15 +7,15 @@
 /* A median and its interval; all infinite for a strategy that did not fit. */
 typedef struct {
     double median, low, high;
-} jb_timing;
+} jb_interval;
 
-static inline bool jb_is_clearly_faster(jb_timing one, jb_timing other) {
+static inline bool jb_is_clearly_faster(jb_interval one, jb_interval other) {
     return one.high < other.low;
 }
 
 typedef struct {
     double bytes;
-    jb_timing broadcast, rival;
+    jb_interval broadcast, rival;
 } jb_duel;
 
 typedef struct {

@@ -170,8 +170,8 @@ static bool beats_the_rest(const jb_series *s, const jb_size_point *point, int p
     for (int other = 0; other < JB_PLANS; other++) {
         if (other == plan || !point->runs[other])
             continue;
-        if (!jb_is_clearly_faster(jb_timing_of(s, point->runs[plan]),
-                                  jb_timing_of(s, point->runs[other])))
+        if (!jb_is_clearly_faster(jb_interval_of(s, point->runs[plan]),
+                                  jb_interval_of(s, point->runs[other])))
             return false;
         beaten++;
     }

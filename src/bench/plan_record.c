@@ -4,6 +4,7 @@
 #include "files/json_file.h"
 
 #include <math.h>
+#include <string.h>
 
 static json_t *side_json(const jb_plan *plan) {
     return jb_has_build_side(plan->strategy) ? json_string(jb_side_names[plan->build_side])
@@ -129,4 +130,8 @@ void jb_add_predictions(const jb_subject *subject, json_t *record) {
                             ? json_null()
                             : json_pack("{s:s, s:s}", "strategy", jb_strategy_names[final.strategy],
                                         "reason", final.reason));
+}
+
+bool jb_is_of_query(const json_t *record) {
+    return strcmp(jb_text_field(record, "kind"), "query") == 0;
 }

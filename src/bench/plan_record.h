@@ -14,3 +14,6 @@ json_t *jb_strategy_prediction(const jb_subject *subject, const jb_plan *plan);
 
 /* What `explain` adds to that: what each strategy would cost, and whether a run would fall back. */
 void jb_add_predictions(const jb_subject *subject, json_t *record);
+
+/* Whether a record is of a query, and not of a single join. */
+bool jb_is_of_query(const json_t *record);

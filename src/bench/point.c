@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-static jb_id id_of(const json_t *definition) {
+jb_id jb_id_of(const json_t *definition) {
     char *text = json_dumps(definition, JSON_COMPACT | JSON_SORT_KEYS);
     jb_id id;
     snprintf(id.text, sizeof id.text, "%016llx", (unsigned long long)XXH64(text, strlen(text), 0));
@@ -79,6 +79,24 @@ static json_t *options_json(const jb_session *session, const jb_settings *settin
     return options;
 }
 
+/* Adds what all series have, and their identifiers. Files count by their identity alone. */
+static void identify(const jb_session *session, const jb_settings *settings, json_t *series) {
+    json_object_set_new(series, "options", options_json(session, settings));
+    json_object_set_new(series, "cpu", jb_json_text(session->topology.ranks[0].cpu));
+    json_t *platform = jb_simulation_json();
+    json_t *layout = json_incref(json_object_get(platform, "ranks_per_node"));
+    json_object_del(platform, "nodes");
+    json_object_del(platform, "ranks_per_node");
+    if (platform)
+        json_object_set_new(series, "simulated", platform);
+    json_object_set_new(series, "study_id", json_string(jb_id_of(series).text));
+    json_t *on_this_job =
+        json_pack("[O, i, i, o*]", series, session->comm->size, session->comm->nodes, layout);
+    json_object_set_new(series, "series_id", json_string(jb_id_of(on_this_job).text));
+    json_decref(on_this_job);
+    json_object_del(series, "files");
+}
+
 json_t *jb_describe_series(const jb_session *session, const jb_settings *settings,
                            const jb_data_spec *data, const jb_subject *subject,
                            bool scales_with_ranks) {
@@ -88,23 +106,10 @@ json_t *jb_describe_series(const jb_session *session, const jb_settings *setting
              : json_pack("{s:[o, o]}", "files", file_identity(subject->sources[JB_FACT]),
                          file_identity(subject->sources[JB_DIM]));
     json_object_set_new(series, "how", json_string(jb_join_type_names[settings->request.how]));
-    json_object_set_new(series, "options", options_json(session, settings));
-    json_object_set_new(series, "cpu", jb_json_text(session->topology.ranks[0].cpu));
     json_object_set_new(
         series, scales_with_ranks ? "fact_rows_per_rank" : "fact_rows",
         jb_json_count(fact_rows / (scales_with_ranks ? (uint64_t)session->comm->size : 1)));
-    json_t *platform = jb_simulation_json();
-    json_t *layout = json_incref(json_object_get(platform, "ranks_per_node"));
-    json_object_del(platform, "nodes");
-    json_object_del(platform, "ranks_per_node");
-    if (platform)
-        json_object_set_new(series, "simulated", platform);
-    json_object_set_new(series, "study_id", json_string(id_of(series).text));
-    json_t *on_this_job =
-        json_pack("[O, i, i, o*]", series, session->comm->size, session->comm->nodes, layout);
-    json_object_set_new(series, "series_id", json_string(id_of(on_this_job).text));
-    json_decref(on_this_job);
-    json_object_del(series, "files");
+    identify(session, settings, series);
     json_object_set_new(series, "fact_rows", jb_json_count(fact_rows));
     if (!data)
         json_object_set_new(series, "tables",
@@ -113,9 +118,32 @@ json_t *jb_describe_series(const jb_session *session, const jb_settings *setting
     return series;
 }
 
+json_t *jb_describe_query_series(const jb_query_subject *subject, const char *grown, bool scales) {
+    json_t *files = json_array();
+    for (size_t i = 0; i < subject->list.catalog.count; i++) {
+        const jb_source *table = subject->sources[i];
+        if (table)
+            json_array_append_new(
+                files, json_pack("[o, I, o]", jb_json_text(subject->list.names.items[i]),
+                                 (json_int_t)table->rows,
+                                 table->path ? file_identity(table)
+                                             : jb_json_count(subject->request.ssb->seed)));
+    }
+    json_t *series = json_pack("{s:s, s:o, s:o, s:o*, s:s*}", "kind", "query", "sql",
+                               jb_json_text(subject->request.script->text), "files", files, "grow",
+                               grown ? jb_json_text(grown) : NULL, "resize",
+                               !grown   ? NULL
+                               : scales ? "scale"
+                                        : "prefix");
+    identify(subject->session, subject->settings, series);
+    json_object_set_new(series, "threshold",
+                        json_integer(subject->settings->policy.estimated.threshold));
+    return series;
+}
+
 jb_id jb_point_id(const json_t *series, uint64_t dim_rows) {
     json_t *definition = json_pack("[O, I]", jb_field(series, "series_id"), (json_int_t)dim_rows);
-    jb_id id = id_of(definition);
+    jb_id id = jb_id_of(definition);
     json_decref(definition);
     return id;
 }

@@ -49,8 +49,8 @@ static times times_at(const predictor *p, const jb_planned_job *job, double dim_
     return at;
 }
 
-static jb_timing timing_of(const predictor *p, double seconds) {
-    return (jb_timing){seconds, seconds / sqrt(p->tolerance), seconds * sqrt(p->tolerance)};
+static jb_interval timing_of(const predictor *p, double seconds) {
+    return (jb_interval){seconds, seconds / sqrt(p->tolerance), seconds * sqrt(p->tolerance)};
 }
 
 static json_t *size_json(double bytes) {

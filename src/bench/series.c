@@ -90,15 +90,15 @@ static jb_size_point *point_for(jb_series *s, const json_t *record) {
     return &s->points[at];
 }
 
-jb_timing jb_timing_of(const jb_series *series, const json_t *run) {
+jb_interval jb_interval_of(const jb_series *series, const json_t *run) {
     const json_t *join = jb_field(run, "seconds.join"), *confidence = jb_field(join, "confidence");
     if (!join)
-        return (jb_timing){INFINITY, INFINITY, INFINITY};
-    jb_timing timing = {jb_real_field(join, "median"), jb_real_field(join, "low"),
-                        jb_real_field(join, "high")};
+        return (jb_interval){INFINITY, INFINITY, INFINITY};
+    jb_interval timing = {jb_real_field(join, "median"), jb_real_field(join, "low"),
+                          jb_real_field(join, "high")};
     bool is_single = confidence && json_number_value(confidence) < 0.25;
     if (is_single && timing.low == timing.high && !series->is_exact)
-        return (jb_timing){timing.median, 0, DBL_MAX};
+        return (jb_interval){timing.median, 0, DBL_MAX};
     return timing;
 }
 
@@ -106,8 +106,8 @@ int jb_fastest_plan(const jb_series *series, const jb_size_point *point, unsigne
     int best = -1;
     for (int plan = 0; plan < JB_PLANS; plan++)
         if (among >> (plan / JB_SIDES) & 1 && point->runs[plan] &&
-            (best < 0 || jb_timing_of(series, point->runs[plan]).median <
-                             jb_timing_of(series, point->runs[best]).median))
+            (best < 0 || jb_interval_of(series, point->runs[plan]).median <
+                             jb_interval_of(series, point->runs[best]).median))
             best = plan;
     return best;
 }
@@ -155,7 +155,7 @@ static void add_pick(const jb_series *s, const jb_size_point *point, int64_t fro
     if (picks->count == 0 || picks->picks[picks->count - 1].plan != plan)
         picks->picks[picks->count++] =
             (jb_pick){from, plan, jb_broadcasts((jb_strategy)(plan / JB_SIDES)),
-                      point->runs[plan] != NULL, jb_timing_of(s, point->runs[plan])};
+                      point->runs[plan] != NULL, jb_interval_of(s, point->runs[plan])};
 }
 
 static void find_picks(const jb_series *s, jb_size_point *point, jb_picks *picks) {

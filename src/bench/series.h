@@ -42,7 +42,7 @@ jb_series jb_read_series(const json_t *runs);
 void jb_series_free(jb_series *series);
 
 /* All infinite for a run that did not fit. A single repeat has an unbounded interval. */
-jb_timing jb_timing_of(const jb_series *series, const json_t *run);
+jb_interval jb_interval_of(const jb_series *series, const json_t *run);
 
 /* The fastest run of the strategies in the bit set `among`, as a plan; -1 where none was run. */
 int jb_fastest_plan(const jb_series *series, const jb_size_point *point, unsigned among);

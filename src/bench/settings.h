@@ -13,6 +13,7 @@ typedef struct {
     const char *tables[JB_SIDES]; /* NULL for generated ones, which `data` then describes */
     jb_data_spec data;
     jb_request request;
+    jb_region region; /* holds its filters in SQL */
     jb_policy policy; /* without the sizes and the rank count */
     jb_calibration calibration;
     jb_link_cost given_network;  /* each cost is negative where it was not given */

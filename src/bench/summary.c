@@ -24,8 +24,8 @@ static json_t *crossing_json(const jb_series *s, unsigned rivals, json_int_t *cl
         int rival = jb_fastest_plan(s, point, rivals);
         if (!broadcast || rival < 0)
             continue;
-        jb_duel duel = {fmax(1, (double)point->bytes), jb_timing_of(s, broadcast),
-                        jb_timing_of(s, point->runs[rival])};
+        jb_duel duel = {fmax(1, (double)point->bytes), jb_interval_of(s, broadcast),
+                        jb_interval_of(s, point->runs[rival])};
         *clear += jb_is_clearly_faster(duel.broadcast, duel.rival) ||
                   jb_is_clearly_faster(duel.rival, duel.broadcast);
         rows[count] = point->rows;
@@ -49,7 +49,7 @@ static json_t *crossing_json(const jb_series *s, unsigned rivals, json_int_t *cl
 /* The fastest that was run of the plans other than `picked`: of those that some threshold selects,
  * or of all. False where there is none. */
 static bool find_rival(const jb_series *s, size_t at, int picked, bool by_threshold,
-                       jb_timing *rival) {
+                       jb_interval *rival) {
     const jb_picks *size = &s->picks[at];
     bool found = false;
     for (int plan = 0; plan < JB_PLANS; plan++) {
@@ -58,7 +58,7 @@ static bool find_rival(const jb_series *s, size_t at, int picked, bool by_thresh
             counts |= size->picks[i].plan == plan;
         if (plan == picked || !counts || !s->points[at].runs[plan])
             continue;
-        jb_timing seconds = jb_timing_of(s, s->points[at].runs[plan]);
+        jb_interval seconds = jb_interval_of(s, s->points[at].runs[plan]);
         if (!found || seconds.median < rival->median)
             *rival = seconds;
         found = true;
@@ -76,7 +76,7 @@ static json_t *loss_json(const jb_series *s) {
     for (size_t i = 0; i < s->count; i++) {
         const jb_size_point *point = &s->points[i];
         const jb_pick *pick = jb_pick_at(&s->picks[i], s->policy.estimated.threshold);
-        jb_timing rival = pick->seconds;
+        jb_interval rival = pick->seconds;
         bool has_rival = find_rival(s, i, pick->plan, by_threshold, &rival);
         double picked = pick->seconds.median, best = fmin(picked, rival.median);
         if (!isfinite(picked) || best <= 0)

@@ -40,7 +40,7 @@ static jb_status open_folder(sweeper *s) {
     jb_status status = JB_OK;
     if (is_root(s))
         status = s->plan ? jb_check_sweep_folder(sweep->folder)
-                         : jb_sweep_folder_open(sweep->folder, &s->folder);
+                         : jb_sweep_folder_open(sweep->folder, false, &s->folder);
     if (is_root(s) && status == JB_OK && sweep->data_count && s->session->format)
         status = jb_check_folder(sweep->scratch_parent);
     return jb_agree(s->session->comm, status);
@@ -298,22 +298,11 @@ static jb_status sweep_all(sweeper *s) {
     return status;
 }
 
-/* The points before a failure get their summary too, and the failure keeps its message. */
-static jb_status finish_folder(sweeper *s, jb_status so_far) {
-    if (so_far == JB_OK)
-        return jb_sweep_folder_finish(&s->folder);
-    char *message = jb_format("%s", jb_message());
-    if (s->done > 0)
-        (void)jb_sweep_folder_finish(&s->folder);
-    jb_set_message("%s", message);
-    free(message);
-    return so_far;
-}
-
 jb_status jb_run_sweep(jb_session *session, const jb_sweep *sweep, json_t **summary) {
     sweeper s = {.session = session, .sweep = sweep};
     jb_status status = sweep_all(&s);
-    status = jb_agree(session->comm, is_root(&s) ? finish_folder(&s, status) : status);
+    status =
+        jb_agree(session->comm, is_root(&s) ? jb_sweep_folder_finish(&s.folder, status) : status);
     *summary = status == JB_OK && is_root(&s) ? jb_folder_summary(&s.folder) : NULL;
     jb_sweep_folder_close(&s.folder);
     return status;

@@ -1,14 +1,16 @@
 #include "bench/sweep_csv.h"
 
-#include "base/numbers.h"
+#include "bench/plan_record.h"
 #include "files/json_file.h"
 
 #include <string.h>
 
-/* The label follows these. None holds text that a user wrote. Two fields are summed. */
-static const struct {
+/* None holds text that a user wrote; such text follows them. Two fields are summed. */
+typedef struct {
     const char *name, *field, *plus;
-} csv_columns[] = {
+} csv_column;
+
+static const csv_column join_columns[] = {
     {"point_id", "point.id", NULL},
     {"series_id", "point.series_id", NULL},
     {"ranks", "ranks", NULL},
@@ -45,7 +47,34 @@ static const struct {
     {"oversubscribed", "machine.oversubscribed", NULL},
     {"refined", "point.refined", NULL},
     {"simulated", "simulated", NULL},
-};
+    {0}};
+
+static const csv_column query_columns[] = {{"point_id", "point.id", NULL},
+                                           {"series_id", "point.series_id", NULL},
+                                           {"ranks", "ranks", NULL},
+                                           {"nodes", "nodes", NULL},
+                                           {"dim_rows", "point.dim_rows", NULL},
+                                           {"dim_bytes", "point.dim_bytes", NULL},
+                                           {"from_threshold", "point.from_threshold", NULL},
+                                           {"rows", "result.rows", NULL},
+                                           {"checksum", "result.checksum", NULL},
+                                           {"seconds_median", "seconds.query.median", NULL},
+                                           {"seconds_low", "seconds.query.low", NULL},
+                                           {"seconds_high", "seconds.query.high", NULL},
+                                           {"confidence", "seconds.query.confidence", NULL},
+                                           {"bytes_broadcast", "bytes.broadcast", NULL},
+                                           {"bytes_shuffle", "bytes.shuffle", NULL},
+                                           {"bytes_off_node", "bytes.off_node", NULL},
+                                           {"bytes_spill", "bytes.spill", NULL},
+                                           {"peak_memory", "bytes.peak_memory", NULL},
+                                           {"memory_limit", "memory_limit", NULL},
+                                           {"oversubscribed", "machine.oversubscribed", NULL},
+                                           {"simulated", "simulated", NULL},
+                                           {0}};
+
+static const csv_column *columns_for(const json_t *record) {
+    return jb_is_of_query(record) ? query_columns : join_columns;
+}
 
 /* An apostrophe keeps a spreadsheet from taking the text for a formula. */
 static void print_users_text(FILE *out, const char *text) {
@@ -61,23 +90,30 @@ static void print_users_text(FILE *out, const char *text) {
     fputc('"', out);
 }
 
+void jb_print_csv_heading(FILE *out, const json_t *record) {
+    for (const csv_column *column = columns_for(record); column->name; column++)
+        fprintf(out, "%s,", column->name);
+    fputs(jb_is_of_query(record) ? "plan,label\n" : "label\n", out);
+}
+
 void jb_print_csv_row(FILE *out, const json_t *record) {
-    for (size_t i = 0; i < JB_COUNT_OF(csv_columns); i++) {
-        const json_t *value = jb_field(record, csv_columns[i].field);
-        uint64_t plus = csv_columns[i].plus ? jb_count_field(record, csv_columns[i].plus) : 0;
-        if (!record)
-            fputs(csv_columns[i].name, out);
-        else if (json_is_string(value))
+    for (const csv_column *column = columns_for(record); column->name; column++) {
+        const json_t *value = jb_field(record, column->field);
+        json_int_t plus = column->plus ? json_integer_value(jb_field(record, column->plus)) : 0;
+        if (json_is_string(value))
             fputs(json_string_value(value), out);
         else if (json_is_integer(value))
-            fprintf(out, "%llu", (unsigned long long)json_integer_value(value) + plus);
+            fprintf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value) + plus);
         else if (json_is_real(value))
             fprintf(out, "%.9g", json_real_value(value));
         else if (json_is_boolean(value))
             fprintf(out, "%d", json_is_true(value));
         fputc(',', out);
     }
-    if (record)
-        print_users_text(out, jb_text_field(record, "point.options.label"));
-    fputs(record ? "\n" : "label\n", out);
+    if (jb_is_of_query(record)) {
+        print_users_text(out, jb_text_field(record, "point.plan"));
+        fputc(',', out);
+    }
+    print_users_text(out, jb_text_field(record, "point.options.label"));
+    fputc('\n', out);
 }

@@ -1,6 +1,8 @@
 #include "bench/sweep_folder.h"
 
 #include "base/memory.h"
+#include "bench/plan_record.h"
+#include "bench/query/summary.h"
 #include "bench/series.h"
 #include "bench/setups.h"
 #include "bench/summary.h"
@@ -30,7 +32,9 @@ static void note_run(void *context, json_t *record) {
         json_object_set_new(folder->setups, series_id, json_array());
     }
     jb_note_setup(json_object_get(folder->setups, series_id), record);
-    jb_keep_for_series(json_object_get(folder->runs, series_id), record);
+    folder->holds_queries = jb_is_of_query(record);
+    (folder->holds_queries ? jb_keep_for_query_series
+                           : jb_keep_for_series)(json_object_get(folder->runs, series_id), record);
     json_object_del(folder->answers, series_id);
     json_object_set_new(folder->point_ids, jb_text_field(record, "point.id"), json_true());
 }
@@ -39,6 +43,8 @@ static void take_run(void *context, json_t *record) {
     const follower *f = context;
     if (!jb_field(record, "simulated"))
         json_object_set_new(record, "simulated", json_false());
+    if (json_object_size(f->folder->point_ids) == 0)
+        jb_print_csv_heading(f->csv, record);
     jb_print_csv_row(f->csv, record);
     note_run(f->folder, record);
 }
@@ -72,8 +78,6 @@ static jb_status catch_up(jb_sweep_folder *folder) {
     follower f = {folder, open_memstream(&rows, &size)};
     if (!f.csv)
         return jb_fail(JB_FAILED, "no memory to write %s", folder->csv_path);
-    if (folder->csv_mark.offset == 0)
-        jb_print_csv_row(f.csv, NULL);
     jb_status status = jb_sweep_log_read(&folder->log, true, take_run, &f);
     if (fclose(f.csv) != 0 && status == JB_OK)
         status = jb_fail(JB_FAILED, "no memory to write %s", folder->csv_path);
@@ -96,8 +100,17 @@ static jb_status write_summary(jb_sweep_folder *folder) {
     return status;
 }
 
+static jb_status check_kind(const jb_sweep_folder *folder, bool is_for_query) {
+    if (json_object_size(folder->point_ids) == 0 || folder->holds_queries == is_for_query)
+        return JB_OK;
+    return jb_fail(JB_FAILED,
+                   "%s holds a sweep of %s, whose CSV has other columns; choose another --results",
+                   folder->path, is_for_query ? "a join" : "a query");
+}
+
 static jb_status add_point(jb_sweep_folder *folder, const json_t *records) {
     JB_TRY(catch_up(folder));
+    JB_TRY(check_kind(folder, jb_is_of_query(json_array_get(records, 0))));
     if (jb_has_point(folder, jb_text_field(json_array_get(records, 0), "point.id")))
         return JB_OK;
     JB_TRY(jb_sweep_log_append(&folder->log, records));
@@ -141,9 +154,10 @@ static jb_sweep_folder folder_at(const char *path) {
                              .answers = json_object()};
 }
 
-jb_status jb_sweep_folder_open(const char *path, jb_sweep_folder *folder) {
+jb_status jb_sweep_folder_open(const char *path, bool is_for_query, jb_sweep_folder *folder) {
     *folder = folder_at(path);
-    return update(folder, NULL);
+    JB_TRY(update(folder, NULL));
+    return check_kind(folder, is_for_query);
 }
 
 void jb_sweep_folder_close(jb_sweep_folder *folder) {
@@ -174,8 +188,15 @@ jb_status jb_sweep_folder_add(jb_sweep_folder *folder, const json_t *records) {
     return update(folder, records);
 }
 
-jb_status jb_sweep_folder_finish(jb_sweep_folder *folder) {
-    return update(folder, NULL);
+jb_status jb_sweep_folder_finish(jb_sweep_folder *folder, jb_status so_far) {
+    if (so_far == JB_OK)
+        return update(folder, NULL);
+    char *message = jb_format("%s", jb_message());
+    if (json_object_size(folder->point_ids) > 0)
+        (void)update(folder, NULL);
+    jb_set_message("%s", message);
+    free(message);
+    return so_far;
 }
 
 bool jb_has_point(const jb_sweep_folder *folder, const char *point_id) {
@@ -191,7 +212,9 @@ void jb_warn_of_other_setups(jb_sweep_folder *folder, const jb_session *session,
 json_t *jb_series_answer(jb_sweep_folder *folder, const char *series_id) {
     if (!json_object_get(folder->answers, series_id))
         json_object_set_new(folder->answers, series_id,
-                            jb_summarise_series(json_object_get(folder->runs, series_id)));
+                            (folder->holds_queries
+                                 ? jb_summarise_query_series
+                                 : jb_summarise_series)(json_object_get(folder->runs, series_id)));
     return json_object_get(folder->answers, series_id);
 }
 

@@ -15,11 +15,12 @@ typedef struct {
     json_t *setups;       /* by series: the builds and MPI settings of its runs */
     json_t *warned;       /* as keys: the differences that this job has warned of */
     json_t *answers;      /* by series: its entry in the summary, until it gets another run */
+    bool holds_queries;   /* and not single joins */
     uint64_t summary_bytes, summarised_offset; /* when this job last wrote summary.json */
 } jb_sweep_folder;
 
 /* Creates the folder if need be, and repairs what a killed job left. Close it even on failure. */
-jb_status jb_sweep_folder_open(const char *path, jb_sweep_folder *folder);
+jb_status jb_sweep_folder_open(const char *path, bool is_for_query, jb_sweep_folder *folder);
 void jb_sweep_folder_close(jb_sweep_folder *folder);
 
 /* Fails where opening it would, and writes nothing. */
@@ -27,8 +28,8 @@ jb_status jb_check_sweep_folder(const char *path);
 
 /* Adds one point's records, unless another job has done so. summary.json may lag behind. */
 jb_status jb_sweep_folder_add(jb_sweep_folder *folder, const json_t *records);
-/* Brings all three files up to date. */
-jb_status jb_sweep_folder_finish(jb_sweep_folder *folder);
+/* Brings all three files up to date, also after a failure `so_far`, which keeps its message. */
+jb_status jb_sweep_folder_finish(jb_sweep_folder *folder, jb_status so_far);
 
 /* These tell of the folder as it was at the last of the calls above. */
 bool jb_has_point(const jb_sweep_folder *folder, const char *point_id);

@@ -7,17 +7,6 @@
 #include <float.h>
 #include <stdlib.h>
 
-/* As an option takes it, and exact. */
-static jb_label threshold_text(int64_t bytes) {
-    static const char *const units[] = {"", "KiB", "MiB", "GiB", "TiB"};
-    size_t unit = 0;
-    for (; unit < 4 && bytes > 0 && bytes % 1024 == 0; unit++)
-        bytes /= 1024;
-    jb_label label;
-    snprintf(label.text, sizeof label.text, "%lld%s", (long long)bytes, units[unit]);
-    return label;
-}
-
 static const char *why_idle(const jb_series *s) {
     const jb_situation *rules = &s->policy.estimated;
     bool ever_fitted = false, was_run = false;
@@ -94,7 +83,7 @@ static char *why_advised(const jb_advice *advice, int64_t in_force) {
         return jb_format("nothing that was measured speaks against it");
     return jb_format("it is the nearest to %s that agrees with what was measured; sweep %s sizes "
                      "to find the crossing",
-                     threshold_text(in_force).text,
+                     jb_exact_size_text(in_force).text,
                      advice->threshold > in_force ? "larger" : "smaller");
 }
 
@@ -104,7 +93,7 @@ json_t *jb_verdict_json(const jb_series *series, const json_t *entry) {
     const char *withheld = why_withheld(series, entry, advice.grounds);
     bool sets = !withheld && advice.threshold != in_force;
     char *reason = withheld ? jb_format("%s", withheld) : why_advised(&advice, in_force);
-    char *option = jb_format("--threshold %s", threshold_text(advice.threshold).text);
+    char *option = jb_format("--threshold %s", jb_exact_size_text(advice.threshold).text);
 
     json_t *sentences = json_array();
     jb_tell_crossings(series, entry, sentences);

@@ -77,13 +77,13 @@ static void print_change(const json_t *pair, const char *name) {
 }
 
 static void print_heading(const json_t *pair) {
-    static const char *const of_the_join[] = {"how", "on", "fact_rows", "fact_filter",
-                                              "dim_filter"};
+    static const char *const of_the_join[] = {"sql",       "plan",        "how",       "on",
+                                              "fact_rows", "fact_filter", "dim_filter"};
     const char *name = NULL, *gap = "\n";
     json_t *value = NULL;
     for (size_t i = 0; i < JB_COUNT_OF(of_the_join); i++) {
         value = jb_field(jb_field(pair, "join"), of_the_join[i]);
-        if (json_is_null(value))
+        if (!value || json_is_null(value))
             continue;
         printf("%s%s ", gap, of_the_join[i]);
         print_value(value);
@@ -128,7 +128,8 @@ static jb_label time_of(const json_t *run) {
 
 static void print_pair(const json_t *pair) {
     const json_t *before = jb_field(pair, "before"), *after = jb_field(pair, "after");
-    printf("%10s  ", jb_size_field(pair, "dim_bytes").text);
+    bool has_size = json_is_integer(jb_field(pair, "join.dim_rows"));
+    printf("%10s  ", has_size ? jb_size_field(pair, "dim_bytes").text : "");
     print_text(jb_plan_label(after).text, 24);
     printf(" %10s %10s", time_of(before).text, time_of(after).text);
     print_ratio(pair);

@@ -46,7 +46,8 @@ void jb_print_command_help(const jb_command *command) {
     if (command->bit & JB_FOR_SWEEP)
         puts("Given FACT and DIM, a sweep resizes DIM; otherwise it generates the "
              "tables, and\n"
-             "--fact-columns to --seed take comma lists.");
+             "--fact-columns to --seed take comma lists. Given a query, it measures each plan\n"
+             "that some threshold selects, and --hint takes NAME:TABLE.");
     puts("\nExample:");
     if (strstr(command->example, "data.h5") && command->bit != JB_FOR_GENERATE)
         puts("  joinbench generate data.h5");

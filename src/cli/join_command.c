@@ -18,6 +18,8 @@ jb_status jb_with_join(jb_session *session, const jb_options *options, jb_join_a
     if (status == JB_OK && options->generates)
         status = jb_read_data_spec(options, (int)ranks, &settings.data);
     if (status == JB_OK)
+        status = jb_read_filters(session, options, &settings);
+    if (status == JB_OK)
         status = jb_subject_open(session, &settings, UINT64_MAX, &subject);
     if (status == JB_OK) {
         jb_words inputs = jb_subject_files(&subject);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "bench/calibration_file.h"
+#include "bench/filters.h"
 #include "cli/cluster_options.h"
 #include "files/json_file.h"
 #include "files/spill_file.h"
@@ -19,12 +20,10 @@ static jb_status read_request(const jb_options *options, jb_request *request) {
     JB_TRY(jb_parse_join_condition(options->on ? options->on : "key", &request->on));
     request->how = (jb_join_type)options->how;
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
-        const char *select = options->selects[side], *filter = options->filters[side];
+        const char *select = options->selects[side];
         request->select_all[side] = !select;
         if (select)
             JB_TRY(jb_parse_column_list(select, &request->selected[side]));
-        if (filter && *filter)
-            JB_TRY(jb_parse_filter(filter, &request->filters[side]));
     }
     return JB_OK;
 }
@@ -149,12 +148,20 @@ jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
     return jb_read_network(session, options, settings);
 }
 
+jb_status jb_read_filters(jb_session *session, const jb_options *options, jb_settings *settings) {
+    for (jb_side side = JB_FACT; side < JB_SIDES; side++)
+        if (options->filters[side] && *options->filters[side])
+            JB_TRY(jb_read_filter(session, options->filters[side], side, settings));
+    return JB_OK;
+}
+
 jb_status jb_check_spill_option(const jb_comm *comm, const jb_options *options) {
     return jb_agree(comm, options->spill_dir ? jb_spill_check(options->spill_dir) : JB_OK);
 }
 
 void jb_settings_free(jb_settings *settings) {
     jb_request_free(&settings->request);
+    jb_region_free(&settings->region);
 }
 
 jb_status jb_require_repeats(const jb_settings *settings) {

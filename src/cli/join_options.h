@@ -14,6 +14,8 @@ jb_status jb_read_join_settings(jb_session *session, const jb_options *options,
 /* The same for a query, whose joins take from them what is not their own. */
 jb_status jb_read_query_settings(jb_session *session, const jb_options *options,
                                  jb_settings *settings);
+/* Collective. For a join, once `data` is in place. */
+jb_status jb_read_filters(jb_session *session, const jb_options *options, jb_settings *settings);
 void jb_settings_free(jb_settings *settings);
 
 /* For the commands that compare medians. */

@@ -33,6 +33,7 @@ typedef struct {
 
     jb_words table_sources;
     bool explains;
+    const char *query, *query_file, *grow;
 
     jb_words dim_sizes;
     const char *results, *scratch_dir, *label;

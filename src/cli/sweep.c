@@ -6,6 +6,7 @@
 #include "cli/join_options.h"
 #include "cli/outputs.h"
 #include "cli/plan_for.h"
+#include "cli/query_sweep.h"
 #include "cli/sweep_view.h"
 #include "cli/view.h"
 
@@ -62,6 +63,9 @@ static jb_status read_and_sweep(jb_session *session, const jb_options *options,
     if (options->generates)
         JB_TRY(jb_read_data_specs(options, ranks, data, &sweep.data_count));
     sweep.data = *data;
+    if (sweep.data_count > 0)
+        settings->data = sweep.data[0];
+    JB_TRY(jb_read_filters(session, options, settings));
     JB_TRY(check_generated_sizes(&sweep));
     JB_TRY(check_outputs(session, settings, options));
     if (options->plan_for) {
@@ -76,6 +80,11 @@ static jb_status read_and_sweep(jb_session *session, const jb_options *options,
 }
 
 static jb_status sweep(jb_session *session, const jb_options *options, json_t **record) {
+    if (options->query || options->query_file)
+        return jb_sweep_query(session, options, record);
+    if (options->table_sources.count || options->schema || options->scale.count || options->grow)
+        return jb_fail(JB_USAGE,
+                       "--tables, --schema, --scale and --grow go with --query or --query-file");
     jb_settings settings;
     jb_data_spec *data = NULL;
     jb_status status = read_and_sweep(session, options, &settings, &data, record);
@@ -98,8 +107,10 @@ const jb_command jb_sweep_command = {
     .name = "sweep",
     .bit = JB_FOR_SWEEP,
     .operands = {"fact", "dim"},
-    .usage = "[FACT DIM --on COND] --dim-sizes SIZES --results DIR [options]",
-    .purpose = "Compare the strategies over dimension sizes, and find the tipping point",
+    .usage =
+        "[FACT DIM --on COND] --dim-sizes SIZES --results DIR [options]\n"
+        "       joinbench sweep (--query SQL | --query-file FILE) --tables SOURCE --results DIR",
+    .purpose = "Find the tipping point of a join, or the best threshold for a query",
     .example = "mpirun -n 2 joinbench sweep --fact-rows 32Mi --dim-sizes 64KiB..256MiB --results "
                "results/a",
     .run = sweep,

@@ -5,11 +5,16 @@
 #include "cli/view.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void print_series_heading(const json_t *series) {
-    printf("%s%s, %s join, %s fact rows", jb_job_label(series).text,
-           json_is_true(jb_field(series, "oversubscribed")) ? " (oversubscribed)" : "",
-           jb_text_field(series, "how"), jb_count_text(jb_count_field(series, "fact_rows")).text);
+    printf("%s%s, ", jb_job_label(series).text,
+           json_is_true(jb_field(series, "oversubscribed")) ? " (oversubscribed)" : "");
+    if (jb_field(series, "sql"))
+        printf("query %s", jb_text_field(series, "series_id"));
+    else
+        printf("%s join, %s fact rows", jb_text_field(series, "how"),
+               jb_count_text(jb_count_field(series, "fact_rows")).text);
     if (jb_field(series, "keys"))
         printf(", %s keys, %d + %d payload columns, zipf %g, match rate %g, %d per key, seed %lld",
                jb_text_field(series, "keys"), (int)jb_count_field(series, "fact_columns"),
@@ -22,14 +27,52 @@ static void print_series_heading(const json_t *series) {
     free(label);
 }
 
+/* A line at a time, since these quote the user's names and SQL. */
+static void print_lines(const char *indent, const char *text) {
+    for (const char *end; *text; text = end + (*end == '\n')) {
+        end = text + strcspn(text, "\n");
+        char *line = jb_format("%.*s", (int)(end - text - (end > text && end[-1] == '\r')), text);
+        for (char *tab = line; (tab = strchr(tab, '\t'));)
+            *tab = ' ';
+        jb_make_printable(line);
+        printf("%s%s\n", indent, line);
+        free(line);
+    }
+}
+
+static void print_ranges(const json_t *series, const json_t *size) {
+    const json_t *range = NULL;
+    size_t i = 0;
+    if (jb_field(series, "grow"))
+        printf("\n  With the table at %s:", jb_size_field(size, "dim_bytes").text);
+    printf("\n  %-26s %10s    %s\n", "Threshold", "Time", "Plan");
+    json_array_foreach(jb_field(size, "ranges"), i, range) {
+        bool is_timed = json_is_number(jb_field(range, "seconds.median"));
+        printf("  %-26s %10s %c%c ", jb_text_field(range, "label"),
+               is_timed ? jb_seconds_field(range, "seconds.median").text : "-",
+               json_is_true(jb_field(range, "is_best")) ? '*' : ' ',
+               json_is_true(jb_field(range, "is_in_force")) ? '<' : ' ');
+        print_lines("", jb_text_field(range, "plan"));
+    }
+}
+
 void jb_print_verdicts(const json_t *summary) {
     const json_t *all = jb_field(summary, "series");
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *series = json_array_get(all, i);
         const json_t *sentences = jb_field(series, "verdict.sentences");
         print_series_heading(series);
+        const json_t *sizes = jb_field(series, "sql") ? jb_field(series, "points") : NULL;
+        for (size_t j = 0; j < json_array_size(sizes); j++)
+            print_ranges(series, json_array_get(sizes, j));
+        if (sizes)
+            puts("  (* the best, within noise; < the threshold in force)\n");
         for (size_t j = 0; j < json_array_size(sentences); j++)
-            printf("  %s\n", json_string_value(json_array_get(sentences, j)));
+            print_lines("  ", json_string_value(json_array_get(sentences, j)));
+        if (*jb_text_field(series, "hinted_sql")) {
+            puts("\n  This gives the fastest plan that was found, at the threshold in force:\n");
+            print_lines("    ", jb_text_field(series, "hinted_sql"));
+        }
         putchar('\n');
     }
 }

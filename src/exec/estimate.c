@@ -1,9 +1,9 @@
 #include "exec/estimate.h"
 
+#include "exec/filter_share.h"
 #include "stats/statistics_file.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Variable-length strings count as the statistics say, where they do. */
 static double row_bytes(const jb_join *join, jb_side side, const jb_table_statistics *statistics) {
@@ -19,18 +19,6 @@ static double row_bytes(const jb_join *join, jb_side side, const jb_table_statis
     return bytes;
 }
 
-/* Statistics of a decimal's doubles, say, cannot judge a filter on its unscaled integers. */
-double jb_share_passing(const jb_table_statistics *statistics, const jb_filter *filter) {
-    for (size_t i = 0; i < filter->count; i++) {
-        const jb_column *column = filter->terms[i].columns[0];
-        for (size_t c = 0; c < statistics->count; c++)
-            if (statistics->columns[c].kind != column->kind &&
-                strcmp(statistics->columns[c].name, column->name) == 0)
-                return 1;
-    }
-    return jb_filter_selectivity(statistics, &filter->as_text);
-}
-
 jb_status jb_estimate_table(const jb_relation *table, const jb_join *join, jb_side side,
                             const char *statistics_file, int64_t given_bytes,
                             jb_estimate *estimate) {
@@ -40,7 +28,7 @@ jb_status jb_estimate_table(const jb_relation *table, const jb_join *join, jb_si
     double width = row_bytes(join, side, statistics), rows = (double)table->total_rows;
     estimate->whole_bytes = (uint64_t)round(rows * width);
     if (statistics)
-        rows = ceil(rows * jb_share_passing(statistics, &join->filters[side]));
+        rows = ceil(rows * jb_share_passing(statistics, join->schemas[side], &join->filters[side]));
     jb_table_statistics_free(statistics);
 
     bool is_given = given_bytes >= 0;

@@ -16,6 +16,3 @@ typedef struct {
 jb_status jb_estimate_table(const jb_relation *table, const jb_join *join, jb_side side,
                             const char *statistics_file, int64_t given_bytes,
                             jb_estimate *estimate);
-
-/* 1 where the statistics cannot judge the filter. */
-double jb_share_passing(const jb_table_statistics *statistics, const jb_filter *filter);

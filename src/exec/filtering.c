@@ -4,7 +4,18 @@
 
 #include <string.h>
 
+static jb_row_bits select_rows(jb_filtering *filtering, const jb_batch *batch) {
+    jb_selection_vector picks = {.count = batch->rows, .is_all = true};
+    filtering->status = jb_select(filtering->selector, batch, &picks);
+    jb_row_bits passing = jb_first_bits(picks.is_all ? batch->rows : 0);
+    for (size_t i = 0; filtering->status == JB_OK && !picks.is_all && i < picks.count; i++)
+        passing.words[picks.rows[i] / 64] |= (uint64_t)1 << picks.rows[i] % 64;
+    return passing;
+}
+
 static jb_row_bits evaluate(jb_filtering *filtering, const jb_batch *batch) {
+    if (filtering->selector)
+        return select_rows(filtering, batch);
     jb_row_bits passing = jb_first_bits(batch->rows);
     for (size_t i = 0; i < filtering->filter->count; i++)
         jb_clear_nulls(filtering->predicate.kernels, filtering->filter->terms[i].columns[0], batch,
@@ -15,13 +26,17 @@ static jb_row_bits evaluate(jb_filtering *filtering, const jb_batch *batch) {
 }
 
 jb_status jb_filter_relation(jb_relation *input, const jb_filter *filter, size_t batch_rows,
-                             jb_arena *arena, jb_filtering *filtering) {
+                             jb_arena *arena, jb_region *region, jb_filtering *filtering) {
     jb_session *session = input->session;
     *filtering =
         (jb_filtering){.filter = filter, .schema = input->schema, .passing_rows = input->rows};
-    if (filter->count == 0)
+    if (jb_passes_all(filter))
         return JB_OK;
 
+    if (filter->predicate)
+        JB_TRY(jb_selector_open(
+            &(jb_evaluation){region, arena, session->tuning.kernels, input->schema, batch_rows, 0},
+            filter->predicate, &filtering->selector));
     jb_predicate_take(arena, session->tuning.kernels, filter->terms, filter->count, batch_rows,
                       &filtering->predicate);
     jb_batch view = {.lanes = jb_take(arena, input->schema->lanes, sizeof(void *))};
@@ -34,6 +49,7 @@ jb_status jb_filter_relation(jb_relation *input, const jb_filter *filter, size_t
     for (uint64_t first = 0; first < input->rows; first += view.rows) {
         JB_TRY(jb_relation_view(input, first, batch_rows, true, &view));
         jb_row_bits passing = evaluate(filtering, &view);
+        JB_TRY(filtering->status);
         filtering->passing_rows += jb_count_bits(&passing);
         if (filtering->passing)
             memcpy(filtering->passing + first / 64, passing.words, 8 * jb_bitmap_words(view.rows));
@@ -43,7 +59,8 @@ jb_status jb_filter_relation(jb_relation *input, const jb_filter *filter, size_t
 
 jb_row_bits jb_passing_rows(jb_filtering *filtering, uint64_t first, const jb_batch *batch) {
     if (!filtering->passing)
-        return filtering->filter->count ? evaluate(filtering, batch) : jb_first_bits(batch->rows);
+        return jb_passes_all(filtering->filter) ? jb_first_bits(batch->rows)
+                                                : evaluate(filtering, batch);
     jb_row_bits passing = {{0}};
     memcpy(passing.words, (const uint8_t *)filtering->passing + first / 8,
            jb_divide_up(batch->rows, 8));

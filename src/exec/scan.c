@@ -28,7 +28,7 @@ jb_status jb_scan_open(jb_relation *input, jb_side side, jb_emitter *emitter,
     const jb_packing *packing = emitter->packing;
     const jb_schema *schema = packing->formats[side].schema;
     *scan = (jb_scan){.input = input, .side = side, .emitter = emitter, .filtering = filtering};
-    scan->takes_all_rows = filtering->filter->count == 0 && !can_be_unmatchable(packing, side);
+    scan->takes_all_rows = jb_passes_all(filtering->filter) && !can_be_unmatchable(packing, side);
     jb_fetcher_take(arena, emitter->kernels, packing, side, emitter->fetchers[side].coding,
                     &scan->fetcher);
     scan->carried = jb_want_nothing(arena, &scan->fetcher);

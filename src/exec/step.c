@@ -80,14 +80,14 @@ void jb_step_force(jb_step *step, jb_strategy strategy, jb_side build_side) {
 }
 
 /* Collective. */
-static jb_status filter_and_plan(jb_step *step, jb_arena *arena,
+static jb_status filter_and_plan(jb_step *step, jb_arena *arena, jb_region *region,
                                  jb_filtering filterings[JB_SIDES]) {
     jb_session *session = step->session;
     jb_status status = JB_OK;
     jb_meter_enter(&session->meter, JB_PHASE_FILTER);
     for (jb_side side = JB_LEFT; status == JB_OK && side < JB_SIDES; side++)
         status = jb_filter_relation(step->inputs[side], &step->join->filters[side],
-                                    jb_batch_rows(step->join), arena, &filterings[side]);
+                                    jb_batch_rows(step->join), arena, region, &filterings[side]);
     jb_meter_enter(&session->meter, JB_PHASE_WAIT);
     int64_t most_held = (int64_t)(session->budget.used + session->budget.reserved);
     JB_TRY(jb_agree_on_maxima(session->comm, status, &most_held, 1));
@@ -96,7 +96,7 @@ static jb_status filter_and_plan(jb_step *step, jb_arena *arena,
     *workload = step->initial.workload;
     uint64_t bytes[JB_SIDES];
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
-        bool is_filtered = step->join->filters[side].count > 0;
+        bool is_filtered = !jb_passes_all(&step->join->filters[side]);
         workload->rows[side] = is_filtered
                                    ? jb_comm_sum(session->comm, filterings[side].passing_rows)
                                    : step->inputs[side]->total_rows;
@@ -111,7 +111,9 @@ static jb_status filter_and_plan(jb_step *step, jb_arena *arena,
 jb_status jb_step_measure(jb_step *step) {
     jb_arena arena = {.budget = &step->session->budget};
     jb_filtering filterings[JB_SIDES];
-    jb_status status = filter_and_plan(step, &arena, filterings);
+    jb_region region = {0};
+    jb_status status = filter_and_plan(step, &arena, &region, filterings);
+    jb_region_free(&region);
     jb_arena_release(&arena);
     return status;
 }
@@ -128,10 +130,11 @@ static jb_status make_room(jb_session *session, const jb_workload *workload, con
     return JB_OK;
 }
 
-static jb_status filter_plan_and_join(jb_step *step, jb_sink sink, jb_arena *arena, jb_run *run) {
+static jb_status filter_plan_and_join(jb_step *step, jb_sink sink, jb_arena *arena,
+                                      jb_region *region, jb_run *run) {
     const jb_plan *plan = &step->final.plan;
     jb_filtering filterings[JB_SIDES];
-    JB_TRY(filter_and_plan(step, arena, filterings));
+    JB_TRY(filter_and_plan(step, arena, region, filterings));
     JB_TRY(make_room(step->session, &step->final.workload, plan));
     if (!step->has_run)
         warn_of_long_loop(&step->final.workload, plan->strategy);
@@ -147,7 +150,9 @@ static jb_status filter_plan_and_join(jb_step *step, jb_sink sink, jb_arena *are
 jb_status jb_step_run(jb_step *step, jb_sink sink) {
     jb_run run = {0};
     jb_arena arena = {.budget = &step->session->budget};
-    jb_status status = filter_plan_and_join(step, sink, &arena, &run);
+    jb_region region = {0};
+    jb_status status = filter_plan_and_join(step, sink, &arena, &region, &run);
+    jb_region_free(&region);
     jb_arena_release(&arena);
     jb_run_close(&run);
     return status;

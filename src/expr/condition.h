@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     jb_term *terms; /* owned; all must hold */
     size_t count;
+    const struct jb_expr *predicate; /* a filter in SQL, in place of terms; not owned */
 } jb_condition;
 
 /* These fail with JB_USAGE, and the caller frees the output either way. */

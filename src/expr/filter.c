@@ -48,8 +48,10 @@ static jb_status add_literal(const jb_column *column, const char *text, jb_filte
 jb_status jb_filter_bind(const jb_condition *condition, const jb_schema *schema,
                          jb_filter *filter) {
     filter->terms = jb_new(condition->count, sizeof *filter->terms);
-    filter->as_text = (jb_condition){jb_new(condition->count, sizeof(jb_term)), condition->count};
+    filter->as_text = (jb_condition){.terms = jb_new(condition->count, sizeof(jb_term)),
+                                     .count = condition->count};
     filter->literals.rows = 1;
+    filter->predicate = condition->predicate;
     for (size_t i = 0; i < condition->count; i++) {
         const jb_term *term = &condition->terms[i];
         const jb_column *column = jb_schema_find(schema, term->left);

@@ -1,5 +1,7 @@
 #include "join/request.h"
 
+#include "expr/expression.h"
+
 #include <string.h>
 
 const char *const jb_join_type_names[JB_JOIN_TYPES] = {"inner", "left", "right",
@@ -20,6 +22,12 @@ jb_words jb_named_columns(const jb_request *request, jb_side side) {
         add_once(&names, compared_name(&request->on.terms[i], side));
     for (size_t i = 0; i < request->filters[side].count; i++)
         add_once(&names, request->filters[side].terms[i].left);
+    jb_region region = {0};
+    jb_attributes read = {0};
+    jb_list_attributes(&region, request->filters[side].predicate, &read);
+    for (size_t i = 0; i < read.count; i++)
+        add_once(&names, read.items[i]->key);
+    jb_region_free(&region);
     for (size_t i = 0; i < request->selected[side].count; i++)
         add_once(&names, request->selected[side].items[i]);
     return names;

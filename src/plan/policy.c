@@ -137,7 +137,7 @@ int64_t jb_next_deciding_threshold(const jb_policy *policy, const jb_situation *
         for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
             /* From these up, the side is small enough to broadcast, and for shuffle hash. */
             uint64_t bytes = both[i]->bytes[side], edges[] = {bytes, bytes / measured->ranks + 1};
-            for (size_t j = 0; j < 2; j++)
+            for (size_t j = 0; j < (measured->prefer_sort_merge ? 1U : 2U); j++)
                 if ((int64_t)edges[j] > policy->estimated.threshold && (int64_t)edges[j] < next)
                     next = (int64_t)edges[j];
         }

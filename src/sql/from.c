@@ -3,6 +3,7 @@
 
 #include "expr/typing.h"
 
+#include <string.h>
 #include <strings.h>
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     jb_binder *binder;
     const jb_scope *outer;
+    size_t hint_place;
     table_hint *hints;
     size_t hint_count;
 } from_clause;
@@ -98,6 +100,8 @@ static jb_status bind_table(from_clause *from, const jb_syntax *syntax, jb_bound
     JB_TRY(source->kind == JB_NAME_SYNTAX ? bind_named(binder, source, alias, bound)
                                           : jb_bind_query(binder, source, from->outer, bound));
     JB_TRY(rename_columns(binder, given, &bound->scope));
+    if (bound->node->kind == JB_SCAN_NODE && !bound->node->scan.hint_place)
+        bound->node->scan.hint_place = from->hint_place;
     for (size_t i = 0; i < bound->scope.count; i++)
         bound->scope.columns[i].qualifier = alias;
     /* The first hint ends up outermost. */
@@ -197,7 +201,8 @@ static jb_status bind_relation(from_clause *from, const jb_syntax *syntax, jb_bo
 
 jb_status jb_bind_from(jb_binder *binder, const jb_syntax *select, const jb_scope *outer,
                        jb_bound *bound) {
-    from_clause from = {.binder = binder, .outer = outer};
+    from_clause from = {
+        .binder = binder, .outer = outer, .hint_place = select->span.start + strlen("SELECT")};
     for (size_t i = 0; i < select->parts[JB_HINTS_PART]->count; i++)
         read_hint(&from, select->parts[JB_HINTS_PART]->parts[i]);
     if (select->parts[JB_FROM_PART])

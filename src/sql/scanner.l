@@ -3,7 +3,12 @@
 %option 8bit case-insensitive prefix="jb_sql_" extra-type="jb_parser *"
 
 %top{
+#include "base/memory.h"
 #include "grammar.h"
+#include "sql/script.h"
+
+#include <ctype.h>
+
 #define YYSTYPE JB_SQL_STYPE
 #define YYLTYPE JB_SQL_LTYPE
 }
@@ -141,4 +146,29 @@ void jb_run_parser(jb_parser *parser) {
     yy_scan_string(parser->text, scanner);
     jb_sql_parse(scanner, parser);
     yylex_destroy(scanner);
+}
+
+char *jb_words_of_query(const char *text) {
+    jb_region region = {0};
+    jb_parser parser = {.region = &region, .text = text};
+    yyscan_t scanner = NULL;
+    yylex_init_extra(&parser, &scanner);
+    yy_scan_string(text, scanner);
+    char *words = jb_new(2 * strlen(text) + 1, 1), *end = words;
+    bool is_in_hint = false;
+    YYSTYPE value;
+    YYLTYPE span;
+    for (int token, last = '('; (token = jb_sql_lex(&value, &span, scanner));) {
+        is_in_hint = token == HINTS_START || (is_in_hint && token != HINTS_END);
+        if (is_in_hint || token == HINTS_END || token == SET || token == ';' || token == STATEMENTS)
+            continue;
+        if (last != '(' && last != '.' && token != ')' && token != '.' && token != ',')
+            *end++ = ' ';
+        for (size_t at = span.start; at < span.end; at++)
+            *end++ = token == STRING ? text[at] : (char)tolower((unsigned char)text[at]);
+        last = token;
+    }
+    yylex_destroy(scanner);
+    jb_region_free(&region);
+    return words;
 }

@@ -49,6 +49,7 @@ jb_status jb_parse_script(const char *text, jb_script *script) {
             JB_TRY(add_setting(script, statement));
         if (statement && statement->kind >= JB_EXPLAIN_SYNTAX) {
             script->explains = statement->kind == JB_EXPLAIN_SYNTAX;
+            script->query_start = statement->span.start;
             script->query = script->explains ? statement->parts[0] : statement;
         }
     }

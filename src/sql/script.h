@@ -27,6 +27,7 @@ typedef struct {
     jb_region region;
     const char *text;
     bool explains;
+    size_t query_start; /* in the text */
     jb_assignment *settings;
     size_t setting_count;
     const struct jb_syntax *statements, *query;
@@ -45,3 +46,7 @@ jb_status jb_find_analyzed_tables(const jb_script *script, const jb_catalog *cat
  * name. With a NULL schema, it only parses. */
 jb_status jb_bind_predicate(jb_region *region, const char *text, const jb_schema *schema,
                             const jb_expr **predicate);
+
+/* A text's statements without SET, hints and comments, spaced in one way, and names
+ * and keywords in lower case. The caller frees it. */
+char *jb_words_of_query(const char *text);

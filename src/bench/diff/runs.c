@@ -5,6 +5,7 @@
 #include "bench/plan_record.h"
 #include "bench/sweep_log.h"
 #include "files/json_file.h"
+#include "sql/script.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,7 @@ static const char *const not_of_a_setup[] = {
     "fact", "dim", "on", "how", "fact-select", "dim-select", "fact-filter", "dim-filter", "keys",
     "fact-rows", "fact-rows-per-rank", "dim-rows", "dim-size", "dim-sizes", "resize", "strategy",
     "strategies", "results", "refine", "scratch-dir", "output", "json", "trace", "config", "force",
-    "bounds", "plan-for"};
+    "bounds", "plan-for", "sql", "file", "query", "query-file", "tables", "grow", "schema", "scale"};
 /* clang-format on */
 
 static bool is_among(const char *name, const char *const *names, size_t count) {
@@ -97,6 +98,25 @@ static void copy_fields(const json_t *record, const char *path, json_t *setup) {
     }
 }
 
+/* So that a diff lists the joins of a query that went another way. */
+static void add_joins(const json_t *joins, json_t *setup) {
+    const json_t *join = NULL;
+    size_t i = 0;
+    json_array_foreach(joins, i, join) {
+        const json_t *left = jb_field(join, "tables.left"), *right = jb_field(join, "tables.right");
+        const char *side = jb_text_field(join, "build_side"),
+                   *first = json_string_value(json_array_get(left, json_array_size(left) - 1)),
+                   *second = json_string_value(json_array_get(right, 0));
+        char *name = jb_format("join %zu (%s%s with %s%s)", i + 1,
+                               json_array_size(left) > 1 ? "... " : "", first ? first : "a row",
+                               second ? second : "a row", json_array_size(right) > 1 ? " ..." : "");
+        json_object_set_new(
+            setup, name,
+            json_sprintf("%s%s%s", jb_text_field(join, "strategy"), *side ? ":" : "", side));
+        free(name);
+    }
+}
+
 static json_t *setup_json(const json_t *record, bool is_alone) {
     /* clang-format off */
     static const char *const fields[] = {
@@ -110,6 +130,8 @@ static json_t *setup_json(const json_t *record, bool is_alone) {
                   "machine.build.commit", jb_field(record, "machine.libraries.commit"));
     for (size_t i = 0; i < JB_COUNT_OF(fields); i++)
         json_object_set(setup, fields[i], jb_field(record, fields[i]));
+    if (!jb_field(record, "point"))
+        add_joins(jb_field(record, "joins"), setup);
     copy_fields(record, "machine.build", setup);
     copy_fields(record, "machine.simulation", setup);
     json_object_del(setup, "machine.simulation.label");
@@ -162,23 +184,52 @@ static bool is_timed(const json_t *record) {
             strcmp(jb_text_field(record, "status"), "no_memory") == 0);
 }
 
-static json_t *measured_json(const json_t *record) {
-    json_t *median = jb_field(record, "seconds.join.median");
+static json_t *measured_json(const json_t *record, const json_t *seconds, json_t *result) {
+    json_t *median = jb_field(seconds, "median");
+    return json_pack("{s:s, s:O?, s:O?, s:O?, s:O?, s:O?, s:O?, s:I, s:O?, s:O?, s:O?}", "strategy",
+                     jb_is_of_query(record) ? "query" : jb_text_field(record, "plan.strategy"),
+                     "build_side", jb_field(record, "plan.build_side"), "ranks",
+                     jb_field(record, "ranks"), "nodes", jb_field(record, "nodes"), "label",
+                     jb_field(record, "config.label"), "status", jb_field(record, "status"),
+                     "seconds", json_is_number(median) ? median : jb_field(seconds, "first"),
+                     "repeats", (json_int_t)json_array_size(jb_field(seconds, "samples")), "result",
+                     result, "date", jb_field(record, "date"), "point_id",
+                     jb_field(record, "point.id"));
+}
+
+static json_t *query_result_json(const json_t *record) {
+    const json_t *result = jb_field(record, "result");
     return json_pack(
-        "{s:O, s:O?, s:O?, s:O?, s:O?, s:O?, s:O?, s:I, s:O?, s:O?, s:O?}", "strategy",
-        jb_field(record, "plan.strategy"), "build_side", jb_field(record, "plan.build_side"),
-        "ranks", jb_field(record, "ranks"), "nodes", jb_field(record, "nodes"), "label",
-        jb_field(record, "config.label"), "status", jb_field(record, "status"), "seconds",
-        json_is_number(median) ? median : jb_field(record, "seconds.join.first"), "repeats",
-        (json_int_t)json_array_size(jb_field(record, "seconds.join.samples")), "result",
-        jb_field(record, "result"), "date", jb_field(record, "date"), "point_id",
-        jb_field(record, "point.id"));
+        "{s:O?, s:O?}", "rows", jb_field(result, "rows"), "checksum",
+        json_is_true(jb_field(result, "checksum_varies")) ? NULL : jb_field(result, "checksum"));
+}
+
+static bool is_timed_query(const json_t *record) {
+    return jb_is_of_query(record) && json_is_number(jb_field(record, "seconds.query.first"));
+}
+
+/* Without its hints, settings and layout, which are part of the set-up or mean nothing. */
+static json_t *query_json(const json_t *record) {
+    json_t *rows = json_object(), *table = NULL;
+    const char *name = NULL, *grown = jb_text_field(record, "point.grow");
+    json_object_foreach(jb_field(record, "tables"), name, table) {
+        if (strcmp(name, grown) != 0)
+            json_object_set(rows, name, jb_field(table, "rows"));
+    }
+    char *words = jb_words_of_query(jb_text_field(record, "sql"));
+    json_t *query = json_pack("{s:o, s:o, s:O?, s:O?}", "sql", jb_json_text(words), "table_rows",
+                              rows, "dim_rows", jb_field(record, "point.dim_rows"), "plan",
+                              jb_field(record, "point.plan"));
+    free(words);
+    return query;
 }
 
 static void add_run(void *runs, json_t *record) {
-    if (!is_timed(record))
+    bool is_query = is_timed_query(record);
+    if (!is_query && !is_timed(record))
         return;
     bool is_alone = !jb_field(record, "chosen");
+    const json_t *seconds = jb_field(record, is_query ? "seconds.query" : "seconds.join");
     json_t *setup = setup_json(record, is_alone), *phases = json_object(), *value = NULL;
     /* Neighbours share a set-up, which can name thousands of hosts. */
     json_t *last = json_object_get(json_array_get(runs, json_array_size(runs) - 1), "setup");
@@ -186,14 +237,17 @@ static void add_run(void *runs, json_t *record) {
     json_object_foreach(jb_field(record, "seconds.phases"), name, value) {
         json_object_set(phases, name, json_object_get(value, "mean"));
     }
+    json_t *result = is_query ? query_result_json(record) : json_incref(jb_field(record, "result"));
     json_array_append_new(
-        runs,
-        json_pack("{s:o, s:o, s:O, s:O?, s:b, s:o, s:O?, s:o, s:I}", "join", join_json(record),
-                  "data", data_json(jb_field(record, "config")), "setup",
-                  json_equal(last, setup) ? last : setup, "result", jb_field(record, "result"),
-                  "is_alone", is_alone, "measured", measured_json(record), "samples",
-                  jb_field(record, "seconds.join.samples"), "phases", phases, "dim_bytes",
-                  (json_int_t)jb_count_field(record, "tables.dim.bytes")));
+        runs, json_pack("{s:o, s:o, s:O, s:O?, s:b, s:o, s:O?, s:o, s:I}", "join",
+                        is_query ? query_json(record) : join_json(record), "data",
+                        is_query ? json_object() : data_json(jb_field(record, "config")), "setup",
+                        json_equal(last, setup) ? last : setup, "result", result, "is_alone",
+                        is_alone, "measured", measured_json(record, seconds, result), "samples",
+                        jb_field(seconds, "samples"), "phases", phases, "dim_bytes",
+                        (json_int_t)jb_count_field(record, is_query ? "point.dim_bytes"
+                                                                    : "tables.dim.bytes")));
+    json_decref(result);
     json_decref(setup);
 }
 
@@ -248,7 +302,7 @@ static jb_status read_record(const char *path, json_t *record, json_t *runs) {
     if (json_array_size(runs) == 0)
         return jb_fail(JB_FAILED,
                        "%s holds no timed join; name a sweep's folder, or what --json wrote for "
-                       "run or compare",
+                       "run, compare or query",
                        path);
     return JB_OK;
 }

@@ -40,6 +40,15 @@ static jb_words columns_read(const jb_query *query, size_t number) {
     return names;
 }
 
+void jb_use_source(jb_query_subject *subject, size_t number, jb_source *source, uint64_t rows) {
+    jb_relation *table = subject->tables[number];
+    if (table->session)
+        jb_relation_free(table);
+    *table = jb_relation_of(subject->session, source, rows);
+    table->holding = JB_STREAMED;
+    subject->list.infos[number].rows = rows;
+}
+
 static jb_status open_table(jb_query_subject *subject, size_t number, const jb_words *columns,
                             bool is_analyzed) {
     jb_session *session = subject->session;
@@ -48,9 +57,8 @@ static jb_status open_table(jb_query_subject *subject, size_t number, const jb_w
     jb_source *source = subject->sources[number];
     JB_TRY(source->does->choose(source, columns, JB_NAMED_COLUMNS));
     jb_watch_files(session->comm, source->files, &session->inputs);
-    jb_relation table = jb_relation_of(session, source, source->rows);
-    table.holding = JB_STREAMED;
-    subject->tables[number] = jb_region_copy(&subject->list.region, &table, 1, sizeof table);
+    subject->tables[number] = jb_region_new(&subject->list.region, 1, sizeof(jb_relation));
+    jb_use_source(subject, number, source, source->rows);
     JB_TRY(jb_load_statistics(session->comm, source, subject->settings->statistics,
                               &known->statistics, &known->basis));
     if (is_analyzed || (subject->settings->policy.calibration && !known->statistics)) {
@@ -106,8 +114,7 @@ static size_t list_equal_columns(jb_query *query, const size_t *places,
     return count;
 }
 
-/* Collective. Gives the strings their forms. */
-static jb_status measure(jb_query_subject *subject) {
+jb_status jb_measure_tables(jb_query_subject *subject) {
     jb_source *sources[JB_MOST_TABLES];
     uint64_t rows[JB_MOST_TABLES];
     size_t count = 0,
@@ -132,7 +139,7 @@ jb_status jb_query_subject_load(jb_query_subject *subject) {
     const jb_comm *comm = subject->session->comm;
     jb_comm_barrier(comm);
     double start = jb_now();
-    JB_TRY(measure(subject));
+    JB_TRY(jb_measure_tables(subject));
     jb_workload least = subject->workload;
     least.memory_limit = jb_comm_min(comm, least.memory_limit);
     jb_status status = jb_choose_query_holdings(&least, subject->tables, table_count(subject));
@@ -148,7 +155,7 @@ jb_status jb_plan_subject(jb_query_subject *subject, const jb_policy *policy, jb
     *query = (jb_query){0};
     for (size_t i = 0; i < table_count(subject); i++)
         if (subject->knowledge[i].sampled)
-            JB_TRY(measure(subject));
+            JB_TRY(jb_measure_tables(subject));
     jb_estimates estimates = {.session = subject->session, .tables = subject->knowledge};
     jb_estimator estimator = jb_estimator_of(&estimates);
     jb_status status =

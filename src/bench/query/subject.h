@@ -38,6 +38,10 @@ typedef struct {
 /* Collective. Reads no rows. Close it even on failure. */
 jb_status jb_query_subject_open(jb_session *session, const jb_settings *settings,
                                 const jb_query_request *request, jb_query_subject *subject);
+/* Collective. Gives the strings their forms, once. */
+jb_status jb_measure_tables(jb_query_subject *subject);
+/* Unloads a table, which from then on is the first `rows` rows of `source`. */
+void jb_use_source(jb_query_subject *subject, size_t number, jb_source *source, uint64_t rows);
 /* Collective. Loads each table that fits; any other is streamed in each run. */
 jb_status jb_query_subject_load(jb_query_subject *subject);
 void jb_query_subject_close(jb_query_subject *subject);

@@ -1,6 +1,6 @@
 #include "exec/query/estimator.h"
 
-#include "exec/estimate.h"
+#include "exec/filter_share.h"
 #include "exec/query/sample.h"
 #include "expr/typing.h"
 
@@ -25,67 +25,6 @@ static remembered *recall(jb_estimates *self, const void *question, bool *is_new
     return known;
 }
 
-typedef struct {
-    jb_region *region;
-    const jb_table_statistics *statistics;
-    const jb_schema *schema;
-} judge;
-
-static bool add_term(const judge *j, const jb_expr *column, jb_operator op, const jb_expr *value,
-                     jb_condition *terms) {
-    if (column->op != JB_COLUMN_OP || value->op != JB_CONSTANT_OP || value->constant->is_null)
-        return false;
-    terms->terms = jb_region_grow(j->region, terms->terms, terms->count, sizeof *terms->terms);
-    terms->terms[terms->count++] =
-        (jb_term){.left = column->attribute->stored->name,
-                  .right = (char *)jb_constant_text(j->region, value->type, value->constant),
-                  .op = op,
-                  .is_quoted = value->type.kind == JB_TEXT_TYPE};
-    return true;
-}
-
-/* These give 1 for what statistics cannot judge. */
-static double share_of_terms(const judge *j, const jb_condition *terms) {
-    jb_filter filter = {0};
-    double share = jb_filter_bind(terms, j->schema, &filter) == JB_OK
-                       ? jb_share_passing(j->statistics, &filter)
-                       : 1;
-    jb_filter_free(&filter);
-    return share;
-}
-
-static double share_of(const judge *j, const jb_expr *predicate) {
-    const jb_expr *const *operands = predicate->operands.items;
-    jb_condition terms = {0};
-    double share = 0;
-    if (predicate->op == JB_NOT_OP) {
-        share = share_of(j, operands[0]);
-        return share < 1 ? 1 - share : 1;
-    }
-    if (predicate->op == JB_OR_OP || predicate->op == JB_IN_OP) {
-        for (size_t i = predicate->op == JB_IN_OP; i < predicate->operands.count && share < 1;
-             i++, terms = (jb_condition){0})
-            share += predicate->op == JB_OR_OP ? share_of(j, operands[i])
-                     : add_term(j, operands[0], JB_EQUAL, operands[i], &terms)
-                         ? share_of_terms(j, &terms)
-                         : 1;
-        return fmin(share, 1);
-    }
-    jb_exprs conjuncts = {0};
-    jb_split_expr(j->region, JB_AND_OP, predicate, &conjuncts);
-    share = 1;
-    for (size_t i = 0; i < conjuncts.count; i++) {
-        const jb_expr *conjunct = conjuncts.items[i];
-        operands = conjunct->operands.items;
-        if (conjunct->op == JB_COMPARE_OP &&
-            !add_term(j, operands[0], conjunct->comparison, operands[1], &terms))
-            add_term(j, operands[1], jb_mirror(conjunct->comparison), operands[0], &terms);
-        else if (conjunct->op != JB_COMPARE_OP && conjunct != predicate)
-            share *= share_of(j, conjunct);
-    }
-    return share * share_of_terms(j, &terms);
-}
-
 /* A scalar subquery has not run yet. */
 static double share_of_sample(jb_region *region, jb_relation *table, const jb_expr *predicate) {
     jb_exprs conjuncts = {0}, known = {0};
@@ -106,8 +45,8 @@ static double selectivity(void *estimates, const jb_table_info *table, const jb_
     if (is_new && known->sampled)
         share->answer = share_of_sample(&self->region, known->sampled, predicate);
     else if (is_new && known->statistics)
-        share->answer =
-            share_of(&(judge){&self->region, known->statistics, table->schema}, predicate);
+        share->answer = jb_share_passing(known->statistics, table->schema,
+                                         &(jb_filter){.predicate = predicate});
     return share->answer;
 }
 

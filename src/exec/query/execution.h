@@ -21,6 +21,8 @@ typedef struct {
     jb_situation measured;
     bool is_measured[JB_SIDES]; /* a side that flowed through has only its estimate in `measured` */
     const jb_node *reuses;      /* the join whose broadcast it probed, or NULL */
+    bool is_late;               /* a broadcast of the side that ran second */
+    int64_t next_threshold;     /* the least above the policy's at which any of this may change */
     size_t hot_keys;
     jb_exchange_kind exchange; /* JB_EXCHANGE_AUTO where nothing was shuffled */
 } jb_join_outcome;

@@ -144,11 +144,11 @@ static jb_status agree_on_forms(jb_planned_join *self) {
 static jb_status bind(jb_planned_join *self) {
     jb_region *region = &self->part.running->region;
     const jb_node *node = self->part.node;
-    jb_join_outline outline = {
-        node->join.how,
-        {jb_region_new(region, node->join.term_count, sizeof(jb_term)), node->join.term_count},
-        node->join.condition,
-        .result = node->output};
+    jb_join_outline outline = {node->join.how,
+                               {jb_region_new(region, node->join.term_count, sizeof(jb_term)),
+                                node->join.term_count, NULL},
+                               node->join.condition,
+                               .result = node->output};
     for (size_t i = 0; i < node->join.term_count; i++) {
         const jb_join_term *term = &node->join.terms[i];
         outline.on.terms[i] = (jb_term){.left = (char *)term->attributes[JB_LEFT]->key,
@@ -186,6 +186,10 @@ static jb_status decide(jb_planned_join *self) {
     outcome->measured = jb_measured_situation(&node->join.policy, &self->workload, bytes);
     outcome->final =
         jb_final_plan(&node->join.policy, &node->join.initial, &self->workload, &outcome->measured);
+    outcome->is_late =
+        jb_broadcasts(outcome->final.strategy) && outcome->final.build_side != first_side(node);
+    int64_t next = jb_next_deciding_threshold(&node->join.policy, &outcome->measured);
+    outcome->next_threshold = next < outcome->next_threshold ? next : outcome->next_threshold;
     return JB_OK;
 }
 
@@ -240,7 +244,7 @@ jb_status jb_open_join(jb_running *running, const jb_node *node, const jb_sieves
                : jb_open_flow(running, input, passed[other], &self->flow));
     JB_TRY(agree_on_forms(self));
     self->outcome = &running->execution->joins[running->execution->join_count++];
-    self->outcome->node = node;
+    *self->outcome = (jb_join_outcome){.node = node, .next_threshold = INT64_MAX};
     JB_TRY(decide(self));
     if (!can_probe(self) && !self->held[other]) {
         JB_TRY(jb_hold_flow(self->flow, node, &self->held[other]));

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert(sizeof(jb_counted_key) == 64, "a paged array's items are a power of two long");
 
@@ -16,11 +17,25 @@ static jb_paged_array *array_number(jb_census *census, size_t number) {
                                       &census->index, &census->heirs}[number];
 }
 
+static bool reads_column(const jb_expr *expr, const char *name) {
+    bool reads = expr && expr->op == JB_COLUMN_OP && strcmp(expr->attribute->key, name) == 0;
+    for (size_t i = 0; expr && i < expr->operands.count; i++)
+        reads |= reads_column(expr->operands.items[i], name);
+    return reads;
+}
+
 jb_status jb_check_scalable(const jb_join *join) {
     const jb_comparison *end = join->terms + join->term_count;
     bool has_equality = false;
     for (const jb_comparison *term = join->terms; term < end; term++) {
         has_equality |= term->op == JB_EQUAL;
+        for (jb_side side = JB_FACT; term->op == JB_EQUAL && side < JB_SIDES; side++)
+            if (reads_column(join->filters[side].predicate, term->columns[side]->name))
+                return jb_fail(
+                    JB_USAGE,
+                    "--resize scale gives the keys new values, so a filter in SQL may not "
+                    "read '%s'; write it as terms, or use --resize prefix",
+                    term->columns[side]->name);
         if (term->op == JB_EQUAL && jb_is_wide(term->columns[JB_FACT]))
             return jb_fail(JB_USAGE,
                            "--resize scale cannot renumber the key '%s', a decimal of over %d "
@@ -81,10 +96,11 @@ jb_status jb_visit_rows(jb_census *census, jb_side side, bool filters, jb_batch_
     size_t batch_rows = jb_batch_rows(census->join);
     const jb_filter none = {0};
     jb_filtering filtering;
+    jb_region region = {0};
     jb_status status = jb_relation_load(&table);
     if (status == JB_OK)
         status = jb_filter_relation(&table, filters ? &census->join->filters[side] : &none,
-                                    batch_rows, &arena, &filtering);
+                                    batch_rows, &arena, &region, &filtering);
     for (uint64_t first = 0; status == JB_OK && first < table.rows; first += view.rows) {
         status = jb_relation_view(&table, first, batch_rows, true, &view);
         if (status != JB_OK)
@@ -94,6 +110,7 @@ jb_status jb_visit_rows(jb_census *census, jb_side side, bool filters, jb_batch_
     }
     status = status == JB_OK ? table.texts.texts.status : status;
     free((void *)view.lanes);
+    jb_region_free(&region);
     jb_arena_release(&arena);
     jb_relation_free(&table);
     return status;

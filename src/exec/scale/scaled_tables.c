@@ -139,7 +139,8 @@ static jb_status copy_dim(void *self, uint64_t first, jb_batch *batch, const jb_
 }
 
 static jb_condition copy_of(const jb_condition *condition) {
-    jb_condition copy = {jb_new(condition->count, sizeof *copy.terms), condition->count};
+    jb_condition copy = {jb_new(condition->count, sizeof *copy.terms), condition->count,
+                         condition->predicate};
     for (size_t i = 0; i < copy.count; i++) {
         copy.terms[i] = condition->terms[i];
         copy.terms[i].left = jb_format("%s", condition->terms[i].left);

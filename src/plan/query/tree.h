@@ -48,6 +48,7 @@ struct jb_node {
         struct {
             const jb_table_info *table;
             const char *alias; /* the table's name where it has none */
+            size_t hint_place; /* in the SQL, after the SELECT whose FROM names it */
         } scan;
         const jb_expr *predicate;
         jb_exprs exprs;
