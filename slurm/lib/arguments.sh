@@ -11,8 +11,12 @@ command_of_experiment() {
 command_of() {
     if [[ $1 == join ]]; then
         command=(run "${@:2}")
+    elif [[ $1 == query ]]; then
+        command=("$@")
     elif [[ $1 != sweep ]]; then
         command_of_experiment "$@"
+    elif [[ " $* " =~ \ --query(-file)?[\ =] ]]; then
+        command=(sweep --results results/threshold "${@:2}")
     elif [[ ${2--} == -* ]]; then
         command_of_experiment threshold "${@:2}"
     else

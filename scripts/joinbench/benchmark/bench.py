@@ -13,6 +13,7 @@ from typing import Any
 Record = dict[str, Any]
 RANKS = 2
 REPEATS = 3
+JOIN_PEERS = ("duckdb", "polars")
 SCRIPTS = Path(__file__).resolve().parents[2]
 
 
@@ -40,6 +41,7 @@ class Bench:
     tpch: Path | None
     shrink: int
     only: Sequence[str]
+    tuning: Sequence[str] = ()  # options for each timed join or query
 
     def attempt(
         self, words: Sequence[object], folder: Path | None = None, /, **variables: str
@@ -85,7 +87,16 @@ class Bench:
         return self.record([sys.executable, simulator, *cluster, *words])
 
     def run(self, join: Join, strategy: str, *options: object, ranks: int = RANKS) -> Record:
-        words = ["run", *join.arguments, "--strategy", strategy, "--repeat", REPEATS, *options]
+        words = [
+            "run",
+            *join.arguments,
+            "--strategy",
+            strategy,
+            "--repeat",
+            REPEATS,
+            *self.tuning,
+            *options,
+        ]
         return self.joinbench(*words, launcher=self.launcher(ranks))
 
     def peer(self, task: str, join: Join, rows: int, **settings: object) -> Record:

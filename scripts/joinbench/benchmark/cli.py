@@ -15,6 +15,7 @@ from .exchange import exchange, overlap
 from .limits import limits
 from .planner import network, planner
 from .predictions import against_simulator, against_two_hosts
+from .queries import PEER_NAMES, query_planner, ssb, tpch
 from .release import LAST_RELEASE, PARTS, release
 from .skew import skew
 from .speed import WORKLOADS, speed
@@ -23,6 +24,9 @@ from .trace import trace
 
 SUITES = {
     "speed": speed,
+    "ssb": ssb,
+    "tpch": tpch,
+    "query-planner": query_planner,
     "limits": limits,
     "text": text,
     "trace": trace,
@@ -38,6 +42,10 @@ SUITES = {
 EPILOG = f"""\
 The suites print Markdown tables, and mark the targets that they miss:
   speed    join times beside DuckDB and Polars
+  ssb      the Star Schema Benchmark at scale 10, beside those and any DataFusion and Spark
+  tpch     the 22 queries under the cost planner, the same way (needs --tpch)
+  query-planner
+           the cost planner against the best threshold, on both (needs --tpch)
   limits   scaling, memory, skew and loading
   text     one long string among short ones
   trace    what --trace adds to the time of a join
@@ -55,7 +63,7 @@ The suites print Markdown tables, and mark the targets that they miss:
            speed with the working tree's; fails on a difference, or if over 10% slower
 
 Example, with the peers:
-  micromamba create -p build/peers -c conda-forge python-duckdb polars pyarrow h5py
+  micromamba create -p build/peers -c conda-forge python-duckdb polars pyarrow h5py pandas
   JOINBENCH_PYTHON=build/peers/bin/python scripts/benchmark speed
 """
 
@@ -75,6 +83,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--shrink", type=int, default=1, metavar="N", help="divide all row counts, for a trial"
     )
+    parser.add_argument("--without", nargs="+", choices=PEER_NAMES, default=[], metavar="PEER")
+    parser.add_argument("--simd", help="the kernels to measure [the best that the CPU has]")
     parser.add_argument("--part", choices=PARTS, help="run only this part of release")
     arguments = parser.parse_intermixed_args()
     suites, known = arguments.suites, [*SUITES, "release"]
@@ -97,8 +107,10 @@ def main() -> int:
         require(["duckdb", "polars", "pyarrow"])
     peers = [
         name
-        for name in ("duckdb", "polars")
-        if uses_peers and all(map(importlib.util.find_spec, (name, "pyarrow")))
+        for name in PEER_NAMES
+        if uses_peers
+        and name not in arguments.without
+        and all(map(importlib.util.find_spec, (name, "pyarrow")))
     ]
     try:
         with tempfile.TemporaryDirectory(prefix="joinbench-benchmark-") as folder:
@@ -109,6 +121,7 @@ def main() -> int:
                 arguments.tpch,
                 max(1, arguments.shrink),
                 arguments.only,
+                ["--simd", arguments.simd] if arguments.simd else [],
             )
             machine = bench.joinbench("topology")["machine"]
             others = (

@@ -9,7 +9,7 @@ from statistics import median
 import h5py
 import numpy as np
 
-from .bench import REPEATS, Bench, Join, Record, at_least, at_most, best, heading, row
+from .bench import JOIN_PEERS, REPEATS, Bench, Join, Record, at_least, at_most, best, heading, row
 
 MI = 2**20
 HASH, MERGE, SHUFFLE = "broadcast_hash", "sort_merge", "shuffle_hash"
@@ -99,7 +99,7 @@ class Measured:
         return at_least(ratio, self.target) if simd == "auto" else f"{ratio:.2f}"
 
     def peer_cells(self, key: str) -> list[object]:
-        return [self.peers.get(name, {}).get(key, "-") for name in ("duckdb", "polars")]
+        return [self.peers.get(name, {}).get(key, "-") for name in JOIN_PEERS]
 
 
 def best_strategy(bench: Bench, join: Join) -> str:
@@ -124,7 +124,7 @@ def measure(bench: Bench, workload: Workload, variants: list[str]) -> list[Measu
                 record = bench.run(join, strategy, "--repeat", 1, "--simd", simd, *bounds)
                 result.runs[simd].append(record)
             default_runs.append(bench.joinbench("run", *join.arguments, "--repeat", 1))
-            for name in bench.peers[turn : turn + 1]:
+            for name in [p for p in bench.peers if p in JOIN_PEERS][turn : turn + 1]:
                 peers[name] = bench.peer(name, join, record["result"]["rows"])
         return list(results.values())
 

@@ -5,15 +5,14 @@ import glob
 import re
 from dataclasses import fields
 from datetime import datetime, timezone
-from pathlib import Path
 
 from ..launch import Parser, require
-from .csv_source import CsvSource
 from .destination import Destination
 from .messages import PROGRAM, Refusal, UsageError, exit_status, printable
 from .names import name_list, split_table_name
+from .opening import SOURCE_ONLY_SUFFIXES, open_source
 from .options import Options
-from .table import TEXT, Source, TableShape
+from .table import TEXT, TableShape
 from .times import UNIT_NAMES
 from .writer import is_variable_length, write_table
 
@@ -25,22 +24,6 @@ examples:
   joinbench-import frames.h5:/orders orders.h5
   joinbench-import export.csv export.h5 --decimal , --date-format %d.%m.%Y
 """
-
-FORMAT_BY_SUFFIX = {
-    **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
-    **dict.fromkeys([".h5", ".hdf5", ".hdf"], "pandas"),
-}
-WORKBOOK_SUFFIXES = {".xlsx", ".xls", ".ods"}
-SOURCE_ONLY_SUFFIXES = {
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".gz",
-    ".parquet",
-    ".parq",
-    ".pq",
-    *WORKBOOK_SUFFIXES,
-}
 
 
 def _character(text: str) -> str:
@@ -121,31 +104,6 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _open_source(path: Path, key: str | None, kind: str | None, options: Options) -> Source:
-    suffix = path.suffix.lower()
-    if not kind and suffix in WORKBOOK_SUFFIXES:
-        raise Refusal(f"{path} is a workbook; save the sheet as CSV, and import that")
-    if not path.is_file():
-        if kind not in (None, "parquet") or suffix in SOURCE_ONLY_SUFFIXES - set(FORMAT_BY_SUFFIX):
-            raise Refusal(f"{path} is a folder or a pattern; only Parquet may come in parts")
-        kind = "parquet"
-    kind = kind or FORMAT_BY_SUFFIX.get(suffix, "pandas" if key else "csv")
-    if key and kind != "pandas":
-        raise UsageError(f"only a pandas store has keys such as {key}; name {path} alone")
-    # These readers are imported only when used, so that CSV needs neither of their libraries.
-    if kind == "parquet":
-        require(["numpy", "h5py", "pyarrow"])
-        from .parquet_source import ParquetSource
-
-        return ParquetSource(path, options)
-    if kind == "pandas":
-        require(["numpy", "h5py", "pandas", "tables"])
-        from .pandas_source import PandasSource
-
-        return PandasSource(path, key, options)
-    return CsvSource(path, options)
-
-
 def _print_summary(destination: Destination, shape: TableShape) -> None:
     print(f"{destination}: {shape.rows:,} row{'' if shape.rows == 1 else 's'}")
     width = max(len(printable(column.name)) for column in shape.columns)
@@ -180,7 +138,7 @@ def _import_table(arguments: argparse.Namespace) -> None:
             f"{file} would be written as HDF5; name one source, then a table such as data.h5"
         )
     destination = Destination(file, group, path, arguments.force)
-    source = _open_source(path, key, arguments.format, options)
+    source = open_source(path, key, arguments.format, options, require)
     shape = source.survey()
     write_table(destination, shape, source.chunks())
     _print_summary(destination, shape)

@@ -1,23 +1,23 @@
 """What the command line asks of a source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Options:
-    columns: list[str] | None
-    text: list[str]
-    float: list[str]
-    hex: list[str]
-    time_unit: str
+    columns: list[str] | None = None
+    text: list[str] = field(default_factory=list)
+    float: list[str] = field(default_factory=list)
+    hex: list[str] = field(default_factory=list)
+    time_unit: str = "us"
     # The rest is for CSV.
-    delimiter: str | None
-    encoding: str
-    skip_lines: int
-    skip_spaces: bool
-    names: list[str] | None
-    decimal: str
-    thousands: str | None
-    null: list[str]
-    date_format: list[str]
-    exported: bool
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+    skip_lines: int = 0
+    skip_spaces: bool = False
+    names: list[str] | None = None
+    decimal: str = "."
+    thousands: str | None = None
+    null: list[str] = field(default_factory=list)
+    date_format: list[str] = field(default_factory=list)
+    exported: bool = False

@@ -1,4 +1,4 @@
-"""What pandas saved with `to_hdf`, in either format, through pandas itself."""
+"""DataFrames, and what pandas saved with `to_hdf` in either format, through pandas itself."""
 
 import re
 from collections.abc import Iterator
@@ -26,18 +26,15 @@ OBJECT_NUMBER_TYPES = {
 }
 
 
-class PandasSource:
-    def __init__(self, path: Path, key: str | None, options: Options) -> None:
-        if not h5py.is_hdf5(path):
-            raise Refusal(f"{path} is not an HDF5 file; name its kind with --format")
-        _check_time_units(path, key)
-        self._path = path
+class FrameSource:
+    """A DataFrame in memory."""
+
+    def __init__(self, frame: Any, options: Options) -> None:
+        self._frame = _flatten(frame)
+        self._choose(self._frame.columns, options)
+
+    def _choose(self, labels: Any, options: Options) -> None:
         self._options = options
-        with pd.HDFStore(path, mode="r") as store:
-            self._key = _choose_key(path, key, store)
-            self._in_one_piece = _is_in_one_piece(store, self._key)
-            labels = self._select(store, stop=None if self._in_one_piece else 1).columns
-        self._step = rows_per_chunk(len(labels))
         self._positions = choose_columns([_label_text(label) for label in labels], options)
 
     def survey(self) -> TableShape:
@@ -48,29 +45,7 @@ class PandasSource:
             yield [self._cells(name, frame.iloc[:, at]) for name, at in self._positions.items()]
 
     def _frames(self) -> Iterator[Any]:
-        with pd.HDFStore(self._path, mode="r") as store:
-            if self._in_one_piece:
-                yield self._select(store)
-                return
-            for start in count(0, self._step):
-                frame = self._select(store, start=start, stop=start + self._step)
-                if len(frame) or start == 0:
-                    yield frame
-                if len(frame) < self._step:
-                    return
-
-    def _select(self, store: Any, **rows: int | None) -> Any:
-        stored, storer = store.select(self._key, **rows), store.get_storer(self._key)
-        # pandas gives a table's index of dates or durations back as bare numbers.
-        kind = (
-            storer.index_axes[0].kind if storer.is_table and stored.index.dtype.kind == "i" else ""
-        )
-        if kind == "date":
-            stored.index = stored.index.map(date.fromordinal)
-        elif kind.startswith("timedelta64"):
-            spans = stored.index.to_numpy().view(kind if "[" in kind else "m8[ns]")
-            stored.index = pd.Index(spans, name=stored.index.name)
-        return _flatten(stored)
+        yield self._frame
 
     def _cells(self, name: str, series: Any) -> Cells:
         valid = series.notna().to_numpy()
@@ -134,6 +109,45 @@ class PandasSource:
             f"column {name!r} holds {kind} values that fit no one type; keep them with "
             f"--text {name!r}, or name the columns to import with --columns"
         )
+
+
+class PandasSource(FrameSource):
+    def __init__(self, path: Path, key: str | None, options: Options) -> None:
+        if not h5py.is_hdf5(path):
+            raise Refusal(f"{path} is not an HDF5 file; name its kind with --format")
+        _check_time_units(path, key)
+        self._path = path
+        with pd.HDFStore(path, mode="r") as store:
+            self._key = _choose_key(path, key, store)
+            self._in_one_piece = _is_in_one_piece(store, self._key)
+            labels = self._select(store, stop=None if self._in_one_piece else 1).columns
+        self._step = rows_per_chunk(len(labels))
+        self._choose(labels, options)
+
+    def _frames(self) -> Iterator[Any]:
+        with pd.HDFStore(self._path, mode="r") as store:
+            if self._in_one_piece:
+                yield self._select(store)
+                return
+            for start in count(0, self._step):
+                frame = self._select(store, start=start, stop=start + self._step)
+                if len(frame) or start == 0:
+                    yield frame
+                if len(frame) < self._step:
+                    return
+
+    def _select(self, store: Any, **rows: int | None) -> Any:
+        stored, storer = store.select(self._key, **rows), store.get_storer(self._key)
+        # pandas gives a table's index of dates or durations back as bare numbers.
+        kind = (
+            storer.index_axes[0].kind if storer.is_table and stored.index.dtype.kind == "i" else ""
+        )
+        if kind == "date":
+            stored.index = stored.index.map(date.fromordinal)
+        elif kind.startswith("timedelta64"):
+            spans = stored.index.to_numpy().view(kind if "[" in kind else "m8[ns]")
+            stored.index = pd.Index(spans, name=stored.index.name)
+        return _flatten(stored)
 
 
 def _zone_name(zone: Any) -> str | None:

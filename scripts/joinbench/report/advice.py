@@ -1,11 +1,9 @@
 """The answers for a folder. joinbench makes all of them; this only fetches them."""
 
-import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
+from ..program import HOW_TO_SUPPLY, find_program
 from .model import Series
 from .units import count_text
 
@@ -16,20 +14,12 @@ class NoAdvice(Exception):
     """The message completes "There is no advice, since ..."."""
 
 
-def _program() -> str:
-    tool = Path(sys.argv[0])
-    checkout = tool.resolve().parent.parent / "build"
-    beside = [folder / "joinbench" for folder in (tool.absolute().parent, checkout)]
-    given = os.environ.get("JOINBENCH")
-    for candidate in [given] if given else [*map(str, beside), "joinbench"]:
-        if found := shutil.which(candidate):
-            return found
-    raise NoAdvice("that needs the program joinbench; put it on PATH, or name it in $JOINBENCH")
-
-
 def fresh_summary(folder: Path) -> bytes:
     """What summary.json would hold now. The folder is only read."""
-    words = [_program(), "advise", str(folder.absolute()), "--json", "-"]
+    program = find_program()
+    if not program:
+        raise NoAdvice(f"that needs the program joinbench; {HOW_TO_SUPPLY}")
+    words = [program, "advise", str(folder.absolute()), "--json", "-"]
     try:
         done = subprocess.run(
             words, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS_TO_ADVISE

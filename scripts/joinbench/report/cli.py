@@ -4,7 +4,10 @@ import argparse
 import logging
 import re
 import signal
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..launch import Parser
 from .advice import sentences
@@ -12,8 +15,12 @@ from .layout import Layout
 from .messages import PROGRAM, Refusal, printable, tell
 from .model import Series
 from .output import write_files
-from .sources import read_sources
+from .sources import Sources, read_sources
 from .studies import by_importance
+
+if TYPE_CHECKING:
+    from .gallery import Subject
+    from .pictures import Picture
 
 EXAMPLES = """\
 examples:
@@ -63,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         examples=EXAMPLES,
     )
     add, usual = parser.add_argument, Layout()
-    text = "the --results folder of a sweep, or the --json file of run, compare or predict"
+    text = "the --results folder of a sweep, or the --json file of run, compare, query or predict"
     add("sources", type=_source, nargs="+", metavar="DIR|FILE", help=text)
     text = "where to write (default: the first DIR, or FILE's name with -report)"
     add("--output", type=Path, metavar="DIR", help=text)
@@ -104,8 +111,47 @@ def _usual_output(sources: list[Path]) -> Path:
     return next(folders, None) or sources[0].with_name(f"{sources[0].stem}-report")
 
 
-def _report(arguments: argparse.Namespace, layout: Layout) -> None:
-    sources = read_sources(arguments.sources)
+def _publish(
+    arguments: argparse.Namespace,
+    layout: Layout,
+    offered: "list[Subject]",
+    page: "Callable[[list[Picture]], bytes]",
+    headline: str,
+) -> None:
+    from .pictures import draw_picture
+
+    subjects = {subject.name: subject for subject in offered}
+    names = dict.fromkeys(arguments.figures or subjects)
+    if unknown := [name for name in names if name not in subjects]:
+        raise Refusal(f"these runs give no figure {unknown[0]!r}, but {', '.join(subjects)}")
+    pictures = [draw_picture(subjects[name], layout, arguments.formats) for name in names]
+    files = {name: content for picture in pictures for name, content in picture.files.items()}
+    plot = next(iter(files), None)
+    files["report.html"] = page(pictures)
+    output = arguments.output or _usual_output(arguments.sources)
+    write_files(output, files)
+    print(printable(headline))
+    print(f"Report:    {printable(str(output / 'report.html'))}")
+    if plot:
+        print(f"Main plot: {printable(str(output / plot))}")
+
+
+def _report_queries(sources: Sources, arguments: argparse.Namespace, layout: Layout) -> None:
+    if sources.series or sources.predictions:
+        raise Refusal("queries and single joins have different reports; name one kind at a time")
+    leading = [series for series in sources.queries if series.id.startswith(arguments.series or "")]
+    if not leading:
+        raise Refusal(f"no series has an identifier that starts with {arguments.series!r}")
+    every = [leading[0], *(series for series in sources.queries if series is not leading[0])]
+
+    from .query_figures import query_subjects
+    from .query_page import build_query_page, headline
+
+    page = partial(build_query_page, every, sources=arguments.sources)
+    _publish(arguments, layout, query_subjects(every[0]), page, headline(every[0]))
+
+
+def _report_joins(sources: Sources, arguments: argparse.Namespace, layout: Layout) -> None:
     every = by_importance(sources.series)
     if arguments.series is not None:
         every = _led_by(every, arguments.series)
@@ -113,22 +159,10 @@ def _report(arguments: argparse.Namespace, layout: Layout) -> None:
     # Most of Matplotlib is loaded only now, so that help and refusals come at once.
     from .gallery import subjects_of
     from .page import PREDICTED, build_page
-    from .pictures import draw_picture
 
-    subjects = {subject.name: subject for subject in subjects_of(every, sources.predictions)}
-    names = dict.fromkeys(arguments.figures or subjects)
-    if unknown := [name for name in names if name not in subjects]:
-        raise Refusal(f"these runs give no figure {unknown[0]!r}, but {', '.join(subjects)}")
-    pictures = [draw_picture(subjects[name], layout, arguments.formats) for name in names]
-    files = {name: content for picture in pictures for name, content in picture.files.items()}
-    plot = next(iter(files), None)
-    files["report.html"] = build_page(every, pictures, arguments.sources)
-    output = arguments.output or _usual_output(arguments.sources)
-    write_files(output, files)
-    print(printable(sentences(every[0])[0]) if every else PREDICTED)
-    print(f"Report:    {printable(str(output / 'report.html'))}")
-    if plot:
-        print(f"Main plot: {printable(str(output / plot))}")
+    page = partial(build_page, every, sources=arguments.sources)
+    headline = sentences(every[0])[0] if every else PREDICTED
+    _publish(arguments, layout, list(subjects_of(every, sources.predictions)), page, headline)
 
 
 def main() -> int:
@@ -143,7 +177,8 @@ def main() -> int:
         largest = layout.font_size * layout.room / LEAST_ROOM - 0.05
         parser.error(f"at this --width, --font-size can be {largest:.1f} at most")
     try:
-        _report(arguments, layout)
+        sources = read_sources(arguments.sources)
+        (_report_queries if sources.queries else _report_joins)(sources, arguments, layout)
     except Refusal as refusal:
         tell(str(refusal))
         return 1

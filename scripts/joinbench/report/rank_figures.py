@@ -26,6 +26,7 @@ PHASE_COLOURS = {
     "probe": "#44AA99",
     "sort": "#882255",
     "merge": "#CC6677",
+    "aggregate": "#AA4499",
     "spill": "#999933",
     "wait": "#DDDDDD",
 }

@@ -144,7 +144,7 @@ def _node_text(node: Json) -> str:
     )
 
 
-def _machine(record: Json) -> Machine:
+def machine_of(record: Json) -> Machine:
     machine = record["machine"]
     caches = [f"{name.upper()} {size_text(n)}" for name, n in machine["caches"].items() if n]
     facts = {
@@ -193,7 +193,7 @@ def series_of(record: Json, source: Path, is_record: bool) -> Series:
         planner=str(record["config"]["planner"]),
         threshold=int(record["plan"]["threshold"]),
         memory_limit=int(record["memory_limit"]),
-        machine=_machine(record),
+        machine=machine_of(record),
     )
 
 

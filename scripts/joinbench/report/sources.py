@@ -14,15 +14,19 @@ from .advice import NoAdvice, fresh_summary
 from .frontiers import Frontier, prediction_of
 from .messages import Refusal, tell
 from .model import Answer, Json, Series, Size
+from .query_model import QuerySeries, query_run_of
 
 FORMAT = 1
-WHAT_TO_NAME = "name a sweep's --results folder, or the --json file of run, compare or predict"
+WHAT_TO_NAME = (
+    "name a sweep's --results folder, or the --json file of run, compare, query or predict"
+)
 
 
 @dataclass
 class Sources:
     series: list[Series] = field(default_factory=list)
     predictions: list[Frontier] = field(default_factory=list)
+    queries: list[QuerySeries] = field(default_factory=list)
 
 
 @contextmanager
@@ -105,7 +109,30 @@ def _add_run(series: Series, sizes: dict[int, Size], record: Json) -> None:
         sizes[size.rows].add(run)
 
 
-def _read_sweep(folder: Path) -> list[Series]:
+def _add_query_answers(folder: Path, every: dict[str, QuerySeries]) -> None:
+    """From summary.json where that has timed all the runs, and otherwise made anew."""
+
+    def add(text: bytes, what: str) -> None:
+        with _understanding(what, "remove it, since the runs hold all that it says"):
+            for entry in _parse(text, what)["series"]:
+                timed = {
+                    s["point_id"] for p in entry["points"] for s in p["ranges"] if s["seconds"]
+                }
+                series = every.get(entry["series_id"])
+                if series and timed == {run.point_id for run in series.runs}:
+                    series.answer = entry
+
+    if (path := folder / "summary.json").exists():
+        add(path.read_bytes(), str(path))
+    try:
+        if not all(series.answer for series in every.values()):
+            add(fresh_summary(folder), "the output of joinbench advise")
+    except NoAdvice as lack:
+        tell(f"note: for {folder} there is no advice, since {lack}")
+
+
+def _read_sweep(folder: Path) -> Sources:
+    queries: dict[str, QuerySeries] = {}
     path = folder / "runs.jsonl"
     found: dict[str, tuple[Series, dict[int, Size]]] = {}
     for number, line in _whole_lines(path):
@@ -113,16 +140,22 @@ def _read_sweep(folder: Path) -> list[Series]:
         with _understanding(what, "remove that line"):
             record = _parse(line, what)
             name = record["point"]["series_id"]
+            if record.get("kind") == "query":
+                queries.setdefault(name, QuerySeries(name)).runs.append(query_run_of(record))
+                continue
             if name not in found:
                 found[name] = records.series_of(record, folder, is_record=False), {}
             _add_run(*found[name], record)
+    if queries:
+        _add_query_answers(folder, queries)
+        return Sources(queries=list(queries.values()))
     if not found:
         raise Refusal(f"{path} holds no runs yet; let the sweep finish a size first")
     every = [series for series, _ in found.values()]
     for series in every:
         series.sizes.sort(key=lambda size: size.rows)
     _add_answers(folder, every)
-    return every
+    return Sources(every)
 
 
 def _read_file(path: Path) -> Sources:
@@ -133,6 +166,8 @@ def _read_file(path: Path) -> Sources:
         content = _parse(path.read_bytes(), str(path))
         if content.get("kind") == "prediction":
             return Sources(predictions=[prediction_of(content)])
+        if content.get("kind") == "query":
+            return Sources(queries=[QuerySeries(path.stem, [query_run_of(content)])])
         if "runs" not in content and "status" not in content:
             raise Refusal(f"{path} holds no runs; {WHAT_TO_NAME}")
         runs = [{"config": content["config"], **run} for run in content.get("runs", [content])]
@@ -168,7 +203,7 @@ def read_sources(paths: list[Path]) -> Sources:
         try:
             for path in _with_predictions(given):
                 if path.resolve() not in every:
-                    found = Sources(_read_sweep(path)) if path.is_dir() else _read_file(path)
+                    found = _read_sweep(path) if path.is_dir() else _read_file(path)
                     every[path.resolve()] = found
         except OSError as error:
             raise Refusal(f"cannot read {error.filename or given}: {error.strerror}") from error
@@ -179,4 +214,5 @@ def read_sources(paths: list[Path]) -> Sources:
     return Sources(
         [series for found in with_runs for series in found.series],
         [prediction for found in every.values() for prediction in found.predictions],
+        [query for found in every.values() for query in found.queries],
     )

@@ -10,7 +10,7 @@ from .. import __version__
 from ..launch import Parser
 from . import cluster, engine, memory, sizing, units
 
-COMMANDS = ("run", "compare", "sweep", "calibrate")
+COMMANDS = ("run", "query", "compare", "sweep", "calibrate")
 INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 USUAL_NODE_MEMORY = "256GiB"
 EXAMPLES = """\
@@ -18,6 +18,7 @@ examples:
   joinbench-simulate --nodes 64 --ranks-per-node 16 run --fact-rows 4Mi --dim-size 256KiB
   joinbench-simulate --ranks-per-node 16,16,8 --network-bandwidth 10gbit --compute off \\
       sweep --fact-rows 4Mi --dim-sizes 64KiB..16MiB --results results/simulated
+  joinbench-simulate --nodes 8 --ranks-per-node 8 query --schema ssb --file inputs/ssb/q2.1.sql
   joinbench-simulate --platform fat-tree.xml --hostfile hosts calibrate --output fat-tree.json
 """
 

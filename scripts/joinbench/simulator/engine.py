@@ -40,7 +40,7 @@ SETTINGS = {
     "smpi/iprobe": "0",
     "smpi/wtime": "0",
     "smpi/privatization": "dlopen",
-    "contexts/stack-size": "1024",  # KiB
+    "contexts/stack-size": "8192",  # KiB, as a real rank has, for deeply nested SQL
     "debug/verbose-exit": "no",
 }
 

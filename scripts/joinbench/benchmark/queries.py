@@ -1,0 +1,197 @@
+"""Whole queries: the Star Schema Benchmark and TPC-H beside the peers, and the cost planner."""
+
+import json
+import math
+import random
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+from .. import read
+from .bench import (
+    JOIN_PEERS,
+    RANKS,
+    REPEATS,
+    SCRIPTS,
+    Bench,
+    BenchmarkError,
+    Record,
+    at_least,
+    at_most,
+    heading,
+    row,
+)
+from .query_peers import totals
+
+SSB_SCALE = 10
+SSB_TABLES = ("lineorder", "customer", "supplier", "part", "date")
+PEER_NAMES = {
+    "duckdb": "DuckDB",
+    "polars": "Polars",
+    "datafusion": "DataFusion",
+    "pyspark": "Spark",
+}
+SHUFFLES = 3
+# A list of plain tables, with or without aliases.
+FROM_LIST = re.compile(
+    r"(?<=\bfrom)\s+(\w+(?: \w+)?(?:,\s*\w+(?: \w+)?)+)\s+(?=where)", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Queries:
+    title: str
+    tables: Path
+    texts: dict[str, str]
+
+
+def _texts(folder: Path) -> dict[str, str]:
+    return {path.stem: path.read_text() for path in sorted(folder.glob("q*.sql"))}
+
+
+@contextmanager
+def _ssb(bench: Bench) -> Iterator[Queries]:
+    path, scale = bench.folder / "ssb.h5", SSB_SCALE / bench.shrink
+    bench.joinbench("generate", path, "--schema", "ssb", "--scale", scale)
+    try:
+        yield Queries(f"SSB, scale {scale:g}", path, _texts(SCRIPTS.parent / "inputs" / "ssb"))
+    finally:
+        path.unlink()
+
+
+def _tpch(bench: Bench) -> Queries:
+    if not bench.tpch or not _texts(bench.tpch):
+        raise BenchmarkError("this suite needs --tpch, a folder as docs/tpch.md makes it")
+    return Queries("TPC-H", bench.tpch, _texts(bench.tpch))
+
+
+def _by_cost(bench: Bench) -> list[object]:
+    path = bench.folder / "calibration.json"
+    if not path.exists():
+        bench.joinbench("calibrate", "--output", path)
+    return ["--planner", "cost", "--calibration", path]
+
+
+def _query(bench: Bench, queries: Queries, sql: str, *options: object) -> Record:
+    return bench.joinbench(
+        "query", sql, "--tables", queries.tables, "--repeat", REPEATS, *bench.tuning, *options
+    )
+
+
+def _best(record: Record) -> float:
+    return float(record["seconds"]["query"]["min"])
+
+
+def _own_answer(bench: Bench, queries: Queries, sql: str, options: list[object]) -> Record:
+    result = bench.folder / "result.h5"
+    record = _query(bench, queries, sql, *options, "--output", result, "--force")
+    rows = list(read(f"{result}:/result").astype(object).itertuples(index=False))
+    return {"seconds": _best(record), "totals": totals(rows)}
+
+
+def _peer_answers(bench: Bench, peer: str, queries: Queries, folder: Path) -> list[Record]:
+    request = {
+        "peer": peer,
+        "folder": str(folder),
+        "queries": list(queries.texts.values()),
+        "threads": RANKS,
+        "repeats": REPEATS,
+    }
+    words = [sys.executable, "-m", "joinbench.benchmark.query_peers", json.dumps(request)]
+    return list(
+        json.loads(bench.call(words, PYTHONPATH=str(SCRIPTS), POLARS_MAX_THREADS=str(RANKS)))
+    )
+
+
+def _compare(
+    bench: Bench,
+    queries: Queries,
+    folder: Path,
+    rivals: list[str],
+    options: list[object],
+    targets: tuple[float, float],
+) -> None:
+    """Only `rivals` count for the ratio. `targets` are for its mean and its least."""
+    peers = [name for name in bench.peers if name in rivals or name not in JOIN_PEERS]
+    if not set(rivals) <= set(peers):
+        raise BenchmarkError(f"this suite needs {' and '.join(rivals)}; see --help")
+    answers = {peer: _peer_answers(bench, peer, queries, folder) for peer in peers}
+    heading(
+        queries.title, "Query", "joinbench", *(PEER_NAMES[peer] for peer in peers), "Times as fast"
+    )
+    ratios = []
+    for number, (name, sql) in enumerate(queries.texts.items()):
+        own, theirs = (
+            _own_answer(bench, queries, sql, options),
+            {p: answers[p][number] for p in peers},
+        )
+        for peer, answer in theirs.items():
+            pairs = zip(own["totals"], answer["totals"], strict=True)
+            if not all(math.isclose(*pair, rel_tol=1e-6) for pair in pairs):
+                raise BenchmarkError(
+                    f"{name}: {peer} has the totals {answer['totals']}, not {own['totals']}"
+                )
+        ratios.append(min(theirs[peer]["seconds"] for peer in rivals) / own["seconds"])
+        row(
+            name,
+            own["seconds"],
+            *(answer["seconds"] for answer in theirs.values()),
+            at_least(ratios[-1], targets[1]),
+        )
+    row("Geometric mean", *[""] * (1 + len(peers)), at_least(geometric_mean(ratios), targets[0]))
+
+
+def ssb(bench: Bench) -> None:
+    with _ssb(bench) as queries:
+        export = [sys.executable, SCRIPTS / "joinbench-export", "--force"]
+        for table in SSB_TABLES:
+            bench.call([*export, f"{queries.tables}:/{table}", bench.folder / f"{table}.parquet"])
+        _compare(bench, queries, bench.folder, ["duckdb", "polars"], [], (3, 1.5))
+
+
+def tpch(bench: Bench) -> None:
+    queries = _tpch(bench)
+    _compare(bench, queries, queries.tables, ["duckdb"], _by_cost(bench), (1.5, 0.6))
+
+
+def _shuffled(sql: str, chance: random.Random) -> str:
+    def shuffle(match: re.Match[str]) -> str:
+        tables = re.split(r",\s*", match[1])
+        return f" {', '.join(chance.sample(tables, len(tables)))} "
+
+    return FROM_LIST.sub(shuffle, sql)
+
+
+def _judge_planner(bench: Bench, queries: Queries) -> Iterator[float]:
+    heading(
+        f"{queries.title}: the cost planner",
+        "Query",
+        "Its time",
+        "Best threshold's",
+        "Ratio",
+        "Slowest over fastest order of FROM",
+    )
+    chance = random.Random(1)
+    for name, sql in queries.texts.items():
+        folder = bench.folder / f"sweep-{name}"
+        words = ["sweep", "--query", sql, "--tables", queries.tables, "--repeat", REPEATS]
+        bench.joinbench(*words, "--results", folder)
+        best = min(
+            _best(json.loads(line)) for line in (folder / "runs.jsonl").read_text().splitlines()
+        )
+        orders = dict.fromkeys([sql, *(_shuffled(sql, chance) for _ in range(SHUFFLES))])
+        times = [_best(_query(bench, queries, text, *_by_cost(bench))) for text in orders]
+        spread = at_most(max(times) / min(times), 1.3) if len(times) > 1 else "no list"
+        row(name, times[0], best, f"{times[0] / best:.2f}", spread)
+        yield times[0] / best
+
+
+def query_planner(bench: Bench) -> None:
+    ratios = list(_judge_planner(bench, _tpch(bench)))
+    with _ssb(bench) as queries:
+        ratios += _judge_planner(bench, queries)
+    print(f"\nGeometric mean of the ratios: {at_most(geometric_mean(ratios), 1.15)}")
