@@ -5,7 +5,6 @@
 #include "cli/view.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void print_series_heading(const json_t *series) {
     printf("%s%s, ", jb_job_label(series).text,
@@ -27,17 +26,9 @@ static void print_series_heading(const json_t *series) {
     free(label);
 }
 
-/* A line at a time, since these quote the user's names and SQL. */
-static void print_lines(const char *indent, const char *text) {
-    for (const char *end; *text; text = end + (*end == '\n')) {
-        end = text + strcspn(text, "\n");
-        char *line = jb_format("%.*s", (int)(end - text - (end > text && end[-1] == '\r')), text);
-        for (char *tab = line; (tab = strchr(tab, '\t'));)
-            *tab = ' ';
-        jb_make_printable(line);
-        printf("%s%s\n", indent, line);
-        free(line);
-    }
+static void print_lines(const char *indent, const json_t *lines) {
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        printf("%s%s\n", indent, json_string_value(json_array_get(lines, i)));
 }
 
 static void print_ranges(const json_t *series, const json_t *size) {
@@ -52,7 +43,7 @@ static void print_ranges(const json_t *series, const json_t *size) {
                is_timed ? jb_seconds_field(range, "seconds.median").text : "-",
                json_is_true(jb_field(range, "is_best")) ? '*' : ' ',
                json_is_true(jb_field(range, "is_in_force")) ? '<' : ' ');
-        print_lines("", jb_text_field(range, "plan"));
+        puts(jb_text_field(range, "plan"));
     }
 }
 
@@ -67,12 +58,10 @@ void jb_print_verdicts(const json_t *summary) {
             print_ranges(series, json_array_get(sizes, j));
         if (sizes)
             puts("  (* the best, within noise; < the threshold in force)\n");
-        for (size_t j = 0; j < json_array_size(sentences); j++)
-            print_lines("  ", json_string_value(json_array_get(sentences, j)));
-        if (*jb_text_field(series, "hinted_sql")) {
-            puts("\n  This gives the fastest plan that was found, at the threshold in force:\n");
-            print_lines("    ", jb_text_field(series, "hinted_sql"));
-        }
+        print_lines("  ", sentences);
+        if (jb_field(series, "hinted_sql_lines"))
+            puts("\n  This gives the fastest plan that was found:\n");
+        print_lines("    ", jb_field(series, "hinted_sql_lines"));
         putchar('\n');
     }
 }

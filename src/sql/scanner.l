@@ -34,7 +34,8 @@ static bool starts_statement(const jb_parser *parser) {
 %x COMMENT SETTING
 %s HINTS
 
-LETTER [a-z_\x80-\xff]
+/* Of the bytes past ASCII, all but those of a byte order mark and a no-break space. */
+LETTER [a-z_\x80-\xc1\xc3-\xee\xf0-\xff]|\xc2[\x80-\x9f\xa1-\xbf]|\xef[\x80-\xba\xbc-\xbf]|\xef\xbb[\x80-\xbe]
 NUMBER ([0-9]+("."[0-9]*)?|"."[0-9]+)(e[-+]?[0-9]+)?
 
 %%

@@ -153,6 +153,20 @@ static json_t *start_entry(const json_t *run) {
     return entry;
 }
 
+/* For a terminal, which is shown no control character. */
+static json_t *lines_of(const char *text) {
+    json_t *lines = json_array();
+    for (const char *end; *text; text = end + (*end == '\n')) {
+        end = text + strcspn(text, "\n");
+        char *line = jb_format("%.*s", (int)(end - text), text);
+        for (char *blank = line; (blank = strpbrk(blank, "\t\r"));)
+            *blank = ' ';
+        json_array_append_new(lines, jb_json_text(line));
+        free(line);
+    }
+    return lines;
+}
+
 json_t *jb_summarise_query_series(const json_t *runs) {
     size_t count = json_array_size(runs), size_count = 0;
     if (count == 0)
@@ -174,8 +188,9 @@ json_t *jb_summarise_query_series(const json_t *runs) {
     json_t *verdict = jb_query_verdict_json(entry, picks, size_count);
     json_object_set(entry, "recommended_threshold", json_object_get(verdict, "threshold"));
     json_object_set_new(entry, "verdict", verdict);
-    json_object_set(entry, "hinted_sql",
-                    jb_field(json_array_get(points, size_count - 1), "best.hinted_sql"));
+    const json_t *largest = json_array_get(points, size_count - 1);
+    json_object_set(entry, "hinted_sql", jb_field(largest, "best.hinted_sql"));
+    json_object_set_new(entry, "hinted_sql_lines", lines_of(jb_text_field(entry, "hinted_sql")));
     free(picks);
     free(sorted);
     return entry;

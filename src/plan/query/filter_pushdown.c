@@ -51,24 +51,9 @@ static jb_exprs take_for(jb_region *region, jb_exprs conjuncts, jb_attributes kn
     return others;
 }
 
-/* An outer join need not keep the rows that a filter above it drops for their nulls. */
-static jb_join_type simplified(const jb_node *join, jb_exprs conjuncts) {
-    bool keeps[JB_SIDES];
-    if (jb_is_existence_join(join->join.how))
-        return join->join.how;
-    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
-        keeps[side] = jb_preserves(join->join.how, side);
-        for (size_t i = 0; i < conjuncts.count; i++)
-            keeps[side] &=
-                !jb_rejects_nulls(conjuncts.items[i], join->inputs[jb_other_side(side)]->output);
-    }
-    return keeps[JB_LEFT] ? (keeps[JB_RIGHT] ? JB_FULL_OUTER : JB_LEFT_OUTER)
-                          : (keeps[JB_RIGHT] ? JB_RIGHT_OUTER : JB_INNER);
-}
-
 static jb_node *push_into_join(jb_planner *planner, jb_node *node, jb_exprs above) {
     jb_region *region = planner->region;
-    jb_join_type how = node->join.how = simplified(node, above);
+    jb_join_type how = node->join.how = jb_simplified_join_type(node, above);
     if (how == JB_INNER)
         return jb_order_joins(planner, node, above);
     jb_exprs own = {0};

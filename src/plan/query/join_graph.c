@@ -91,16 +91,16 @@ jb_joined jb_join_sets(jb_join_graph *graph, jb_joined left, jb_joined right) {
                        both};
 }
 
-/* That of FROM, taking next the first relation that has a key to join on, or else any condition. */
+/* That of FROM, taking next the first relation that has a condition to join on, as Spark does. */
 static jb_node *order_as_written(jb_join_graph *graph) {
     jb_joined joined = {graph->relations[0], 1};
     for (size_t done = 1; done < graph->count; done++) {
         size_t next = 0;
-        jb_link best = JB_UNLINKED;
+        bool is_linked = false;
         for (size_t i = graph->count; i-- > 1;) {
-            jb_link link = jb_link_between(graph, joined.relations, (uint64_t)1 << i);
-            if (!(joined.relations >> i & 1) && link >= best) {
-                best = link;
+            bool links = jb_link_between(graph, joined.relations, (uint64_t)1 << i) != JB_UNLINKED;
+            if (!(joined.relations >> i & 1) && links >= is_linked) {
+                is_linked = links;
                 next = i;
             }
         }

@@ -26,6 +26,7 @@ static void number_nodes(jb_query *query, jb_node *node) {
 
 static jb_node *plan_tree(jb_planner *planner, jb_node *root) {
     jb_attributes result = root->output;
+    jb_simplify_outer_joins(planner, root, (jb_exprs){0});
     root = jb_push_filters(planner, root, (jb_exprs){0});
     root = jb_push_existence_joins(planner, root);
     jb_find_join_terms(planner, root);

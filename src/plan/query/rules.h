@@ -15,6 +15,9 @@ typedef struct {
 /* Turns subqueries into joins, aggregates and the query's scalars. None runs once for each row.
  * Fails with JB_USAGE for a kind of correlation that it cannot undo. */
 jb_status jb_unnest(jb_planner *planner, jb_node **place);
+/* Rows that fail any of `tests` are of no use above the node. */
+void jb_simplify_outer_joins(jb_planner *planner, jb_node *node, jb_exprs tests);
+jb_join_type jb_simplified_join_type(const jb_node *join, jb_exprs conjuncts);
 /* Applies `conjuncts`, and the filters under `node`, as early as can be. Orders the inner joins. */
 jb_node *jb_push_filters(jb_planner *planner, jb_node *node, jb_exprs conjuncts);
 jb_node *jb_push_existence_joins(jb_planner *planner, jb_node *node);
