@@ -107,9 +107,49 @@ static void one_size_moves_it_no_further_than_that_size(void **unused) {
     }
 }
 
+static curve random_plans(uint64_t *state) {
+    curve c = {.count = 1 + (size_t)(uniform(state) * 3)};
+    for (jb_picks *size = c.sizes; size < c.sizes + c.count; size++) {
+        size->count = 1 + (size_t)(uniform(state) * 6);
+        for (int64_t i = 0, from = -1; i < (int64_t)size->count; i++) {
+            double seconds = exp2(2 * uniform(state)), noise = 0.2 * uniform(state);
+            size->picks[i] = (jb_pick){
+                from, (int)i, false, true, {seconds, seconds * (1 - noise), seconds * (1 + noise)}};
+            from += (int64_t)exp2(26 * uniform(state));
+        }
+    }
+    return c;
+}
+
+static void among_plans_it_is_never_slower_and_for_one_size_the_fastest(void **unused) {
+    (void)unused;
+    uint64_t state = 1;
+    size_t changes = 0;
+    for (size_t i = 0; i < CURVES; i++) {
+        curve c = random_plans(&state);
+        int64_t old = (int64_t)exp2(26 * uniform(&state)) - 2,
+                advised = jb_advise_among_plans(c.sizes, c.count, old);
+        changes += advised != old;
+        assert_true(advised >= -1);
+        const jb_pick *fastest = NULL;
+        for (const jb_picks *size = c.sizes; size < c.sizes + c.count; size++)
+            assert_false(jb_is_clearly_faster(jb_pick_at(size, old)->seconds,
+                                              jb_pick_at(size, advised)->seconds));
+        for (const jb_pick *pick = c.sizes->picks; pick < c.sizes->picks + c.sizes->count; pick++)
+            if (jb_is_clearly_faster(pick->seconds, jb_pick_at(c.sizes, old)->seconds) &&
+                (!fastest || pick->seconds.median < fastest->seconds.median))
+                fastest = pick;
+        if (c.count == 1 && fastest)
+            assert_false(
+                jb_is_clearly_faster(fastest->seconds, jb_pick_at(c.sizes, advised)->seconds));
+    }
+    assert_in_range(changes, CURVES / 10, CURVES - CURVES / 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(following_it_is_never_slower),
+        cmocka_unit_test(among_plans_it_is_never_slower_and_for_one_size_the_fastest),
         cmocka_unit_test(a_clean_crossing_is_found),
         cmocka_unit_test(one_size_moves_it_no_further_than_that_size),
     };
