@@ -4,9 +4,9 @@
 
 #include <time.h>
 
-const char *const jb_phase_names[JB_PHASES] = {"filter",    "broadcast", "partition", "exchange",
-                                               "build",     "probe",     "sort",      "merge",
-                                               "aggregate", "spill",     "read",      "wait"};
+const char *const jb_phase_names[JB_PHASES] = {
+    "filter", "broadcast", "partition", "exchange", "build", "probe", "sort",
+    "merge",  "aggregate", "bloom",     "spill",    "read",  "wait"};
 
 static double monotonic_seconds(void) {
     struct timespec now;

@@ -98,6 +98,7 @@ static const char *from_spark(const char *given) {
                                            {"merge", "merge"},
                                            {"mergejoin", "merge"},
                                            {"shufflemerge", "merge"},
+                                           {"range", "range"},
                                            {"shufflehash", "shuffle_hash"},
                                            {"shufflereplicatenl", "shuffle_replicate_nl"}};
     for (size_t i = 0; i < JB_COUNT_OF(names); i++)

@@ -83,15 +83,18 @@ static text_operand operand_of(const jb_predicate *predicate, jb_side side, size
                           predicate->texts[side]};
 }
 
+static jb_text text_in(const uint64_t *lanes, size_t count, bool is_long, jb_texts *const *texts) {
+    return is_long ? jb_find_text(texts,
+                                  (jb_text_id){lanes[count - 1], count > 1 ? lanes[count - 2] : 0})
+                   : jb_unpadded_text(lanes, count * sizeof *lanes);
+}
+
 /* `room` has a word for each of the column's lanes. */
 static jb_text text_of(const text_operand *operand, size_t row, uint64_t *room) {
     size_t lanes = operand->column->value_lanes;
     for (size_t lane = 0; lane < lanes; lane++)
         room[lane] = jb_text_of_order_word(operand->words[lane][row]);
-    if (!jb_bit(operand->long_rows->words, row))
-        return jb_unpadded_text(room, lanes * sizeof *room);
-    return jb_find_text(operand->texts,
-                        (jb_text_id){room[lanes - 1], lanes > 1 ? room[lanes - 2] : 0});
+    return text_in(room, lanes, jb_bit(operand->long_rows->words, row), operand->texts);
 }
 
 /* Ids say nothing of order, so rows with a long value on either side are compared by their bytes.
@@ -149,6 +152,47 @@ void jb_predicate_test_pairs(const jb_predicate *predicate, size_t count, jb_row
 void jb_predicate_test_row(const jb_predicate *predicate, jb_side side, size_t row, size_t count,
                            jb_row_bits *passing) {
     test(predicate, jb_other_side(side), true, row, count, passing);
+}
+
+static const int64_t *const *operands_of(const jb_predicate *predicate, jb_side side, size_t term) {
+    const int64_t *const *operands = predicate->operands[side];
+    for (size_t i = 0; i < term; i++)
+        operands += predicate->word_counts[i];
+    return operands;
+}
+
+const int64_t *jb_predicate_operands(const jb_predicate *predicate, jb_side side, size_t term) {
+    return *operands_of(predicate, side, term);
+}
+
+/* The order words, and then whether they are a long string's id. */
+void jb_keep_value(const jb_predicate *predicate, jb_side side, size_t term, size_t row,
+                   int64_t *words) {
+    const int64_t *const *operands = operands_of(predicate, side, term);
+    size_t count = predicate->word_counts[term];
+    for (size_t word = 0; word < count; word++)
+        words[word] = operands[word][row];
+    words[count] = jb_bit(predicate->long_rows[side][term].words, row);
+}
+
+static jb_text kept_text(const jb_predicate *predicate, size_t term, jb_kept_value value,
+                         uint64_t *room) {
+    size_t lanes = predicate->terms[term].columns[value.side]->value_lanes;
+    for (size_t lane = 0; lane < lanes; lane++)
+        room[lane] = jb_text_of_order_word(value.words[lane]);
+    return text_in(room, lanes, value.words[predicate->word_counts[term]],
+                   predicate->texts[value.side]);
+}
+
+int jb_compare_kept(const jb_predicate *predicate, size_t term, jb_kept_value a, jb_kept_value b) {
+    size_t count = predicate->word_counts[term], word = 0;
+    if (a.words[count] || b.words[count]) {
+        jb_text first = kept_text(predicate, term, a, predicate->text_room);
+        return jb_compare_texts(first, kept_text(predicate, term, b, predicate->text_room + count));
+    }
+    while (word < count && a.words[word] == b.words[word])
+        word++;
+    return (a.words[word] > b.words[word]) - (a.words[word] < b.words[word]);
 }
 
 void jb_clear_zeros(const jb_kernels *kernels, const uint8_t *bytes, size_t count,

@@ -39,6 +39,24 @@ void jb_predicate_test_pairs(const jb_predicate *predicate, size_t count, jb_row
 void jb_predicate_test_row(const jb_predicate *predicate, jb_side side, size_t row, size_t count,
                            jb_row_bits *passing);
 
+/* One side's value of one term, kept apart from its batch: jb_kept_value_words words. Its long
+ * strings must be in the stores of the batch that was last loaded on that side. */
+typedef struct {
+    jb_side side;
+    const int64_t *words;
+} jb_kept_value;
+
+static inline size_t jb_kept_value_words(const jb_predicate *predicate, size_t term) {
+    return predicate->word_counts[term] + 1;
+}
+
+/* The first order word of each row that is loaded. */
+const int64_t *jb_predicate_operands(const jb_predicate *predicate, jb_side side, size_t term);
+void jb_keep_value(const jb_predicate *predicate, jb_side side, size_t term, size_t row,
+                   int64_t *words);
+/* Negative, zero or positive. */
+int jb_compare_kept(const jb_predicate *predicate, size_t term, jb_kept_value a, jb_kept_value b);
+
 /* Clear the bit of each row whose byte is 0, or where `column` is null. */
 void jb_clear_zeros(const jb_kernels *kernels, const uint8_t *bytes, size_t count,
                     jb_row_bits *passing);

@@ -94,6 +94,21 @@ void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache
     block->sorted = true;
 }
 
+void jb_block_take_as_sorted(jb_block *block) {
+    jb_index *index = &block->index;
+    jb_block_list_entries(block, 0, block->count);
+    index->count = (uint32_t)block->count;
+    index->cache_entries = block->count;
+    size_t repeats = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        index->entries[i] = block->unsorted[i];
+        repeats += i > 0 && block->unsorted[i].code == block->unsorted[i - 1].code;
+    }
+    index->unique = repeats == 0;
+    jb_place_sentinels(index);
+    block->sorted = true;
+}
+
 void jb_block_hash_part(const jb_kernels *kernels, jb_coding coding, size_t part, size_t parts,
                         jb_block *block) {
     jb_index *index = &block->index;

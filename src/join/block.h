@@ -33,6 +33,8 @@ void jb_block_clear(jb_block *block);
 /* Sorts the rows by code. All codes have the same top `shared_bits`. */
 void jb_block_sort(const jb_kernels *kernels, unsigned shared_bits, size_t cache_entries,
                    jb_block *block);
+/* In place of that, for rows that came in order. */
+void jb_block_take_as_sorted(jb_block *block);
 /* Makes a sorted block ready to be probed. */
 void jb_block_hash(const jb_kernels *kernels, jb_coding coding, jb_block *block);
 /* Parts of those two, for join/shared_build.h. The first gives rows their unsorted entries. */

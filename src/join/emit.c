@@ -98,6 +98,17 @@ jb_status jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs, jb_selection
     return jb_test_condition(&emitter->condition, emitter->fetchers, pairs, passing);
 }
 
+void jb_note_failed_pairs(jb_emitter *emitter, uint64_t count) {
+    emitter->failed_pairs += count;
+    if (emitter->failed_pairs < JB_MANY_FAILED_PAIRS || emitter->is_quiet)
+        return;
+    emitter->is_quiet = true;
+    jb_notice(
+        "warning: this join tests very many pairs that fail, so its time grows with the square of "
+        "the rows. An index serves two comparisons of columns, given the memory; all else in the "
+        "condition is tested pair by pair");
+}
+
 static void *widen_lane(const jb_kernels *kernels, const void *items, size_t width,
                         size_t new_width, size_t count, void *out) {
     uint64_t words[JB_BATCH_ROWS];

@@ -20,7 +20,9 @@ typedef struct {
     jb_pair_condition condition;
     jb_batch result;
     uint8_t *all_null;
-    uint64_t **widened; /* one lane per key: for a string that is wider in the result */
+    uint64_t failed_pairs; /* of equal keys, or from a range index */
+    bool is_quiet;         /* an earlier run has given the warning */
+    uint64_t **widened;    /* one lane per key: for a string that is wider in the result */
 } jb_emitter;
 
 /* Close it even on failure. */
@@ -32,6 +34,11 @@ void jb_emitter_close(jb_emitter *emitter);
 jb_status jb_test_pairs(jb_emitter *emitter, const jb_pairs *pairs, jb_selection_vector *passing);
 /* Whether that can be other than all of them. */
 bool jb_pairs_need_testing(const jb_emitter *emitter);
+
+/* About a second's worth. */
+#define JB_MANY_FAILED_PAIRS ((uint64_t)1 << 28)
+/* Warns, once, when they come to that many. */
+void jb_note_failed_pairs(jb_emitter *emitter, uint64_t count);
 
 /* Up to a batch of pairs that match. Does nothing in a semi or anti join. */
 jb_status jb_emit_pairs(jb_emitter *emitter, const jb_pairs *pairs);

@@ -1,73 +1,16 @@
 /* Matching on equal codes. A kernel finds each probe row's first entry, and those pairs are handled
  * as one batch; with unique keys that is all. Further entries with the same code follow directly,
- * and make further batches of pairs. */
+ * and make further batches of pairs. Where they are many, and the condition has further terms, a
+ * range index finds those that pass. */
 #include "base/numbers.h"
-#include "join/matching.h"
+#include "join/candidates.h"
 
 #include <string.h>
 
-typedef struct {
-    jb_matching *matching;
-    const jb_found *found;
-    jb_row_bits *matched;
-    /* In a semi or anti join, the probe rows whose further pairs can change nothing. */
-    jb_row_bits finished;
-} batch_state;
+/* From this many entries of one key, searching among them beats testing each. */
+enum { CROWD = 32 };
 
-static size_t pick_at(const uint32_t *picks, size_t i) {
-    return picks ? picks[i] : i;
-}
-
-/* First pairs pick from the entries that were found, and later ones from the block. */
-static void mark_build_rows(batch_state *state, const jb_pairs *pairs, bool are_first) {
-    const jb_matching *matching = state->matching;
-    const uint32_t *picks = pairs->picks[matching->build_side];
-    /* An earlier row with the same key has marked all that this one would. */
-    bool marks_once =
-        !matching->emitter->emits_pairs && !jb_has_residuals(matching->emitter->packing);
-    for (size_t i = 0; i < pairs->count; i++) {
-        size_t pick = pick_at(picks, i), at = are_first ? state->found->positions[pick] : pick;
-        if (are_first && marks_once && jb_bit(matching->build_marks, at))
-            jb_set_bit(state->finished.words, pick);
-        jb_set_bit(matching->build_marks, at);
-    }
-}
-
-/* Drops the pairs that fail the rest of the condition, then marks and emits the others. */
-static jb_status settle(batch_state *state, const jb_pairs *candidates, bool are_first) {
-    jb_matching *matching = state->matching;
-    jb_emitter *emitter = matching->emitter;
-    jb_pairs pairs = *candidates;
-    jb_selection_vector passing;
-    uint32_t *passed = passing.rows, kept[JB_SIDES][JB_BATCH_ROWS];
-    bool all_matched_are_known = are_first || !jb_pairs_need_testing(emitter);
-
-    if (jb_pairs_need_testing(emitter)) {
-        JB_TRY(jb_test_pairs(emitter, &pairs, &passing));
-        pairs.count = passing.count;
-    }
-    if (pairs.count < candidates->count) {
-        for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
-            if (pairs.picks[side])
-                emitter->kernels->gather(pairs.picks[side], 4, passed, pairs.count, kept[side]);
-            pairs.picks[side] = pairs.picks[side] ? kept[side] : passed;
-        }
-        if (are_first)
-            *state->matched = (jb_row_bits){{0}};
-        all_matched_are_known = false;
-    }
-    if (!all_matched_are_known && matching->needs_matched)
-        for (size_t i = 0; i < pairs.count; i++)
-            jb_set_bit(state->matched->words, pairs.picks[matching->probe_side][i]);
-
-    if (matching->build_marks)
-        mark_build_rows(state, &pairs, are_first);
-    else if (!emitter->emits_pairs)
-        state->finished = *state->matched;
-    return jb_emit_pairs(emitter, &pairs);
-}
-
-static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
+static jb_status settle_repeats(jb_candidates *state, const jb_pairs *firsts) {
     const jb_matching *matching = state->matching;
     const jb_index *index = &matching->block->index;
     const jb_entry *entries = index->entries;
@@ -79,7 +22,7 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
     pairs.picks[matching->build_side] = build;
 
     for (size_t i = 0; i < firsts->count; i++) {
-        size_t row = pick_at(firsts->picks[matching->probe_side], i);
+        size_t row = jb_pick_at_index(firsts->picks[matching->probe_side], i);
         size_t at = state->found->positions[row];
         if (jb_bit(state->finished.words, row))
             continue;
@@ -90,13 +33,43 @@ static jb_status settle_repeats(batch_state *state, const jb_pairs *firsts) {
                 continue;
             pairs.count = count;
             count = 0;
-            JB_TRY(settle(state, &pairs, false));
+            JB_TRY(jb_settle_pairs(state, &pairs, false));
             if (jb_bit(state->finished.words, row))
                 break;
         }
     }
     pairs.count = count;
-    return count ? settle(state, &pairs, false) : JB_OK;
+    return count ? jb_settle_pairs(state, &pairs, false) : JB_OK;
+}
+
+/* The probe rows whose key has many entries go by the range index. `firsts` is left with the
+ * others. */
+static jb_status settle_crowded(jb_candidates *state, jb_pairs *firsts, uint32_t *picks) {
+    jb_matching *matching = state->matching;
+    const jb_index *index = &matching->block->index;
+    const jb_rows *probe = firsts->rows[matching->probe_side];
+    jb_range_searches searches;
+    size_t others = 0;
+    for (size_t i = 0; i < firsts->count; i++) {
+        size_t row = jb_pick_at_index(firsts->picks[JB_LEFT], i), at = state->found->positions[row];
+        uint64_t code = index->entries[at].code;
+        if (at + CROWD >= index->count || index->entries[at + CROWD].code != code ||
+            !jb_has_range_index(matching)) {
+            picks[others++] = (uint32_t)row;
+            continue;
+        }
+        if (others == i)
+            memset(&searches, 0, offsetof(jb_range_searches, low));
+        searches.first[row] = (uint32_t)at;
+        searches.end[row] = code == UINT64_MAX ? index->count
+                                               : (uint32_t)jb_lower_bound(index->entries, at,
+                                                                          index->count, code + 1);
+    }
+    if (others == firsts->count)
+        return JB_OK;
+    firsts->count = others;
+    firsts->picks[JB_LEFT] = firsts->picks[JB_RIGHT] = picks;
+    return jb_settle_ranges(state, probe, &searches);
 }
 
 /* Where few rows of a batch fail and the first pairs are all there is to do, the sink can pass over
@@ -133,7 +106,11 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
         kernels->list_bits(matched->words, probe->count, true, picks);
         firsts.picks[JB_LEFT] = firsts.picks[JB_RIGHT] = picks;
     }
-    batch_state state = {.matching = matching, .found = &found, .matched = matched};
-    JB_TRY(settle(&state, &firsts, true));
+    jb_candidates state = {.matching = matching, .found = &found, .matched = matched};
+    if (jb_pairs_need_testing(matching->emitter))
+        *matched = (jb_row_bits){{0}};
+    if (!index->unique && matching->emitter->packing->residual_count > 0)
+        JB_TRY(settle_crowded(&state, &firsts, picks));
+    JB_TRY(firsts.count > 0 ? jb_settle_pairs(&state, &firsts, true) : JB_OK);
     return index->unique ? JB_OK : settle_repeats(&state, &firsts);
 }

@@ -10,14 +10,35 @@ jb_status jb_matching_take(jb_arena *arena, jb_emitter *emitter, jb_method metho
     *matching = (jb_matching){.emitter = emitter,
                               .method = method,
                               .build_side = build_side,
-                              .probe_side = jb_other_side(build_side)};
+                              .probe_side = jb_other_side(build_side),
+                              .arena = arena,
+                              .block_capacity = block_capacity};
     matching->needs_matched = emitter->keeps[matching->probe_side] != JB_KEEP_NONE;
     if (emitter->keeps[build_side] != JB_KEEP_NONE)
         matching->build_marks = jb_take(arena, jb_bitmap_words(block_capacity), sizeof(uint64_t));
     if (emitter->keeps[matching->probe_side] != JB_KEEP_NONE && probe_rows > 0)
         matching->probe_marks =
             jb_take_zeroed(arena, jb_bitmap_words(probe_rows), sizeof(uint64_t));
+    if (method == JB_BY_RANGE && emitter->packing->residual_count > 0)
+        jb_range_index_take(arena, emitter, build_side, block_capacity, &matching->ranges);
     return arena->status;
+}
+
+bool jb_has_range_index(jb_matching *matching) {
+    if (matching->has_built_ranges)
+        return true;
+    uint64_t bytes = jb_range_index_bytes(matching->emitter->packing, matching->block_capacity);
+    /* What else the run needs was sized without it, and leaves about half of the memory. */
+    if (!matching->ranges.emitter && bytes > 0 &&
+        bytes <= jb_budget_free(matching->arena->budget) / 2)
+        jb_range_index_take(matching->arena, matching->emitter, matching->build_side,
+                            matching->block_capacity, &matching->ranges);
+    if (!matching->ranges.emitter || matching->arena->status != JB_OK)
+        return false;
+    jb_range_index_build(&matching->ranges, &matching->build,
+                         matching->block->sorted ? matching->block->index.entries : NULL);
+    matching->has_built_ranges = true;
+    return true;
 }
 
 void jb_matching_begin_block(jb_matching *matching, const jb_block *block, bool last) {
@@ -25,6 +46,7 @@ void jb_matching_begin_block(jb_matching *matching, const jb_block *block, bool 
     matching->build = jb_block_rows(block);
     matching->last_block = last;
     matching->probed = 0;
+    matching->has_built_ranges = false;
     if (matching->build_marks)
         memset(matching->build_marks, 0, jb_bitmap_words(block->count) * sizeof(uint64_t));
 }
@@ -41,8 +63,9 @@ static void merge_with_earlier_blocks(jb_matching *matching, size_t count, jb_ro
 
 static jb_status match_batch(jb_matching *matching, const jb_rows *probe) {
     jb_row_bits matched = {{0}};
-    JB_TRY(matching->method == JB_BY_LOOP ? jb_match_loop(matching, probe, &matched)
-                                          : jb_match_codes(matching, probe, &matched));
+    JB_TRY(matching->method == JB_BY_LOOP    ? jb_match_loop(matching, probe, &matched)
+           : matching->method == JB_BY_RANGE ? jb_match_ranges(matching, probe, &matched)
+                                             : jb_match_codes(matching, probe, &matched));
     if (matching->probe_marks)
         merge_with_earlier_blocks(matching, probe->count, &matched);
     if (!matching->last_block)

@@ -2,10 +2,13 @@
  * and remembers which rows found a partner until it is certain that they will find none. */
 #pragma once
 
-#include "join/block.h"
-#include "join/emit.h"
+#include "join/range_index.h"
 
-typedef enum { JB_BY_HASH, JB_BY_MERGE, JB_BY_LOOP } jb_method;
+typedef enum { JB_BY_HASH, JB_BY_MERGE, JB_BY_LOOP, JB_BY_RANGE } jb_method;
+
+static inline bool jb_matches_codes(jb_method method) {
+    return method <= JB_BY_MERGE;
+}
 
 typedef struct {
     jb_emitter *emitter;
@@ -18,6 +21,10 @@ typedef struct {
     uint64_t *build_marks; /* by position in the block; NULL where the join type needs none */
     uint64_t *probe_marks; /* by order of arrival; also NULL where there is one block */
     uint64_t probed;
+    jb_arena *arena;
+    size_t block_capacity;
+    jb_range_index ranges; /* taken and built when they are first needed */
+    bool has_built_ranges;
 } jb_matching;
 
 /* `probe_rows` is 0 where there will be one block, else at least the number that each will see. */
@@ -37,7 +44,11 @@ jb_status jb_match_all(jb_matching *matching, const jb_stream *stream);
 /* Emits what the join type keeps of one of `shares` even shares of the block. */
 jb_status jb_matching_end_block(jb_matching *matching, size_t share, size_t shares);
 
-/* The two ways to match one batch. They emit its pairs, mark the block, and set `matched` where it
- * is needed. */
+/* Builds it for this block if need be. False where there is no term for one, or no memory. */
+bool jb_has_range_index(jb_matching *matching);
+
+/* The three ways to match one batch. They emit its pairs, mark the block, and set `matched` where
+ * it is needed. */
 jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
 jb_status jb_match_loop(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
+jb_status jb_match_ranges(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);

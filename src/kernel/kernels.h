@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "kernel/entry.h"
 #include "kernel/key_filter.h"
+#include "kernel/line_tree.h"
 #include "table/batch.h"
 
 /* Packed rows: row i starts at `data + i * stride`, or is the one of them whose number is
@@ -224,6 +225,14 @@ typedef struct {
     /* As sieve_keys, for the rows whose item is in a range. */
     size_t (*select_range)(const jb_item_range *range, const void *items, const uint32_t *picks,
                            size_t count, uint32_t *kept);
+
+    /* In a tree of the last: for each row, the first value that is not below its own, of those from
+     * `first` to `end`, which are sorted. */
+    void (*find_in_ranges)(const jb_line_tree *tree, const uint32_t *first, const uint32_t *end,
+                           const uint64_t *values, size_t count, uint32_t *found);
+    /* In a tree of the greatest: the last value of a range that is at least `bound`, or
+     * JB_NOT_FOUND. */
+    size_t (*last_reaching)(const jb_line_tree *tree, size_t first, size_t end, uint64_t bound);
 
     /* One step of a word-by-word comparison of `a` with `b`, or with b[0] if `b_is_scalar`: of the
      * rows still `equal`, adds the smaller to `less` and keeps only the equal. */

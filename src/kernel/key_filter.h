@@ -27,3 +27,16 @@ static inline uint64_t jb_bloom_bits(uint64_t code) {
         bits |= (uint64_t)1 << (code >> 6 * i & 63);
     return bits;
 }
+
+/* The chance that an absent key passes, from how full its first words are. */
+static inline double jb_false_positive_rate(const jb_key_filter *filter) {
+    uint64_t count = filter->word_count < 4096 ? filter->word_count : 4096;
+    double sum = 0;
+    for (uint64_t i = 0; !filter->is_exact && i < count; i++) {
+        double chance = 1;
+        for (unsigned bit = 0; bit < JB_BLOOM_BITS; bit++)
+            chance *= __builtin_popcountll(filter->words[i]) / 64.0;
+        sum += chance;
+    }
+    return sum / (double)count;
+}

@@ -12,6 +12,7 @@
 #include "kernel/variant/sieve.h"
 #include "kernel/variant/sort.h"
 #include "kernel/variant/transpose.h"
+#include "kernel/variant/tree_search.h"
 
 const jb_kernels JB_VARIANT_TABLE = {
     .name = JB_VARIANT,
@@ -39,6 +40,8 @@ const jb_kernels JB_VARIANT_TABLE = {
     .sieve_keys = sieve_keys,
     .sieve_codes = sieve_codes,
     .select_range = select_range,
+    .find_in_ranges = find_in_ranges,
+    .last_reaching = last_reaching,
     .compare = compare,
     .mark_nonzero = mark_nonzero,
     .list_bits = list_bits,
