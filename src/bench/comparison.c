@@ -15,6 +15,7 @@ bool jb_is_compared(const jb_subject *subject, jb_strategy strategy) {
         return subject->settings->strategies[strategy];
     return strategy == subject->step.initial.plan.strategy ||
            (jb_needs_equality(strategy) == situation->has_equality &&
+            (strategy != JB_BROADCAST_RANGE || situation->has_inequality) &&
             jb_check_strategy(situation, strategy) == JB_OK);
 }
 
@@ -57,7 +58,7 @@ bool jb_times_fact_broadcast(const jb_plan *pick, const jb_situation *sizes, jb_
         return true;
     bool is_selectable =
         sizes->has_equality ? strategy == JB_BROADCAST_HASH && jb_may_broadcast(sizes->how, JB_FACT)
-                            : true;
+                            : strategy != JB_BROADCAST_RANGE;
     return is_selectable && jb_smaller_side(sizes) == JB_FACT;
 }
 

@@ -2,15 +2,21 @@
 
 #include "base/units.h"
 #include "sql/script.h"
+#include "table/calendar.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Such terms mean the same in SQL, so the table need not be opened to tell. */
+/* A bare date counts: SQL would read it as a subtraction, which nobody means. */
+static bool is_literal(const jb_term *term) {
+    return term->is_quoted || jb_parse_real(term->right, &(double){0}) ||
+           jb_parse_instant(term->right, JB_PROLEPTIC, &(jb_wide){0});
+}
+
+/* Such terms need no reading as SQL, so the table need not be opened to tell. */
 static bool are_plain(const jb_condition *filter) {
     for (const jb_term *term = filter->terms; term < filter->terms + filter->count; term++)
-        if (strpbrk(term->left, " ()+-*/%") ||
-            !(term->is_quoted || jb_parse_real(term->right, &(double){0})))
+        if (strpbrk(term->left, " ()+-*/%") || !is_literal(term))
             return false;
     return true;
 }

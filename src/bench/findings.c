@@ -178,8 +178,11 @@ static bool beats_the_rest(const jb_series *s, const jb_size_point *point, int p
     return beaten > 0;
 }
 
-static void tell_shuffle_hash(const jb_series *s, jb_side side, json_t *sentences) {
-    int plan = jb_plan_number(JB_SHUFFLE_HASH, side);
+/* Of a strategy that the rules seldom or never pick. */
+static void tell_outsider(const jb_series *s, jb_strategy strategy, jb_side side,
+                          json_t *sentences) {
+    bool is_range = strategy == JB_BROADCAST_RANGE;
+    int plan = jb_plan_number(strategy, side);
     some_sizes wins = {0};
     for (size_t i = 0; i < s->count; i++)
         if (s->points[i].runs[plan] && beats_the_rest(s, &s->points[i], plan) &&
@@ -189,10 +192,13 @@ static void tell_shuffle_hash(const jb_series *s, jb_side side, json_t *sentence
         return;
     jb_situation hinted = s->policy.estimated;
     bool has_hint = jb_plan_by_rules(&hinted).hinted;
-    hinted.hints[JB_HINT_SHUFFLE_HASH][side] = true;
+    hinted.hints[is_range ? JB_HINT_RANGE : JB_HINT_SHUFFLE_HASH][side] = hinted.has_inequality =
+        true;
     bool hint_works = !s->policy.forced && !has_hint && jb_plan_by_rules(&hinted).hinted;
-    say(sentences, "Shuffle hash beats every other plan %s; %s %s selects it.", where(&wins).text,
-        hint_works ? "--hint" : "--strategy", jb_plan_name(plan).text);
+    say(sentences, "%s beats every other plan %s; %s %s selects it.",
+        is_range ? "The range join" : "Shuffle hash", where(&wins).text,
+        hint_works ? "--hint" : "--strategy",
+        jb_plan_name(plan).text + (is_range && hint_works ? strlen("broadcast_") : 0));
 }
 
 static void tell_match_rate(const jb_series *s, json_t *sentences) {
@@ -215,8 +221,9 @@ void jb_tell_findings(const jb_series *series, const json_t *entry, json_t *sent
     tell_planner_bytes(series, sentences);
     tell_fact_broadcasts(series, sentences);
     tell_loss(jb_field(entry, "planner_loss"), sentences);
-    tell_shuffle_hash(series, JB_DIM, sentences);
-    tell_shuffle_hash(series, JB_FACT, sentences);
+    tell_outsider(series, JB_SHUFFLE_HASH, JB_DIM, sentences);
+    tell_outsider(series, JB_SHUFFLE_HASH, JB_FACT, sentences);
+    tell_outsider(series, JB_BROADCAST_RANGE, JB_DIM, sentences);
     if (!jb_field(entry, "tables") ||
         strcmp(jb_text_field(series->example, "config.resize"), "scale") == 0)
         return;

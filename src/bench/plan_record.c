@@ -43,9 +43,11 @@ static json_t *plan_json(const jb_subject *subject, const jb_step *step, bool is
     const jb_plan *initial = &step->initial.plan,
                   *final = is_measured ? &step->final.plan : initial;
     bool shuffled = is_measured && step->exchange != JB_EXCHANGE_AUTO;
+    const jb_workload *workload = is_measured ? &step->final.workload : &step->initial.workload;
     return json_pack(
-        "{s:s, s:s?, s:o, s:s, s:s, s:o, s:s, s:I, s:o, s:o?, s:{s:s, s:s}, s:o, s:o}", "strategy",
-        jb_strategy_names[final->strategy], "exchange",
+        "{s:s, s:s?, s:o, s:s, s:s, s:o, s:s, s:I, s:o, s:o?, s:{s:s, s:s}, s:o, s:o, s:{s:b, s:b, "
+        "s:b}, s:s?}",
+        "strategy", jb_strategy_names[final->strategy], "exchange",
         shuffled ? jb_exchange_names[step->exchange] : NULL, "build_side", side_json(final),
         "reason", final->reason, "initial_strategy", jb_strategy_names[initial->strategy],
         "initial_build_side", side_json(initial), "initial_reason", initial->reason, "threshold",
@@ -53,7 +55,12 @@ static json_t *plan_json(const jb_subject *subject, const jb_step *step, bool is
         "measured_bytes", is_measured ? by_side(step->measured.bytes) : NULL, "statistics", "fact",
         subject->estimates[JB_FACT].statistics, "dim", subject->estimates[JB_DIM].statistics,
         "passed_over", passed_over_json(final), "ignored_hints",
-        ignored_hints_json(is_measured ? &step->measured : estimated, final));
+        ignored_hints_json(is_measured ? &step->measured : estimated, final), "in_buckets", "fact",
+        workload->is_placed[JB_FACT], "dim", workload->is_placed[JB_DIM], "joined_in_place",
+        workload->joins_in_place, "tip",
+        jb_range_would_help(estimated, final)
+            ? "--hint range searches the ranges, in place of testing every pair of rows"
+            : NULL);
 }
 
 static json_t *table_json(const jb_subject *subject, jb_side side) {
@@ -78,6 +85,13 @@ json_t *jb_plan_record(const jb_subject *subject, const jb_step *step, bool is_m
                      plan_json(subject, step, is_measured));
 }
 
+/* Of fact, whose keys are taken to be spread evenly over dim's. */
+static double expected_match_rate(const jb_subject *subject) {
+    double kept = (double)subject->estimates[JB_DIM].rows /
+                  fmax((double)subject->tables[JB_DIM].total_rows, 1);
+    return (1 - subject->step.initial.workload.unmatched_share) * fmin(kept, 1);
+}
+
 json_t *jb_strategy_prediction(const jb_subject *subject, const jb_plan *plan) {
     const jb_workload *workload = &subject->step.initial.workload;
     const jb_calibration *calibration = &subject->settings->calibration;
@@ -91,7 +105,14 @@ json_t *jb_strategy_prediction(const jb_subject *subject, const jb_plan *plan) {
             ? jb_exchange_names[jb_predict_shuffle(workload, plan->strategy, plan->build_side)
                                     .exchange]
             : NULL;
-    return json_pack("{s:o, s:s?, s:b, s:o, s:o, s:{s:I, s:I, s:I, s:I, s:I}}", "build_side",
+    jb_side pruned = jb_other_side(jb_smaller_side(&subject->step.policy.estimated));
+    double with_bloom =
+        exchange && calibration->ranks && pruned == JB_FACT && !workload->joins_in_place
+            ? jb_predict_with_bloom(calibration, workload, plan->strategy, pruned,
+                                    expected_match_rate(subject))
+            : NAN;
+    return json_pack("{s:o, s:o, s:s?, s:b, s:o, s:o, s:{s:I, s:I, s:I, s:I, s:I}}",
+                     "seconds_with_bloom_filter", jb_json_real(with_bloom), "build_side",
                      side_json(plan), "exchange", exchange, "fits", footprint.fits, "seconds",
                      jb_json_real(time.computing + time.communicating + time.spilling),
                      "communication_seconds", jb_json_real(time.communicating), "bytes",

@@ -44,12 +44,12 @@ static json_t *file_identity(const jb_source *table) {
 static json_t *options_json(const jb_session *session, const jb_settings *settings) {
     static const struct {
         const char *name, *usual;
-    } texts[] = {{"on", "key"},       {"fact-select", ""},  {"dim-select", ""},
-                 {"fact-filter", ""}, {"dim-filter", ""},   {"strategy", ""},
-                 {"strategies", ""},  {"planner", "spark"}, {"prefer-sort-merge", "on"},
-                 {"adaptive", "on"},  {"skew", "on"},       {"broadcast-scope", "rank"},
-                 {"simd", "auto"},    {"exchange", "auto"}, {"overlap", "on"},
-                 {"label", ""}};
+    } texts[] = {{"on", "key"},       {"fact-select", ""},     {"dim-select", ""},
+                 {"fact-filter", ""}, {"dim-filter", ""},      {"strategy", ""},
+                 {"strategies", ""},  {"planner", "spark"},    {"prefer-sort-merge", "on"},
+                 {"adaptive", "on"},  {"skew", "on"},          {"broadcast-scope", "rank"},
+                 {"simd", "auto"},    {"exchange", "auto"},    {"overlap", "on"},
+                 {"label", ""},       {"bloom-filter", "auto"}};
     const jb_policy *policy = &settings->policy;
     const struct {
         const char *name;
@@ -61,6 +61,7 @@ static json_t *options_json(const jb_session *session, const jb_settings *settin
         {"dim-estimate", settings->estimates[JB_DIM], -1},
         {"memory-limit", session->has_given_limit ? (int64_t)session->budget.limit : 0, 0},
         {"round-size", (int64_t)session->tuning.round_bytes, 0},
+        {"buckets", (int64_t)settings->buckets, 0},
         {"repeat", (int64_t)settings->repeat, 7}};
     json_t *options = json_object(), *hints = json_object_get(settings->config, "hint");
     for (size_t i = 0; i < JB_COUNT_OF(texts); i++) {

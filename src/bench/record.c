@@ -21,6 +21,18 @@ static void add_of_the_join(const jb_subject *subject, const jb_trial *trial, js
                                      "reload", trial->reload_seconds, "write", trial->write_seconds,
                                      "join_includes_io", streams));
     json_object_update_new(jb_field(record, "skew"), hot_keys_json(&trial->step.hot_keys));
+    json_object_set_new(record, "bloom_filter", jb_bloom_json(&trial->step.bloom, jb_side_names));
+}
+
+json_t *jb_bloom_json(const jb_bloom_outcome *bloom, const char *const side_names[JB_SIDES]) {
+    if (!bloom->reason)
+        return json_null();
+    return json_pack("{s:b, s:s, s:s, s:I, s:o, s:o, s:I}", "used", bloom->is_used, "reason",
+                     bloom->reason, "pruned_side", side_names[bloom->pruned], "bytes",
+                     (json_int_t)bloom->bytes, "sampled_match_rate",
+                     jb_json_real(bloom->match_rate), "false_positive_rate",
+                     bloom->is_used ? jb_json_real(bloom->false_positive_rate) : json_null(),
+                     "dropped_rows", (json_int_t)bloom->dropped_rows);
 }
 
 static json_t *start_record(const jb_subject *subject, const jb_trial *trial) {

@@ -21,7 +21,8 @@ typedef struct {
     uint64_t node_memory;        /* of the nodes planned for; 0 for this machine's */
     int64_t estimates[JB_SIDES]; /* negative where the planner makes its own */
     const char *statistics;
-    bool scales_dim; /* in a sweep of given tables, where otherwise it takes prefixes */
+    bool scales_dim;  /* in a sweep of given tables, where otherwise it takes prefixes */
+    uint64_t buckets; /* to sort both tables into as they are loaded; or 0 */
     uint64_t repeat;
     jb_reuse reuse;
     bool strategies[JB_STRATEGIES]; /* those to compare; none for all that suit the condition */

@@ -1,7 +1,9 @@
 #include "bench/subject.h"
 
 #include "base/numbers.h"
+#include "bench/subject_buckets.h"
 #include "exec/binding.h"
+#include "exec/buckets/placing.h"
 #include "exec/scale/scaled_tables.h"
 
 #include <string.h>
@@ -51,6 +53,7 @@ jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint
         step->policy.estimated.bytes[side] = subject->estimates[side].bytes;
     }
     describe_keys(settings, &step->initial.workload);
+    jb_expect_buckets(subject);
     jb_choose_holdings(step, settings->reuse);
     jb_step_replan(step);
     return JB_OK;
@@ -59,6 +62,7 @@ jb_status jb_subject_open(jb_session *session, const jb_settings *settings, uint
 void jb_subject_plan_for(jb_subject *subject, uint64_t ranks, uint64_t nodes) {
     jb_resize_job(subject->session, subject->settings, ranks, nodes,
                   &subject->step.initial.workload);
+    jb_expect_buckets(subject);
     jb_choose_holdings(&subject->step, subject->settings->reuse);
     jb_step_replan(&subject->step);
 }
@@ -105,6 +109,7 @@ jb_status jb_subject_load(jb_subject *subject) {
     jb_comm_barrier(comm);
     double start = jb_now();
     JB_TRY(jb_subject_measure(subject));
+    JB_TRY(jb_place_tables(subject));
 
     jb_status status = JB_OK;
     for (jb_side side = JB_FACT; status == JB_OK && side < JB_SIDES; side++)
@@ -121,6 +126,7 @@ void jb_subject_close(jb_subject *subject) {
     jb_request_free(&subject->scaled_request);
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
         jb_relation_free(&subject->tables[side]);
+        jb_bucket_layout_free(&subject->bucket_layouts[side]);
         jb_source_close(subject->sources[side]);
     }
 }

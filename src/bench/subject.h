@@ -15,6 +15,7 @@ typedef struct {
     jb_request scaled_request;
     jb_source *sources[JB_SIDES]; /* owned */
     jb_relation tables[JB_SIDES];
+    jb_bucket_layout bucket_layouts[JB_SIDES];
     jb_estimate estimates[JB_SIDES];
     jb_join join;
     jb_step step;

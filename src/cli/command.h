@@ -20,4 +20,4 @@ typedef struct {
 
 extern const jb_command jb_generate_command, jb_explain_command, jb_run_command, jb_compare_command,
     jb_sweep_command, jb_analyze_command, jb_calibrate_command, jb_predict_command,
-    jb_topology_command, jb_diff_command, jb_advise_command, jb_query_command;
+    jb_topology_command, jb_diff_command, jb_advise_command, jb_query_command, jb_bucket_command;

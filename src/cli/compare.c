@@ -1,5 +1,6 @@
 #include "bench/comparison.h"
 #include "bench/plan_record.h"
+#include "bench/remedies.h"
 #include "cli/command.h"
 #include "cli/join_command.h"
 #include "cli/join_options.h"
@@ -29,7 +30,7 @@ static jb_status load_and_compare(jb_subject *subject, const jb_options *options
     jb_warn_of_ignored_hints(planned);
     json_decref(planned);
     jb_warn_of_timings(subject->session);
-    return JB_OK;
+    return jb_judge_remedies(subject, *record);
 }
 
 static jb_status compare(jb_session *session, const jb_options *options, json_t **record) {
@@ -71,6 +72,30 @@ static void print_verdict(const json_t *pick, const json_t *best) {
                picked / least);
 }
 
+static void print_remedies(const json_t *record) {
+    const json_t *runs = jb_field(record, "runs"), *buckets = jb_field(record, "buckets"),
+                 *rate = jb_field(record, "match_rate");
+    bool shuffles_all = false;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        shuffles_all |= jb_count_field(json_array_get(runs, i), "bytes.shuffle_fact") > 0 &&
+                        !json_is_true(jb_field(json_array_get(runs, i), "bloom_filter.used"));
+    if (shuffles_all && json_is_number(rate) && json_number_value(rate) < 0.5)
+        printf("%.0f%% of fact's rows found no match, and were shuffled all the same; "
+               "--bloom-filter on would hold them back.\n",
+               100 * (1 - json_number_value(rate)));
+    if (!buckets)
+        return;
+    printf("Without the buckets, the best takes %s. ",
+           jb_seconds_field(buckets, "seconds_without").text);
+    uint64_t joins = jb_count_field(buckets, "joins_to_pay");
+    if (json_is_null(jb_field(buckets, "joins_to_pay")))
+        puts("They gain nothing here.");
+    else
+        printf("Making them took %s, writing aside, which is paid for after %s join%s.\n",
+               jb_seconds_field(buckets, "bucketing_seconds").text, jb_count_text(joins).text,
+               joins == 1 ? "" : "s");
+}
+
 static void show(const json_t *record) {
     if (jb_show_job_plan(record))
         return;
@@ -90,6 +115,7 @@ static void show(const json_t *record) {
     }
     if (best)
         print_verdict(pick, best);
+    print_remedies(record);
 }
 
 const jb_command jb_compare_command = {

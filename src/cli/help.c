@@ -33,12 +33,11 @@ void jb_print_command_help(const jb_command *command) {
             printf(" [%s]", option->usual);
         putchar('\n');
     }
-    if (command->bit & (JB_FOR_JOINS | JB_FOR_ANALYZE))
+    if (command->bit & (JB_FOR_JOINS | JB_FOR_ANALYZE | JB_FOR_BUCKET))
         puts("\nA table is FILE or FILE:/path.");
     if (command->bit & JB_FOR_JOINS)
-        puts("The strategies are broadcast_hash, sort_merge, shuffle_hash, broadcast_nested_loop "
-             "and\n"
-             "cartesian. A SIDE is fact or dim [dim].");
+        puts("The strategies are broadcast_hash, sort_merge, shuffle_hash, broadcast_nested_loop,\n"
+             "cartesian and broadcast_range. A SIDE is fact or dim [dim].");
     if (command->bit & JB_FOR_SINGLE_JOINS)
         puts("In place of FACT and DIM, --fact-rows to --seed describe the tables that generate "
              "would\n"

@@ -116,6 +116,7 @@ static jb_status read_shared(jb_session *session, const jb_options *options,
                       .estimates = {estimate_of(options, JB_FACT), estimate_of(options, JB_DIM)},
                       .statistics = options->statistics,
                       .node_memory = jb_given_or(options->node_memory, 0),
+                      .buckets = jb_given_or(options->buckets, 0),
                       .repeat = jb_given_or(options->repeat, 0),
                       .reuse = reuse_of(options)};
     if (options->node_memory == 0)
@@ -124,6 +125,7 @@ static jb_status read_shared(jb_session *session, const jb_options *options,
     policy->estimated.threshold = options->threshold;
     policy->estimated.prefer_sort_merge = options->prefer_sort_merge;
     policy->adaptive = options->adaptive;
+    policy->bloom = (jb_bloom_mode)options->bloom_filter;
     policy->adaptive_threshold =
         options->adaptive_threshold == JB_UNSET ? options->threshold : options->adaptive_threshold;
     return tune_for_joins(options, session);

@@ -41,7 +41,7 @@ static const char *const reuse_names[] = {
 #define TIME(member) FIELD(TEXT, TIME, member, double)
 #define DATA .describes_data = true
 #define SPELT_OUT .is_spelt_out = true
-#define ENGINE (JB_FOR_PLANS | JB_FOR_CALIBRATE)
+#define ENGINE (JB_FOR_PLANS | JB_FOR_CALIBRATE | JB_FOR_BUCKET)
 
 /* clang-format off */
 const jb_option jb_option_table[] = {
@@ -57,6 +57,11 @@ const jb_option jb_option_table[] = {
      REPEATED(table_sources), SPELT_OUT},
     {"explain", NULL, JB_FOR_QUERY, NULL, "show the plan, and run nothing",
      FLAG(explains), SPELT_OUT},
+
+    {"by", "COLS", JB_FOR_BUCKET, NULL, "the key, in the order in which joins will name it",
+     WORDS(bucket_keys)},
+    {"buckets", "N", JB_FOR_BUCKET, NULL, "at least as many as a job will have ranks",
+     COUNT(buckets, 1, JB_MOST_BUCKETS)},
 
     {"dim-sizes", "SIZES", JB_FOR_SWEEP, NULL, "a comma list, or a range such as 64KiB..256MiB",
      SIZES(dim_sizes)},
@@ -112,7 +117,7 @@ const jb_option jb_option_table[] = {
      TERMS(filters[JB_DIM])},
     {"threshold", "SIZE", JB_FOR_PLANS, "10MiB", "broadcast at or below this estimate; -1 never",
      SIZE(threshold, "-1")},
-    {"hint", "NAME[:SIDE]", JB_FOR_JOINS, NULL, "broadcast, merge, shuffle_hash or shuffle_replicate_nl",
+    {"hint", "NAME[:SIDE]", JB_FOR_JOINS, NULL, "broadcast, merge, shuffle_hash, shuffle_replicate_nl or range",
      REPEATED(hints)},
     {"hint", "NAME:TABLE", JB_FOR_QUERY, NULL, "as /*+ NAME(TABLE) */ does; may be repeated",
      REPEATED(hints)},
@@ -138,6 +143,10 @@ const jb_option jb_option_table[] = {
      SIZE(adaptive_threshold, "-1")},
     {"skew", "on|off", JB_FOR_PLANS, "on", "keep hot keys from overloading one rank",
      ON_OFF(skew)},
+    {"bloom-filter", "auto|on|off", JB_FOR_PLANS, "auto", "drop rows without a partner before a shuffle",
+     CHOICE(bloom_filter, jb_bloom_mode_names), SPELT_OUT},
+    {"buckets", "N", JB_FOR_JOINS, NULL, "try buckets: sort both tables into N as they are loaded",
+     COUNT(buckets, 1, JB_MOST_BUCKETS), SPELT_OUT},
     {"broadcast-scope", "rank|node", JB_FOR_PLANS | JB_FOR_PREDICT, "rank", "a copy per rank, or one per node in shared memory",
      SWITCH(broadcasts_per_node, "rank", "node")},
     {"exchange", "auto|flat|node", JB_FOR_PLANS | JB_FOR_PREDICT, "auto", "shuffle rank to rank, or combined within each node",
@@ -146,7 +155,7 @@ const jb_option jb_option_table[] = {
      ON_OFF(overlap), SPELT_OUT},
     {"memory-limit", "SIZE", ENGINE | JB_FOR_PREDICT, "auto", "per rank; auto is a share of the node or job",
      SIZE(memory_limit, "auto")},
-    {"spill-dir", "DIR", JB_FOR_PLANS, NULL, "where rows that do not fit wait [$TMPDIR]",
+    {"spill-dir", "DIR", JB_FOR_PLANS | JB_FOR_BUCKET, NULL, "where rows that do not fit wait [$TMPDIR]",
      TEXT(spill_dir)},
     {"reuse-inputs", "auto|on|off", JB_FOR_RUN | JB_FOR_EXPLAIN | JB_FOR_PREDICT, "auto", "shuffle into the tables' memory; a repeat reloads them",
      CHOICE(reuse_inputs, reuse_names)},

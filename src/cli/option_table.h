@@ -19,11 +19,12 @@ enum {
     JB_FOR_ADVISE = 1 << 9,
     JB_FOR_DIFF = 1 << 10,
     JB_FOR_QUERY = 1 << 11,
+    JB_FOR_BUCKET = 1 << 12,
     JB_FOR_SINGLE_JOINS = JB_FOR_EXPLAIN | JB_FOR_RUN | JB_FOR_COMPARE,
     JB_FOR_JOINS = JB_FOR_SINGLE_JOINS | JB_FOR_SWEEP,
     JB_FOR_DATA = JB_FOR_GENERATE | JB_FOR_JOINS | JB_FOR_PREDICT,
     JB_FOR_PLANS = JB_FOR_JOINS | JB_FOR_QUERY,
-    JB_FOR_ALL = (1 << 12) - 1,
+    JB_FOR_ALL = (1 << 13) - 1,
 };
 
 /* How an option is written and recorded. */

@@ -173,6 +173,7 @@ jb_status jb_read_options(unsigned command, const json_t *merged, jb_options *op
                             .network_latency = -1,
                             .file = operand(merged, "file"),
                             .results = operand(merged, "results"),
+                            .output = operand(merged, "output"),
                             .before = operand(merged, "before"),
                             .after = operand(merged, "after"),
                             .sql = operand(merged, "sql"),

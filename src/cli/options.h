@@ -58,7 +58,9 @@ typedef struct {
     bool skew, overlap, broadcasts_per_node;
     int64_t memory_limit, round_size; /* -1 for auto */
     const char *spill_dir;
-    jb_choice reuse_inputs, simd, exchange;
+    jb_choice reuse_inputs, simd, exchange, bloom_filter;
+    jb_words bucket_keys;
+    int64_t buckets;
 
     int64_t repeat, ranks, nodes, ranks_per_node, node_memory;
     jb_words rank_counts, fitted_sweeps;

@@ -21,6 +21,7 @@ static jb_status refuse_options_of_joins(const jb_options *options) {
         {"--fact-estimate and --dim-estimate",
          options->estimates[JB_FACT] != JB_UNSET || options->estimates[JB_DIM] != JB_UNSET},
         {"--fact-rows", options->fact_rows != JB_UNSET || options->fact_rows_per_rank != JB_UNSET},
+        {"--buckets", options->buckets != JB_UNSET},
         {"--strategies", options->strategies.count > 0}};
     for (size_t i = 0; i < JB_COUNT_OF(of_joins); i++)
         if (of_joins[i].is_given)

@@ -92,6 +92,20 @@ static void print_balance(const json_t *record) {
     }
 }
 
+static void print_bloom_filter(const json_t *record) {
+    const json_t *bloom = jb_field(record, "bloom_filter");
+    if (json_is_false(jb_field(bloom, "used")))
+        printf("Bloom      no filter: %s\n", jb_text_field(bloom, "reason"));
+    if (json_is_true(jb_field(bloom, "used")))
+        printf("Bloom      a filter of %s, made in %s, held back %s rows of %s; %.2g%% false "
+               "positives\n",
+               jb_size_field(bloom, "bytes").text,
+               jb_seconds_field(record, "seconds.phases.bloom.max").text,
+               jb_count_text(jb_count_field(bloom, "dropped_rows")).text,
+               jb_text_field(bloom, "pruned_side"),
+               100 * jb_real_field(bloom, "false_positive_rate"));
+}
+
 static void print_phases(const json_t *record) {
     printf("\n%-10s %10s %10s %10s  (over ranks)\n", "Phase", "min", "mean", "max");
     const char *name = NULL;
@@ -116,6 +130,7 @@ static void show(const json_t *record) {
            jb_size_field(bytes, "shuffle_dim").text, jb_size_field(bytes, "off_node").text,
            jb_size_field(bytes, "spill").text);
     jb_print_memory(record);
+    print_bloom_filter(record);
     print_balance(record);
     print_phases(record);
 }

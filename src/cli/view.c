@@ -81,11 +81,17 @@ static void print_tree(const json_t *record, const char *strategy_name, const ch
            jb_text_field(record, "config.how"), *build_side ? ", build " : "", build_side);
     for (jb_side side = JB_FACT; side < JB_SIDES; side++) {
         int depth = 0;
-        if (strategy == JB_SORT_MERGE) {
+        bool shuffles = strategy == JB_SORT_MERGE || strategy == JB_SHUFFLE_HASH;
+        if (strategy == JB_SORT_MERGE &&
+            !json_is_true(jb_field(record, "plan.in_buckets.joined_in_place"))) {
             branch(side, &depth);
             puts("Sort");
         }
-        if (strategy == JB_SORT_MERGE || strategy == JB_SHUFFLE_HASH) {
+        if (shuffles &&
+            json_is_true(jb_field(jb_field(record, "plan.in_buckets"), jb_side_names[side]))) {
+            branch(side, &depth);
+            puts("Buckets, already in place");
+        } else if (shuffles) {
             branch(side, &depth);
             printf("Exchange hashpartitioning(%d)\n", (int)jb_count_field(record, "ranks"));
         } else if (jb_broadcasts(strategy) && strcmp(build_side, jb_side_names[side]) == 0) {
@@ -110,6 +116,8 @@ void jb_print_plan(const json_t *record) {
            jb_job_label(record).text);
     print_tree(record, jb_text_field(plan, "strategy"), jb_text_field(plan, "build_side"), true);
     printf("  Why: %s\n", jb_text_field(plan, "reason"));
+    if (*jb_text_field(plan, "tip"))
+        printf("  Tip: %s\n", jb_text_field(plan, "tip"));
 }
 
 void jb_print_result(const json_t *record) {

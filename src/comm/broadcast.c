@@ -113,11 +113,23 @@ void jb_broadcast_slices(const jb_comm *comm, jb_meter *meter, jb_traffic traffi
     free(node_starts);
 }
 
+/* A large one crosses each node's link once each way, and not once for each of its ranks. */
 void jb_merge_bitmaps(const jb_comm *comm, uint64_t *bitmap, size_t words) {
     const size_t piece = (size_t)1 << 17; /* MPI's own buffers are outside the budget */
-    for (size_t done = 0; done < words; done += piece)
-        MPI_Allreduce(MPI_IN_PLACE, bitmap + done, (int)jb_min(piece, words - done), MPI_UINT64_T,
-                      MPI_BOR, comm->mpi->all);
+    bool goes_by_leaders = words >= piece / 32 && comm->nodes > 1 && comm->nodes < comm->size;
+    for (size_t done = 0; done < words; done += piece) {
+        uint64_t *part = bitmap + done;
+        int count = (int)jb_min(piece, words - done);
+        if (!goes_by_leaders) {
+            MPI_Allreduce(MPI_IN_PLACE, part, count, MPI_UINT64_T, MPI_BOR, comm->mpi->all);
+            continue;
+        }
+        MPI_Reduce(comm->node_rank == 0 ? MPI_IN_PLACE : part, part, count, MPI_UINT64_T, MPI_BOR,
+                   0, comm->mpi->node);
+        if (comm->node_rank == 0)
+            MPI_Allreduce(MPI_IN_PLACE, part, count, MPI_UINT64_T, MPI_BOR, comm->mpi->leaders);
+        MPI_Bcast(part, count, MPI_UINT64_T, 0, comm->mpi->node);
+    }
 }
 
 size_t jb_pass_along(const jb_comm *comm, jb_meter *meter, jb_traffic traffic,

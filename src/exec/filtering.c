@@ -61,10 +61,12 @@ jb_row_bits jb_passing_rows(jb_filtering *filtering, uint64_t first, const jb_ba
     if (!filtering->passing)
         return jb_passes_all(filtering->filter) ? jb_first_bits(batch->rows)
                                                 : evaluate(filtering, batch);
-    jb_row_bits passing = {{0}};
-    memcpy(passing.words, (const uint8_t *)filtering->passing + first / 8,
-           jb_divide_up(batch->rows, 8));
-    if (batch->rows % 64)
-        passing.words[batch->rows / 64] &= ((uint64_t)1 << (batch->rows % 64)) - 1;
+    jb_row_bits passing = jb_first_bits(batch->rows);
+    const uint64_t *words = filtering->passing + first / 64;
+    unsigned shift = first % 64;
+    for (size_t i = 0; 64 * i < batch->rows; i++) {
+        bool spans_two = shift > 0 && 64 * (i + 1) - shift < batch->rows;
+        passing.words[i] &= words[i] >> shift | (spans_two ? words[i + 1] << (64 - shift) : 0);
+    }
     return passing;
 }

@@ -21,5 +21,5 @@ typedef struct {
 jb_status jb_filter_relation(jb_relation *input, const jb_filter *filter, size_t batch_rows,
                              jb_arena *arena, jb_region *region, jb_filtering *filtering);
 
-/* Which rows of `batch` pass. It starts at row `first` of the slice, a multiple of 8. */
+/* Which rows of `batch` pass. It starts at row `first` of the slice. */
 jb_row_bits jb_passing_rows(jb_filtering *filtering, uint64_t first, const jb_batch *batch);

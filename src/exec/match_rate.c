@@ -13,6 +13,7 @@ static jb_status run_semi_join(const jb_step *of, const jb_join *semi, double *r
     const jb_comm *comm = of->session->comm;
     jb_policy policy = {.estimated.threshold = of->policy.estimated.threshold,
                         .adaptive = true,
+                        .bloom = JB_BLOOM_OFF,
                         .adaptive_threshold = of->policy.adaptive_threshold};
     jb_step step = jb_step_of(semi, of->inputs[JB_LEFT], of->inputs[JB_RIGHT], &policy);
     step.has_run = true; /* a long nested loop has been warned of */

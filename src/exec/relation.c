@@ -50,7 +50,8 @@ jb_relation jb_relation_of(jb_session *session, jb_source *source, uint64_t tota
 }
 
 uint64_t jb_relation_bytes(const jb_relation *relation, uint64_t ranks, bool streamed) {
-    uint64_t rows = jb_divide_up(relation->total_rows, ranks);
+    uint64_t rows = relation->buckets ? relation->buckets->most_rows
+                                      : jb_divide_up(relation->total_rows, ranks);
     return batch_bytes(relation->schema,
                        streamed ? jb_min(rows, window_rows(relation->schema)) : rows) +
            text_bytes(relation, streamed);
@@ -267,4 +268,15 @@ jb_status jb_relation_restore(jb_relation *relation) {
     memset(relation->given_bytes, 0, relation->schema->lanes * sizeof *relation->given_bytes);
     relation->is_overwritten = false;
     return JB_OK;
+}
+
+jb_status jb_relation_copy(jb_relation *rows, jb_sink sink) {
+    jb_batch view = {.lanes = jb_new(rows->schema->lanes, sizeof(void *))};
+    jb_status status = JB_OK;
+    for (uint64_t first = 0; status == JB_OK && first < rows->rows; first += view.rows) {
+        status = jb_relation_view(rows, first, JB_BATCH_ROWS, true, &view);
+        status = status == JB_OK ? sink.consume(sink.self, &view) : status;
+    }
+    free(view.lanes);
+    return status == JB_OK ? rows->texts.texts.status : status;
 }

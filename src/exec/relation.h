@@ -11,6 +11,18 @@
 
 typedef enum { JB_KEPT, JB_REUSED, JB_STREAMED } jb_holding;
 
+/* How the rows lie, where each is on the rank that a shuffle by the key would send it to. */
+typedef struct {
+    uint64_t buckets;
+    size_t keys[JB_MOST_BUCKET_KEYS], key_count; /* columns, by their place in the schema */
+    bool is_sorted;                              /* within each bucket, by a simple key */
+    uint64_t *starts; /* of each of this rank's buckets, and the end; owned */
+    size_t own_buckets;
+    uint64_t most_rows; /* on any rank */
+    double seconds;     /* that making the buckets took */
+    jb_source *source;  /* of this rank's rows, where they are no range of the table's; owned */
+} jb_bucket_layout;
+
 /* Must stay where it is once it holds rows. */
 typedef struct {
     jb_session *session;
@@ -18,8 +30,9 @@ typedef struct {
     uint64_t rows, total_rows; /* on this rank, and on all */
     jb_holding holding;        /* JB_STREAMED where any rows are not resident */
 
-    jb_source *source;  /* not owned; NULL where the rows came through the sink */
-    uint64_t first_row; /* in the source */
+    jb_source *source;               /* not owned; NULL where the rows came through the sink */
+    uint64_t first_row;              /* in the source */
+    const jb_bucket_layout *buckets; /* or NULL */
     jb_spill_file file;
 
     jb_text_store texts; /* of all rows, or where they are streamed from a source, of the window */
@@ -62,6 +75,9 @@ void jb_relation_free(jb_relation *relation);
  * the window end, which is after a multiple of 64. `read_ahead` fills the whole window. */
 jb_status jb_relation_view(jb_relation *relation, uint64_t first, size_t count, bool read_ahead,
                            jb_batch *view);
+
+/* Gives `sink` all rows, in their order. */
+jb_status jb_relation_copy(jb_relation *rows, jb_sink sink);
 
 /* Memory of finished rows, to overwrite until the run ends; NULL where there is too little.
  * `bytes` is a multiple of a cache line, and the memory is aligned to one. */

@@ -34,7 +34,7 @@ jb_status jb_replica_open(jb_replica *replica, uint64_t bytes, uint64_t probe_ro
     jb_run *run = replica->run;
     const jb_comm *comm = run->session->comm;
     size_t words = run->packing.formats[replica->side].words, ranks = (size_t)comm->size;
-    bool indexed = replica->method != JB_BY_LOOP;
+    bool indexed = jb_matches_codes(replica->method);
     replica->arena = (jb_arena){.budget = &run->session->budget};
     replica->left = jb_take(&replica->arena, ranks, sizeof(uint64_t));
     replica->quotas = jb_take(&replica->arena, ranks, sizeof(uint64_t));
@@ -160,15 +160,17 @@ jb_status jb_replica_begin_block(jb_replica *replica) {
         jb_window_sync(comm);
 
     jb_meter_enter(&session->meter, JB_PHASE_BUILD);
-    if (replica->method != JB_BY_LOOP && is_shared) {
+    if (jb_matches_codes(replica->method) && is_shared) {
         build_together(session, run->coding, &replica->block);
-    } else if (replica->method != JB_BY_LOOP) {
+    } else if (jb_matches_codes(replica->method)) {
         jb_block_sort(session->tuning.kernels, 0, jb_cache_rows(session, JB_ENTRY_WORDS),
                       &replica->block);
         jb_block_hash(session->tuning.kernels, run->coding, &replica->block);
     }
-    jb_meter_enter(&session->meter, JB_PHASE_PROBE);
     jb_matching_begin_block(&replica->matching, &replica->block, last);
+    if (replica->method == JB_BY_RANGE)
+        (void)jb_has_range_index(&replica->matching);
+    jb_meter_enter(&session->meter, JB_PHASE_PROBE);
     session->meter.rows_probed += replica->side == JB_LEFT ? replica->block.count : 0;
     return JB_OK;
 }

@@ -11,7 +11,7 @@ typedef struct {
     jb_run *run;
     jb_side side;
     jb_stream stream;
-    jb_method method; /* by hash, or by loop */
+    jb_method method; /* any but by merge */
     jb_traffic traffic;
     jb_window *window; /* where a node's ranks share one copy; NULL for one on each rank */
 

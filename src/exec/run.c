@@ -3,6 +3,7 @@
 static jb_status open_parts(jb_run *run, jb_filtering *filterings, jb_sink sink, jb_arena *arena) {
     JB_TRY(jb_emitter_take(arena, run->session->tuning.kernels, &run->packing, &run->coding, sink,
                            &run->emitter));
+    run->emitter.is_quiet = run->step->has_run;
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
         JB_TRY(jb_scan_open(run->step->inputs[side], side, &run->emitter, &filterings[side], arena,
                             &run->scans[side]));

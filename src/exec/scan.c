@@ -27,7 +27,11 @@ jb_status jb_scan_open(jb_relation *input, jb_side side, jb_emitter *emitter,
                        jb_filtering *filtering, jb_arena *arena, jb_scan *scan) {
     const jb_packing *packing = emitter->packing;
     const jb_schema *schema = packing->formats[side].schema;
-    *scan = (jb_scan){.input = input, .side = side, .emitter = emitter, .filtering = filtering};
+    *scan = (jb_scan){.input = input,
+                      .side = side,
+                      .emitter = emitter,
+                      .filtering = filtering,
+                      .end_row = input->rows};
     scan->takes_all_rows = jb_passes_all(filtering->filter) && !can_be_unmatchable(packing, side);
     jb_fetcher_take(arena, emitter->kernels, packing, side, emitter->fetchers[side].coding,
                     &scan->fetcher);
@@ -89,13 +93,30 @@ static void add_codes(jb_scan *scan, jb_scan_reader reader, jb_rows *rows) {
     scan->key_words[0] = scan->codes;
 }
 
+static void apply_bloom_filter(jb_scan *scan, bool counts, jb_row_bits *live) {
+    jb_rows all = jb_rows_in_lanes(&scan->view);
+    add_codes(scan, JB_FOR_ROUTING, &all);
+    uint32_t kept[JB_PICKS_SIZE];
+    jb_row_bits possible = {{0}};
+    for (size_t i =
+             scan->emitter->kernels->sieve_codes(&scan->bloom_filter, scan->codes, all.count, kept);
+         i-- > 0;)
+        jb_set_bit(possible.words, kept[i]);
+    size_t before = jb_count_bits(live);
+    for (size_t word = 0; word < JB_COUNT_OF(live->words); word++)
+        live->words[word] &= possible.words[word];
+    scan->ruled_out_rows += counts ? before - jb_count_bits(live) : 0;
+}
+
 /* Makes `rows` of the view, which starts at row `first` of the slice. */
 static jb_status prepare(jb_scan *scan, jb_scan_reader reader, uint64_t first, bool settle,
                          jb_rows *rows) {
     *rows = jb_rows_in_lanes(&scan->view);
-    if (!scan->takes_all_rows) {
+    if (!scan->takes_all_rows || scan->bloom_filter.words) {
         jb_row_bits passing = jb_passing_rows(scan->filtering, first, &scan->view), live = passing;
         clear_unmatchable(scan, &live);
+        if (scan->bloom_filter.words)
+            apply_bloom_filter(scan, settle, &live);
         if (settle)
             JB_TRY(settle_unmatchable(scan, &passing, &live));
         uint32_t picks[JB_PICKS_SIZE];
@@ -123,10 +144,11 @@ static jb_status next(void *self, jb_rows *rows) {
     if (ways[scan->reader].gives_up_rows)
         input->finished_rows = scan->next_row;
     *rows = (jb_rows){0};
-    while (rows->count == 0 && scan->next_row < input->rows) {
+    while (rows->count == 0 && scan->next_row < scan->end_row) {
         uint64_t first = scan->next_row;
-        JB_TRY(
-            jb_relation_view(input, first, scan->emitter->packing->batch_rows, true, &scan->view));
+        JB_TRY(jb_relation_view(input, first,
+                                jb_min(scan->emitter->packing->batch_rows, scan->end_row - first),
+                                true, &scan->view));
         scan->next_row += scan->view.rows;
         JB_TRY(prepare(scan, scan->reader, first, first >= scan->settled_rows, rows));
         point_ahead(scan, rows);
@@ -136,12 +158,14 @@ static jb_status next(void *self, jb_rows *rows) {
 }
 
 static void rewind_scan(void *self) {
-    ((jb_scan *)self)->next_row = 0;
+    jb_scan *scan = self;
+    scan->next_row = scan->first_row;
 }
 
 jb_stream jb_scan_stream(jb_scan *scan, jb_scan_reader reader) {
     scan->reader = reader;
-    return (jb_stream){next, rewind_scan, scan, scan->filtering->passing_rows};
+    return (jb_stream){next, rewind_scan, scan,
+                       jb_min(scan->filtering->passing_rows, scan->end_row - scan->first_row)};
 }
 
 /* Comparisons read their columns' lanes without a test for NULL. */
@@ -166,6 +190,14 @@ jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *row
     JB_TRY(jb_relation_view(scan->input, first, count, false, &scan->view));
     *seen = scan->view.rows;
     return prepare(scan, JB_FOR_PACKING, first, false, rows);
+}
+
+jb_status jb_scan_codes(jb_scan *scan, uint64_t *first, jb_rows *rows) {
+    uint64_t start = *first;
+    JB_TRY(jb_relation_view(scan->input, start, scan->emitter->packing->batch_rows, true,
+                            &scan->view));
+    *first += scan->view.rows;
+    return prepare(scan, JB_FOR_ROUTING, start, false, rows);
 }
 
 jb_status jb_scan_seek_long_texts(jb_scan *scan, uint64_t *first, jb_rows *rows) {

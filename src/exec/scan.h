@@ -1,6 +1,6 @@
 /* Reads one side's slice as batches with codes, leaving out the rows that the filter drops and
- * those that can match nothing, such as null keys. The latter never travel: where the join type
- * keeps them, they are emitted on the spot. */
+ * those that can match nothing, such as null keys and what a Bloom filter rules out. The latter
+ * never travel: where the join type keeps them, they are emitted on the spot. */
 #pragma once
 
 #include "exec/filtering.h"
@@ -30,14 +30,18 @@ typedef struct {
     jb_text_chain chain;
     const uint64_t **key_words;
     uint64_t *codes;
+    jb_key_filter bloom_filter;  /* of the other side's codes; without words where there is none */
+    uint64_t first_row, end_row; /* of its stream; at first, the whole slice */
     uint64_t next_row, settled_rows;
-    uint64_t unmatchable_rows;
+    uint64_t unmatchable_rows,
+        ruled_out_rows; /* the second are those of the first that the Bloom filter found */
 } jb_scan;
 
 jb_status jb_scan_open(jb_relation *input, jb_side side, jb_emitter *emitter,
                        jb_filtering *filtering, jb_arena *arena, jb_scan *scan);
 
-/* The whole slice. However often it is rewound, unmatchable rows are emitted once. */
+/* The rows from `first_row` to `end_row`, which may only move on. However often it is rewound,
+ * unmatchable rows are emitted once. */
 jb_stream jb_scan_stream(jb_scan *scan, jb_scan_reader reader);
 
 /* For probing with a batch that is not the input's, but has its schema. */
@@ -47,6 +51,8 @@ jb_status jb_scan_batch(jb_scan *scan, const jb_batch *batch, jb_rows *rows);
  * how many of the slice's rows that covered. */
 jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *rows, size_t *seen);
 
+/* The same for the batch at row `*first`, which it moves on. Only the codes are of use. */
+jb_status jb_scan_codes(jb_scan *scan, uint64_t *first, jb_rows *rows);
 /* The same for the next batch from row `*first` on that may have a long string, and moves `*first`
  * past it. There are no rows where there is none. */
 jb_status jb_scan_seek_long_texts(jb_scan *scan, uint64_t *first, jb_rows *rows);

@@ -1,6 +1,8 @@
 #include "exec/step.h"
 
 #include "base/units.h"
+#include "exec/bloom_filter.h"
+#include "exec/buckets/in_place.h"
 #include "exec/joins/strategy.h"
 
 #include <math.h>
@@ -11,20 +13,26 @@ static jb_strategy_function *const strategies[JB_STRATEGIES] = {
     [JB_SHUFFLE_HASH] = jb_shuffle_hash_join,
     [JB_BROADCAST_NESTED_LOOP] = jb_broadcast_nested_loop_join,
     [JB_CARTESIAN] = jb_cartesian_product,
+    [JB_BROADCAST_RANGE] = jb_broadcast_range_join,
 };
 
 /* About what one core tests in a second when few pairs match. */
 static const double pairs_per_second = 5e9, long_seconds = 10;
 
-static void warn_of_long_loop(const jb_workload *workload, jb_strategy strategy) {
+static void warn_of_long_loop(const jb_step *step) {
+    const jb_workload *workload = &step->final.workload;
+    jb_strategy strategy = step->final.plan.strategy;
+    bool is_loop = !jb_needs_equality(strategy) &&
+                   (strategy != JB_BROADCAST_RANGE || step->join->term_count == 0);
     double pairs = (double)workload->rows[JB_LEFT] * (double)workload->rows[JB_RIGHT];
     double seconds = pairs / (double)workload->ranks / pairs_per_second;
-    if (!jb_needs_equality(strategy) && seconds > long_seconds)
+    if (is_loop && seconds > long_seconds)
         jb_notice("warning: the nested loop of %s tests %.2g pairs of rows, which will take very "
-                  "long: roughly %.0f s a run, and more if many match. An equality in the "
-                  "condition, or a "
-                  "filter, would shorten it",
-                  jb_strategy_names[strategy], pairs, seconds);
+                  "long: roughly %.0f s a run, and more if many match. %s would shorten it",
+                  jb_strategy_names[strategy], pairs, seconds,
+                  step->policy.estimated.has_inequality
+                      ? "The hint range"
+                      : "An equality in the condition, or a filter,");
 }
 
 static jb_status refuse_broadcast(const jb_workload *workload, const jb_plan *plan) {
@@ -56,9 +64,9 @@ jb_step jb_step_of(const jb_join *join, jb_relation *left, jb_relation *right,
     jb_describe_rows(join, workload);
     jb_situation *situation = &step.policy.estimated;
     situation->how = join->how;
-    situation->has_equality = false;
+    situation->has_equality = situation->has_inequality = false;
     for (size_t i = 0; i < join->term_count; i++)
-        situation->has_equality |= join->terms[i].op == JB_EQUAL;
+        jb_note_operator(situation, join->terms[i].op);
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         workload->rows[side] = step.inputs[side]->total_rows;
         situation->bytes[side] = weight_of(join, side, workload->rows[side]);
@@ -94,6 +102,7 @@ static jb_status filter_and_plan(jb_step *step, jb_arena *arena, jb_region *regi
 
     jb_workload *workload = &step->final.workload;
     *workload = step->initial.workload;
+    jb_describe_placement(step->join, step->inputs, workload);
     uint64_t bytes[JB_SIDES];
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         bool is_filtered = !jb_passes_all(&step->join->filters[side]);
@@ -137,12 +146,21 @@ static jb_status filter_plan_and_join(jb_step *step, jb_sink sink, jb_arena *are
     JB_TRY(filter_and_plan(step, arena, region, filterings));
     JB_TRY(make_room(step->session, &step->final.workload, plan));
     if (!step->has_run)
-        warn_of_long_loop(&step->final.workload, plan->strategy);
-    step->has_run = true;
+        warn_of_long_loop(step);
     step->hot_keys.count = 0;
 
     JB_TRY(jb_run_open(step, filterings, sink, arena, run));
-    JB_TRY(strategies[plan->strategy](run, plan->build_side));
+    step->has_run = true;
+    bool stays = jb_joins_in_place(step);
+    step->bloom = (jb_bloom_outcome){0};
+    if (!stays)
+        JB_TRY(jb_prepare_bloom_filter(run, arena));
+    JB_TRY((stays ? jb_join_in_place : strategies[plan->strategy])(run, plan->build_side));
+    jb_finish_bloom_filter(run);
+    if (jb_has_residuals(&run->packing)) /* only rank 0 speaks, and the pairs may be another's */
+        jb_note_failed_pairs(&run->emitter,
+                             jb_comm_max(run->session->comm, run->emitter.failed_pairs) -
+                                 run->emitter.failed_pairs);
     run->session->meter.rows_probed += run->scans[JB_LEFT].unmatchable_rows;
     return jb_check_run_texts(run);
 }

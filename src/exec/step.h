@@ -15,6 +15,16 @@ typedef struct {
     } hottest[JB_NAMED_HOT_KEYS];
 } jb_hot_keys;
 
+/* The same on all ranks. */
+typedef struct {
+    const char *reason; /* NULL where none was considered */
+    bool is_used;
+    jb_side pruned;
+    uint64_t bytes, dropped_rows;
+    double match_rate; /* of a sample of the pruned side's rows; NAN where none was taken */
+    double false_positive_rate;
+} jb_bloom_outcome;
+
 /* What the planner saw, and what it chose. */
 typedef struct {
     jb_workload workload;
@@ -32,6 +42,7 @@ typedef struct {
     jb_decision final; /* on the sizes measured after the filters */
     jb_situation measured;
     jb_hot_keys hot_keys;
+    jb_bloom_outcome bloom;
     jb_exchange_kind exchange; /* JB_EXCHANGE_AUTO where nothing was shuffled */
     bool has_run;
 } jb_step;

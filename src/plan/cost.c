@@ -108,6 +108,11 @@ static double per_unmatched_row(const jb_calibration *calibration, jb_strategy s
     return jb_broadcasts(strategy) ? fmin(matched, unmatched) : matched * unmatched / narrow;
 }
 
+double jb_seconds_per_miss(const jb_calibration *calibration, double table_bytes) {
+    double matched = at_size(&calibration->curves[JB_BROADCAST_HASH][0], table_bytes).per_probe_row;
+    return per_unmatched_row(calibration, JB_BROADCAST_HASH, table_bytes, matched);
+}
+
 /* The calibration's ranks had a table each in the L3 cache, where those that share have one. */
 static double as_cached(const jb_calibration *calibration, const jb_workload *workload,
                         double table_bytes) {
@@ -126,7 +131,10 @@ static double computing_seconds(const jb_calibration *calibration, const jb_work
     double probe_width = 8 * (double)workload->keyed_words[probe_side];
     double build_rows = (double)workload->rows[build_side] / (broadcast ? 1 : ranks);
     double table_bytes = build_rows * build_width;
-    if (broadcast) {
+    if (!broadcast && workload->joins_in_place) { /* piece by piece, within the cache */
+        strategy = JB_BROADCAST_HASH;
+        table_bytes = 0;
+    } else if (broadcast) {
         build_rows /= (double)workload->sharers;
         table_bytes = as_cached(calibration, workload, table_bytes);
     }
@@ -152,6 +160,17 @@ static double relaying_seconds(const jb_calibration *calibration, const jb_workl
            (double)workload->ranks * calibration->links.node.per_byte;
 }
 
+static double moving_share(const jb_workload *workload, jb_strategy strategy) {
+    double all = 0, placed = 0;
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        all += jb_packed_bytes(workload, side);
+        placed += workload->is_placed[side] && !jb_broadcasts(strategy)
+                      ? jb_packed_bytes(workload, side)
+                      : 0;
+    }
+    return placed > 0 ? 1 - placed / all : 1;
+}
+
 jb_predicted_time jb_predict_time(const jb_calibration *calibration, const jb_workload *workload,
                                   jb_strategy strategy, jb_side build_side) {
     double computing = calibration->leaves_out_computing
@@ -161,7 +180,8 @@ jb_predicted_time jb_predict_time(const jb_calibration *calibration, const jb_wo
     double spilled = (double)jb_predict_footprint(workload, strategy, build_side).spilled;
     return (jb_predicted_time){
         .computing = computing,
-        .communicating = jb_communication_seconds(&calibration->links, workload, strategy,
+        .communicating = moving_share(workload, strategy) *
+                         jb_communication_seconds(&calibration->links, workload, strategy,
                                                   build_side, computing),
         .spilling = spilled / (double)workload->ranks * seconds_per_spilled_byte};
 }

@@ -57,3 +57,5 @@ jb_predicted_time jb_predict_time(const jb_calibration *calibration, const jb_wo
                                   jb_strategy strategy, jb_side build_side);
 double jb_predict_seconds(const jb_calibration *calibration, const jb_workload *workload,
                           jb_strategy strategy, jb_side build_side);
+/* For a row that finds nothing in a broadcast table of that size. */
+double jb_seconds_per_miss(const jb_calibration *calibration, double table_bytes);

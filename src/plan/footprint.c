@@ -1,6 +1,7 @@
 #include "plan/footprint.h"
 
 #include "base/numbers.h"
+#include "join/range_index.h"
 #include "table/text_form.h"
 
 /* The rows being sorted or hashed, as caches of common sizes make them. */
@@ -23,6 +24,8 @@ void jb_describe_rows(const jb_join *join, jb_workload *workload) {
         for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
             (keyed ? workload->keyed_words : workload->loop_words)[side] =
                 packing.formats[side].words;
+        if (!keyed)
+            workload->range_index_row_bytes = jb_range_index_bytes(&packing, 1 << 20) >> 20;
         workload->buffer_bytes = jb_max(workload->buffer_bytes, jb_packing_buffer_bytes(&packing));
         jb_packing_free(&packing);
     }
@@ -100,6 +103,7 @@ jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strat
         uint64_t block = jb_block_bytes(rows, words[build_side], hashed);
         footprint.broadcast = times(bytes[build_side], (w->per_node ? w->nodes : w->ranks) - 1);
         footprint.memory = base + block / w->sharers + rows / 8 + 64 * w->ranks +
+                           (strategy == JB_BROADCAST_RANGE ? rows * w->range_index_row_bytes : 0) +
                            (texts[build_side].count ? jb_text_store_bytes(texts[build_side]) : 0);
         footprint.fits =
             !hashed || (footprint.memory <= w->memory_limit && rows < JB_MAX_BLOCK_ROWS &&
@@ -109,8 +113,9 @@ jb_footprint jb_predict_footprint(const jb_workload *workload, jb_strategy strat
         footprint.memory = base + 2 * bytes[build_side] / w->ranks;
     } else {
         for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
-            footprint.shuffled[side] = bytes[side] - bytes[side] / w->ranks;
-        uint64_t stored = (bytes[JB_LEFT] + bytes[JB_RIGHT]) / w->ranks;
+            footprint.shuffled[side] =
+                w->is_placed[side] ? 0 : bytes[side] - bytes[side] / w->ranks;
+        uint64_t stored = w->joins_in_place ? 0 : (bytes[JB_LEFT] + bytes[JB_RIGHT]) / w->ranks;
         /* The first pages are opened before any input is finished with. */
         uint64_t reused = jb_min(w->reusable_bytes, stored - stored / 8);
         footprint.memory = base + stored - reused + shuffle_buffers(w, strategy, build_side);

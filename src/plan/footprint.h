@@ -19,6 +19,9 @@ typedef struct {
     jb_machine machine;     /* for its caches and tuning; the ranks and nodes above count */
     double unmatched_share; /* of the left side's rows, as far as is known */
     bool has_dense_keys;    /* on the right side, as far as is known */
+    uint64_t range_index_row_bytes;
+    bool is_placed[JB_SIDES]; /* by buckets, where a shuffle would send its rows */
+    bool joins_in_place;      /* both are, in as many buckets */
 } jb_workload;
 
 typedef struct {

@@ -7,13 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const jb_strategy_names[JB_STRATEGIES] = {
-    "broadcast_hash", "sort_merge", "shuffle_hash", "broadcast_nested_loop", "cartesian"};
+const char *const jb_strategy_names[JB_STRATEGIES] = {"broadcast_hash", "sort_merge",
+                                                      "shuffle_hash",   "broadcast_nested_loop",
+                                                      "cartesian",      "broadcast_range"};
 const char *const jb_spark_join_names[JB_STRATEGIES] = {
-    "BroadcastHashJoin", "SortMergeJoin", "ShuffledHashJoin", "BroadcastNestedLoopJoin",
-    "CartesianProduct"};
+    "BroadcastHashJoin",       "SortMergeJoin",    "ShuffledHashJoin",
+    "BroadcastNestedLoopJoin", "CartesianProduct", "BroadcastRangeJoin"};
 const char *const jb_hint_names[JB_HINTS] = {"broadcast", "merge", "shuffle_hash",
-                                             "shuffle_replicate_nl"};
+                                             "shuffle_replicate_nl", "range"};
 
 /* A test of one side. It appends to `why` what decided it, whichever way. */
 typedef bool side_test(const jb_situation *s, jb_side side, char *why);
@@ -93,6 +94,10 @@ static bool usable_shuffle_hash_hint(const jb_situation *s, jb_side side, char *
 static bool inner_replicate_hint(const jb_situation *s, jb_side side, char *why) {
     return hinted(s, JB_HINT_REPLICATE, side, why) &&
            (s->how == JB_INNER || because(false, why, ", but the join is not inner"));
+}
+
+static bool range_hint(const jb_situation *s, jb_side side, char *why) {
+    return hinted(s, JB_HINT_RANGE, side, why);
 }
 
 static bool small_and_broadcastable(const jb_situation *s, jb_side side, char *why) {
@@ -180,7 +185,12 @@ static bool apply(const rule *r, const jb_situation *s, jb_plan *plan) {
 }
 
 jb_plan jb_plan_by_rules(const jb_situation *situation) {
+    static const rule beyond_spark = {"range hint", range_hint, JB_BROADCAST_RANGE, true};
     jb_plan plan = {0};
+    if (!situation->has_equality && situation->has_inequality &&
+        apply(&beyond_spark, situation, &plan))
+        return plan;
+    plan.passed_over_count = 0;
     const rule *next = situation->has_equality ? rules_with_equality : rules_without_equality;
     while (!apply(next, situation, &plan))
         next++;
@@ -189,6 +199,11 @@ jb_plan jb_plan_by_rules(const jb_situation *situation) {
         if (strcmp(plan.passed_over[i].rule, "broadcast by size") == 0)
             because(true, plan.reason, "; %s", plan.passed_over[i].why);
     return plan;
+}
+
+bool jb_range_would_help(const jb_situation *situation, const jb_plan *plan) {
+    return !situation->has_equality && situation->has_inequality &&
+           plan->strategy != JB_BROADCAST_RANGE;
 }
 
 static const char *why_not_broadcast(jb_join_type how, bool is_named) {
@@ -203,8 +218,8 @@ static const char *why_not_broadcast(jb_join_type how, bool is_named) {
 
 const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *plan, jb_hint hint,
                                 jb_side side) {
-    static const jb_strategy asks_for[JB_HINTS] = {JB_BROADCAST_HASH, JB_SORT_MERGE,
-                                                   JB_SHUFFLE_HASH, JB_CARTESIAN};
+    static const jb_strategy asks_for[JB_HINTS] = {
+        JB_BROADCAST_HASH, JB_SORT_MERGE, JB_SHUFFLE_HASH, JB_CARTESIAN, JB_BROADCAST_RANGE};
     jb_join_type how = situation->how;
     bool equality = situation->has_equality, broadcast = hint == JB_HINT_BROADCAST;
     bool is_named = situation->names[side] != NULL;
@@ -217,6 +232,10 @@ const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *pl
         return NULL;
     if (!equality && jb_needs_equality(wanted))
         return "that strategy needs an equality in the condition";
+    if (hint == JB_HINT_RANGE && (equality || !situation->has_inequality))
+        return equality
+                   ? "with an equality, a hash or merge join searches the ranges of each key itself"
+                   : "the condition compares no two columns by < or >";
     if (hint == JB_HINT_REPLICATE && how != JB_INNER)
         return "a cartesian product does only inner joins";
     if (wanted == JB_BROADCAST_HASH && !jb_may_broadcast(how, side))

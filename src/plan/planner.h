@@ -10,6 +10,7 @@ typedef enum {
     JB_SHUFFLE_HASH,
     JB_BROADCAST_NESTED_LOOP,
     JB_CARTESIAN,
+    JB_BROADCAST_RANGE, /* which Spark lacks */
     JB_STRATEGIES,
 } jb_strategy;
 extern const char *const jb_strategy_names[JB_STRATEGIES];
@@ -20,7 +21,8 @@ static inline bool jb_needs_equality(jb_strategy strategy) {
 }
 
 static inline bool jb_broadcasts(jb_strategy strategy) {
-    return strategy == JB_BROADCAST_HASH || strategy == JB_BROADCAST_NESTED_LOOP;
+    return strategy == JB_BROADCAST_HASH || strategy == JB_BROADCAST_NESTED_LOOP ||
+           strategy == JB_BROADCAST_RANGE;
 }
 
 static inline bool jb_has_build_side(jb_strategy strategy) {
@@ -32,6 +34,7 @@ typedef enum {
     JB_HINT_MERGE,
     JB_HINT_SHUFFLE_HASH,
     JB_HINT_REPLICATE,
+    JB_HINT_RANGE,
     JB_HINTS,
 } jb_hint;
 extern const char *const jb_hint_names[JB_HINTS];
@@ -39,7 +42,7 @@ extern const char *const jb_hint_names[JB_HINTS];
 /* All that the rules look at. */
 typedef struct {
     jb_join_type how;
-    bool has_equality;
+    bool has_equality, has_inequality; /* the second is any of < <= > >= */
     uint64_t bytes[JB_SIDES];
     int64_t threshold; /* negative: never */
     bool prefer_sort_merge;
@@ -52,6 +55,11 @@ typedef struct {
 
 static inline const char *jb_name_of_side(const jb_situation *situation, jb_side side) {
     return situation->names[side] ? situation->names[side] : jb_side_names[side];
+}
+
+static inline void jb_note_operator(jb_situation *situation, jb_operator op) {
+    situation->has_equality |= op == JB_EQUAL;
+    situation->has_inequality |= op != JB_EQUAL && op != JB_NOT_EQUAL;
 }
 
 /* Of two on one side, the first stays. */
@@ -78,6 +86,9 @@ jb_side jb_smaller_side(const jb_situation *situation);
 bool jb_may_broadcast(jb_join_type how, jb_side side);
 
 jb_plan jb_plan_by_rules(const jb_situation *situation);
+
+/* Whether `plan` is a nested loop that the hint `range` would shorten. */
+bool jb_range_would_help(const jb_situation *situation, const jb_plan *plan);
 
 /* Why `plan` does not follow a hint that was given, or NULL if it does or none was. */
 const char *jb_why_hint_ignored(const jb_situation *situation, const jb_plan *plan, jb_hint hint,

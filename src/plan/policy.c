@@ -6,11 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A search takes about as long as comparing a row with this many, in vectors. */
+enum { FEWEST_INDEXED_ROWS = 256 };
+
 jb_status jb_check_strategy(const jb_situation *situation, jb_strategy strategy) {
     if (jb_needs_equality(strategy) && !situation->has_equality)
         return jb_fail(JB_USAGE,
                        "%s needs an equality in --on; without one, use "
-                       "broadcast_nested_loop or cartesian",
+                       "broadcast_nested_loop or cartesian, or for ranges broadcast_range",
                        jb_strategy_names[strategy]);
     if (strategy == JB_CARTESIAN && situation->how != JB_INNER)
         return jb_fail(JB_USAGE,
@@ -30,9 +33,15 @@ static jb_plan forced_plan(const jb_policy *policy) {
 /* Replaces a plan that no hint chose with the one of the lowest predicted time. */
 static void choose_by_cost(const jb_policy *policy, const jb_situation *situation,
                            const jb_workload *workload, jb_plan *plan) {
-    if (!policy->calibration || plan->hinted || !situation->has_equality)
+    if (!policy->calibration || plan->hinted)
         return;
     jb_side smaller = jb_smaller_side(situation);
+    if (situation->has_inequality && !situation->has_equality &&
+        workload->rows[smaller] >= FEWEST_INDEXED_ROWS)
+        *plan = (jb_plan){JB_BROADCAST_RANGE, smaller,
+                          .reason = "cost planner: searching ranges beats testing every pair"};
+    if (!situation->has_equality)
+        return;
     *plan = (jb_plan){.build_side = smaller};
     double least = INFINITY;
     for (jb_strategy strategy = 0; strategy < (jb_strategy)JB_COSTED_STRATEGIES; strategy++) {
@@ -92,7 +101,7 @@ static jb_plan adapt(const jb_policy *policy, const jb_plan *initial, const jb_w
     uint64_t built = situation.bytes[initial->build_side];
     bool outgrown =
         is_above(built, policy->estimated.threshold) && is_above(built, situation.threshold);
-    bool by_cost = policy->calibration && situation.has_equality;
+    bool by_cost = policy->calibration && (situation.has_equality || situation.has_inequality);
     bool switches =
         by_cost || (jb_broadcasts(initial->strategy) ? outgrown : jb_broadcasts(again.strategy));
     return switches && !same_choice(initial, &again)

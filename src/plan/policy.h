@@ -2,6 +2,7 @@
  * then again on what was measured. Pure, like the rules. */
 #pragma once
 
+#include "plan/bloom.h"
 #include "plan/cost.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     bool adaptive;
     int64_t adaptive_threshold;
     const jb_calibration *calibration; /* NULL for Spark's rules */
+    jb_bloom_mode bloom;
 } jb_policy;
 
 /* Fails with JB_USAGE where a strategy cannot run the join at all. */

@@ -12,7 +12,8 @@ typedef struct {
     bool mask_floats;    /* give floats a `_valid` dataset too, as masked columns get */
     /* Further columns, which the same group of another file holds already; or NULL. */
     const jb_schema *linked;
-    const char *linked_file; /* relative to the folder of the file being written */
+    const char *linked_file;     /* relative to the folder of the file being written */
+    const jb_bucketing *buckets; /* or NULL */
 } jb_written_table;
 
 typedef struct jb_writer jb_writer;

@@ -20,6 +20,16 @@ typedef struct {
     uint64_t first, count;
 } jb_slice;
 
+enum { JB_BUCKET_FORMAT = 1, JB_MOST_BUCKET_KEYS = 8, JB_MOST_BUCKETS = 1 << 24 };
+
+/* What a table says of its buckets, which may no longer be true; see docs/buckets.md. */
+typedef struct {
+    uint64_t count; /* 0 for a table that has none */
+    const char *keys[JB_MOST_BUCKET_KEYS];
+    size_t key_count;
+    double seconds; /* that making them took */
+} jb_bucketing;
+
 typedef struct jb_source jb_source;
 
 typedef struct {
@@ -53,6 +63,7 @@ struct jb_source {
      * a table that is not stored. */
     const char *file_name, *path;
     const jb_words *files; /* all that hold part of it, such as the targets of links */
+    jb_bucketing buckets;
     jb_words unreadable, why_unreadable; /* of JB_DESCRIBED_COLUMNS: names, and a clause for each */
 };
 

@@ -39,6 +39,9 @@ static void add_lines(jb_region *region, const json_t *step, const char *branch,
                                        *detail ? " " : "", detail, figures_of(region, step)));
     if (*reason)
         json_array_append_new(lines, json_sprintf("%s:  Why: %s", indent, reason));
+    if (jb_field(step, "tip"))
+        json_array_append_new(lines,
+                              json_sprintf("%s:  Tip: %s", indent, jb_text_field(step, "tip")));
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         bool is_last = i + 1 == json_array_size(inputs);
         add_lines(region, json_array_get(inputs, i),

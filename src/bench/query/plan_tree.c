@@ -160,9 +160,14 @@ static json_t *join_input(describer *d, const jb_node *node, const jb_plan *plan
                    ? step("ReusedExchange", jb_region_format(&d->region, "for %s", name), NULL)
                    : step("BroadcastExchange", "", tree_of(d, node->inputs[side]));
     json_t *input = tree_of(d, node->inputs[side]);
-    if (plan->strategy == JB_SORT_MERGE || plan->strategy == JB_SHUFFLE_HASH)
+    const jb_join_outcome *outcome = outcome_of(d, node);
+    if (outcome && outcome->is_placed[side])
+        input = step("Buckets", "already in place", input);
+    else if (plan->strategy == JB_SORT_MERGE || plan->strategy == JB_SHUFFLE_HASH)
         input = exchange(d, "hash", input);
-    return plan->strategy == JB_SORT_MERGE ? step("Sort", "", input) : input;
+    return plan->strategy == JB_SORT_MERGE && !(outcome && outcome->joins_in_place)
+               ? step("Sort", "", input)
+               : input;
 }
 
 static json_t *input_of(describer *d, const jb_node *node, const jb_plan *plan, jb_side side) {
@@ -171,6 +176,8 @@ static json_t *input_of(describer *d, const jb_node *node, const jb_plan *plan, 
     json_t *input = tree_of(d, node->inputs[side]);
     if (node->kind == JB_AGGREGATE_NODE) {
         input = step("HashAggregate", "partial", input);
+        if (d->outcome && d->outcome->nodes[node->number].stays_in_place)
+            return input;
         return node->aggregate.keys.count ? exchange(d, "hash", input)
                                           : step("Exchange", "SinglePartition", input);
     }
@@ -200,6 +207,10 @@ static json_t *tree_of(describer *d, const jb_node *given) {
                                            "estimated_bytes", (json_int_t)node->estimated_bytes));
     if (plan)
         json_object_set_new(tree, "reason", jb_json_text(plan->reason));
+    if (plan && jb_range_would_help(&node->join.policy.estimated, plan))
+        json_object_set_new(tree, "tip",
+                            json_string("the hint RANGE(table) searches the ranges, in place of "
+                                        "testing every pair of rows"));
     if (d->outcome) {
         const jb_node_work *work = &d->outcome->nodes[node->number];
         json_object_update_new(

@@ -38,8 +38,9 @@ static const char *choices_of(jb_region *region, const jb_query_trial *trial, bo
 
 /* Such as "broadcast d; sort-merge c". A join goes by its built side, or else its smaller one. */
 static const char *plan_text(jb_region *region, const jb_execution *execution) {
-    static const char *const verbs[JB_STRATEGIES] = {"broadcast", "sort-merge", "shuffle hash",
-                                                     "broadcast loop", "cartesian"};
+    static const char *const verbs[JB_STRATEGIES] = {"broadcast",    "sort-merge",
+                                                     "shuffle hash", "broadcast loop",
+                                                     "cartesian",    "broadcast range"};
     const char *text = "";
     for (const jb_join_outcome *join = execution->joins;
          join < execution->joins + execution->join_count; join++) {
@@ -121,8 +122,8 @@ static const char *quoted_name(jb_region *region, const char *sql, const char *n
 /* The hints that belong at one place of the text. */
 static const char *hints_at(jb_region *region, const jb_query_trial *trial, size_t place,
                             size_t *next_place) {
-    static const char *const names[JB_STRATEGIES] = {"BROADCAST", "MERGE", "SHUFFLE_HASH",
-                                                     "BROADCAST", "SHUFFLE_REPLICATE_NL"};
+    static const char *const names[JB_STRATEGIES] = {
+        "BROADCAST", "MERGE", "SHUFFLE_HASH", "BROADCAST", "SHUFFLE_REPLICATE_NL", "RANGE"};
     const char *hints = "";
     for (size_t i = 0; i < trial->execution.join_count; i++) {
         const jb_join_outcome *join = &trial->execution.joins[i];

@@ -4,6 +4,7 @@
 #include "bench/measurements.h"
 #include "bench/plan_record.h"
 #include "bench/query/plan_tree.h"
+#include "bench/record.h"
 #include "files/json_file.h"
 #include "plan/query/aliases.h"
 
@@ -112,8 +113,8 @@ static json_t *join_json(jb_region *region, const jb_node *node, const jb_join_o
                                                     : nodes[node->inputs[side]->number].bytes;
     bool has_shuffled = outcome && outcome->exchange != JB_EXCHANGE_AUTO;
     return json_pack(
-        "{s:{s:o, s:o}, s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o?, s:o?, s:b, s:s?, s:I}", "tables",
-        "left", aliases_json(region, node->inputs[JB_LEFT]), "right",
+        "{s:{s:o, s:o}, s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o?, s:o?, s:b, s:s?, s:I, s:o?}",
+        "tables", "left", aliases_json(region, node->inputs[JB_LEFT]), "right",
         aliases_json(region, node->inputs[JB_RIGHT]), "how", jb_join_type_names[node->join.how],
         "strategy", jb_strategy_names[final->strategy], "initial_strategy",
         jb_strategy_names[initial->strategy], "build_side", side_json(final), "initial_build_side",
@@ -123,7 +124,8 @@ static json_t *join_json(jb_region *region, const jb_node *node, const jb_join_o
         outcome ? jb_json_count(nodes[node->number].rows) : NULL, "reused",
         outcome && outcome->reuses, "exchange",
         has_shuffled ? jb_exchange_names[outcome->exchange] : NULL, "hot_key_count",
-        (json_int_t)(outcome ? outcome->hot_keys : 0));
+        (json_int_t)(outcome ? outcome->hot_keys : 0), "bloom_filter",
+        outcome ? jb_bloom_json(&outcome->bloom, (const char *[]){"left", "right"}) : NULL);
 }
 
 static const jb_plan *final_plan(const jb_execution *execution, const jb_node *node) {

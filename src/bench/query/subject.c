@@ -1,6 +1,7 @@
 #include "bench/query/subject.h"
 
 #include "base/numbers.h"
+#include "exec/buckets/placing.h"
 #include "exec/query/execution.h"
 #include "expr/type.h"
 #include "source/text_forms.h"
@@ -44,6 +45,7 @@ void jb_use_source(jb_query_subject *subject, size_t number, jb_source *source, 
     jb_relation *table = subject->tables[number];
     if (table->session)
         jb_relation_free(table);
+    jb_bucket_layout_free(&subject->bucket_layouts[number]);
     *table = jb_relation_of(subject->session, source, rows);
     table->holding = JB_STREAMED;
     subject->list.infos[number].rows = rows;
@@ -77,6 +79,7 @@ jb_status jb_query_subject_open(jb_session *session, const jb_settings *settings
     size_t count = table_count(subject);
     subject->sources = jb_region_new(region, count, sizeof *subject->sources);
     subject->tables = jb_region_new(region, count, sizeof *subject->tables);
+    subject->bucket_layouts = jb_region_new(region, count, sizeof *subject->bucket_layouts);
     subject->knowledge = jb_region_new(region, count, sizeof *subject->knowledge);
     bool *is_analyzed = jb_region_new(region, count, sizeof *is_analyzed);
     JB_TRY(jb_find_analyzed_tables(request->script, &subject->list.catalog, is_analyzed));
@@ -135,11 +138,22 @@ jb_status jb_measure_tables(jb_query_subject *subject) {
                                 equality_count);
 }
 
+static bool reads_bucket_keys(const jb_relation *table) {
+    const jb_bucketing *buckets = &table->source->buckets;
+    bool does = buckets->count > 0 && table->total_rows == table->source->rows;
+    for (size_t i = 0; i < buckets->key_count; i++)
+        does &= jb_schema_find(table->schema, buckets->keys[i]) != NULL;
+    return does;
+}
+
 jb_status jb_query_subject_load(jb_query_subject *subject) {
     const jb_comm *comm = subject->session->comm;
     jb_comm_barrier(comm);
     double start = jb_now();
     JB_TRY(jb_measure_tables(subject));
+    for (size_t i = 0; i < table_count(subject); i++)
+        if (subject->tables[i] && reads_bucket_keys(subject->tables[i]))
+            JB_TRY(jb_place_buckets(subject->tables[i], &subject->bucket_layouts[i]));
     jb_workload least = subject->workload;
     least.memory_limit = jb_comm_min(comm, least.memory_limit);
     jb_status status = jb_choose_query_holdings(&least, subject->tables, table_count(subject));
@@ -214,6 +228,7 @@ void jb_query_subject_close(jb_query_subject *subject) {
     for (size_t i = 0; subject->tables && i < table_count(subject); i++) {
         if (subject->tables[i])
             jb_relation_free(subject->tables[i]);
+        jb_bucket_layout_free(&subject->bucket_layouts[i]);
         jb_source_close(subject->sources[i]);
         jb_table_statistics_free(subject->knowledge[i].statistics);
     }

@@ -30,6 +30,7 @@ typedef struct {
     jb_query first_plan;  /* without estimates; it says which columns are read */
     jb_source **sources;  /* NULL, as its relation is, for a table that the query does not read */
     jb_relation **tables;
+    jb_bucket_layout *bucket_layouts;
     jb_table_knowledge *knowledge;
     bool is_measured;
     double load_seconds;

@@ -121,17 +121,6 @@ jb_status jb_query_trial_run(jb_query_trial *trial) {
     return JB_OK;
 }
 
-static jb_status copy_rows(jb_relation *rows, jb_sink sink) {
-    jb_batch view = {.lanes = jb_new(rows->schema->lanes, sizeof(void *))};
-    jb_status status = JB_OK;
-    for (uint64_t first = 0; status == JB_OK && first < rows->rows; first += view.rows) {
-        status = jb_relation_view(rows, first, JB_BATCH_ROWS, true, &view);
-        status = status == JB_OK ? sink.consume(sink.self, &view) : status;
-    }
-    free(view.lanes);
-    return status == JB_OK ? rows->texts.texts.status : status;
-}
-
 /* The rows are held first, since the file must know how many each rank has. */
 static jb_status hold_and_write(result *run, const char *path, bool force) {
     jb_session *session = run->trial->subject->session;
@@ -143,7 +132,8 @@ static jb_status hold_and_write(result *run, const char *path, bool force) {
                               .mask_floats = true};
     jb_writer *writer = NULL;
     JB_TRY(session->format->create(session->comm, path, force, &table, 1, &writer));
-    return session->format->finish(writer, copy_rows(run->kept, session->format->sink(writer, 0)));
+    return session->format->finish(writer,
+                                   jb_relation_copy(run->kept, session->format->sink(writer, 0)));
 }
 
 jb_status jb_query_trial_write(jb_query_trial *trial, const char *path, bool force) {

@@ -39,6 +39,7 @@ struct jb_aggregation {
     jb_groups groups;
     jb_stash stash;
     jb_page_pool pool;
+    bool stays;
 };
 
 static void describe(jb_aggregation *self, const jb_grouping *grouping) {
@@ -277,13 +278,26 @@ static jb_status store_rows(void *store, const uint64_t *rows, size_t count) {
     return jb_store_append(store, rows, count);
 }
 
+void jb_aggregation_stay(jb_aggregation *aggregation) {
+    aggregation->stays = true;
+    for (size_t i = 1; i < aggregation->intake_count; i++)
+        jb_aggregation_stay(aggregation->intakes[i].distinct);
+}
+
+static int own_rank(const void *comm, const uint64_t *row, uint64_t number) {
+    (void)row;
+    (void)number;
+    return ((const jb_comm *)comm)->rank;
+}
+
 static jb_stash_route route_of(jb_aggregation *self) {
     jb_row_part *parts = jb_region_new(&self->region, 1 + self->accumulators.count, sizeof *parts);
     parts[0].format = &self->keys;
     for (size_t i = 0; i < self->accumulators.count; i++)
         parts[1 + i] =
             (jb_row_part){&self->accumulators.items[i].format, self->accumulators.items[i].offset};
-    return (jb_stash_route){.parts = parts, .part_count = 1 + self->accumulators.count};
+    return (jb_stash_route){self->stays ? own_rank : NULL, self->session->comm, parts,
+                            1 + self->accumulators.count};
 }
 
 jb_status jb_aggregation_finish(jb_aggregation *aggregation, jb_sink sink) {

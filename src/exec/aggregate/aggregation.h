@@ -25,6 +25,8 @@ const jb_schema *jb_aggregation_schema(const jb_aggregation *aggregation);
 jb_sink jb_aggregation_sink(jb_aggregation *aggregation);
 /* After the last row. Gives back what it has not taken of its allowance. */
 void jb_aggregation_seal(jb_aggregation *aggregation);
+/* Before finishing, where each group's rows were all on one rank. None is then sent. */
+void jb_aggregation_stay(jb_aggregation *aggregation);
 /* Collective. Gives each group to `sink` on one rank. It may take all free memory meanwhile. Every
  * rank returns the same status. */
 jb_status jb_aggregation_finish(jb_aggregation *aggregation, jb_sink sink);

@@ -12,6 +12,7 @@ typedef struct {
     double seconds;
     size_t sieves;           /* the joins whose keys dropped some of its rows beforehand */
     bool has_run, is_reused; /* the second where a twin ran in its place */
+    bool stays_in_place;     /* of an aggregate that needed no exchange */
 } jb_node_work;
 
 /* The same on all ranks. */
@@ -23,6 +24,8 @@ typedef struct {
     const jb_node *reuses;      /* the join whose broadcast it probed, or NULL */
     bool is_late;               /* a broadcast of the side that ran second */
     int64_t next_threshold;     /* the least above the policy's at which any of this may change */
+    jb_bloom_outcome bloom;
+    bool is_placed[JB_SIDES], joins_in_place; /* as in a jb_workload */
     size_t hot_keys;
     jb_exchange_kind exchange; /* JB_EXCHANGE_AUTO where nothing was shuffled */
 } jb_join_outcome;

@@ -1,6 +1,7 @@
 #include "exec/query/flows.h"
 
 #include <math.h>
+#include <string.h>
 
 static void close_held(jb_part *part) {
     jb_held *self = (jb_held *)part;
@@ -12,6 +13,18 @@ static const jb_part_functions functions = {.close = close_held};
 
 static jb_held *new_held(jb_running *running, const jb_node *node) {
     return jb_new_part(running, &functions, sizeof(jb_held), node, JB_PHASE_PARTITION, NULL);
+}
+
+static void note_buckets(jb_running *running, const jb_node *scan, const jb_relation *table,
+                         jb_attributes *placed_by) {
+    jb_attributes keys = {0};
+    for (size_t i = 0; table->buckets && i < table->buckets->key_count; i++)
+        for (size_t j = 0; j < scan->output.count; j++)
+            if (strcmp(scan->output.items[j]->stored->name,
+                       table->schema->columns[table->buckets->keys[i]].name) == 0)
+                jb_add_attribute(&running->region, &keys, scan->output.items[j]);
+    if (table->buckets && keys.count == table->buckets->key_count)
+        *placed_by = keys;
 }
 
 jb_status jb_hold_table(jb_running *running, const jb_node *scan, jb_held **held) {
@@ -28,6 +41,7 @@ jb_status jb_hold_table(jb_running *running, const jb_node *scan, jb_held **held
         jb_schema_add_as(&self->part.schema, column, name);
         work->bytes += *name ? (uint64_t)round(column->mean_bytes * (double)table->rows) : 0;
     }
+    note_buckets(running, scan, table, self->part.placed_by);
     jb_status status = jb_relation_alias(table, &self->part.schema, &self->relation);
     return table->holding == JB_STREAMED ? jb_agree(running->session->comm, status) : status;
 }
@@ -40,8 +54,10 @@ jb_status jb_hold_flow(jb_part *flow, const jb_node *taker, jb_held **held) {
     JB_TRY(jb_agree(running->session->comm,
                     jb_relation_open(running->session, &self->part.schema,
                                      jb_next_allowance(running), &self->relation)));
-    return jb_relation_seal(&self->relation, jb_run_flow(flow, taker, JB_PHASE_PARTITION,
-                                                         jb_relation_sink(&self->relation)));
+    jb_status status =
+        jb_run_flow(flow, taker, JB_PHASE_PARTITION, jb_relation_sink(&self->relation));
+    jb_inherit_placement(&self->part, flow);
+    return jb_relation_seal(&self->relation, status);
 }
 
 static jb_held *held_twin(const jb_running *running, const jb_node *node) {

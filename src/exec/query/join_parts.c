@@ -1,7 +1,7 @@
 #include "exec/query/join_parts.h"
 
 #include "base/numbers.h"
-#include "exec/joins/strategy.h"
+#include "exec/buckets/in_place.h"
 #include "exec/long_texts.h"
 #include "exec/replica.h"
 #include "plan/query/planning.h"
@@ -100,8 +100,8 @@ static jb_status borrow(probe *self, jb_method method) {
     self->run.coding = owner->run.coding;
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
         self->run.emitter.fetchers[side].texts = owner->run.emitter.fetchers[side].texts;
-    JB_TRY(jb_matching_take(&self->part.arena, &self->run.emitter, method, self->build_side, 0, 0,
-                            &self->replica.matching));
+    JB_TRY(jb_matching_take(&self->part.arena, &self->run.emitter, method, self->build_side,
+                            owner->replica.block.capacity, 0, &self->replica.matching));
     jb_matching_begin_block(&self->replica.matching, &owner->replica.block, true);
     return JB_OK;
 }
@@ -147,7 +147,8 @@ jb_status jb_add_probe(jb_planned_join *planned, jb_part **flow) {
     self->planned = planned;
     self->build_side = build_side;
     self->no_rows = (jb_relation){.session = running->session, .schema = &(*flow)->schema};
-    self->step = (jb_step){running->session, &planned->join, .final = {planned->workload, *plan}};
+    self->step = (jb_step){running->session, &planned->join, .final = {planned->workload, *plan},
+                           .has_run = running->has_run};
     *flow = &self->part;
     self->part.batch_rows = jb_batch_rows(&planned->join);
     take_result_schema(*flow, &planned->join);
@@ -159,7 +160,9 @@ jb_status jb_add_probe(jb_planned_join *planned, jb_part **flow) {
     }
     JB_TRY(jb_run_open(&self->step, self->filterings, jb_onward_sink(*flow), &self->part.arena,
                        &self->run));
-    jb_method method = jb_needs_equality(plan->strategy) ? JB_BY_HASH : JB_BY_LOOP;
+    jb_method method = jb_needs_equality(plan->strategy)      ? JB_BY_HASH
+                       : plan->strategy == JB_BROADCAST_RANGE ? JB_BY_RANGE
+                                                              : JB_BY_LOOP;
     self->owner = find_owner(self);
     if (self->owner == self && planned->held[build_side]->part.node->kind == JB_SCAN_NODE)
         start_stage_of_table(planned->held[build_side], self->part.node);
@@ -174,6 +177,25 @@ typedef struct {
     jb_reservation reservation;
 } join_source;
 
+/* Rows of a hot key stay where they were, and so do unmatched ones that were settled early. */
+static void note_placement(jb_part *part, const jb_step *step) {
+    jb_planned_join *planned = ((join_source *)part)->planned;
+    const jb_node *node = part->node;
+    jb_strategy strategy = step->final.plan.strategy;
+    if (!jb_needs_equality(strategy) || jb_broadcasts(strategy))
+        return;
+    planned->outcome->joins_in_place = jb_joins_in_place(step);
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        bool was_placed = planned->outcome->is_placed[side] = step->final.workload.is_placed[side];
+        bool is_exact = !jb_preserves(node->join.how, jb_other_side(side)) &&
+                        (was_placed || !jb_preserves(node->join.how, side));
+        for (size_t i = 0; is_exact && step->hot_keys.count == 0 && i < step->join->term_count; i++)
+            if (step->join->terms[i].op == JB_EQUAL)
+                jb_add_attribute(&part->running->region, &part->placed_by[side],
+                                 node->join.terms[i].attributes[side]);
+    }
+}
+
 static jb_status run_step(jb_part *part) {
     join_source *self = (join_source *)part;
     jb_planned_join *planned = self->planned;
@@ -186,9 +208,13 @@ static jb_status run_step(jb_part *part) {
     jb_step step = jb_step_of(&planned->join, left, right, &part->node->join.policy);
     jb_step_force(&step, outcome->final.strategy, outcome->final.build_side);
     step.has_run = part->running->has_run;
+    if (outcome->bloom.is_used)
+        step.policy.bloom = JB_BLOOM_OFF;
     JB_TRY(jb_step_run(&step, jb_onward_sink(part)));
     outcome->hot_keys = step.hot_keys.count;
     outcome->exchange = step.exchange;
+    outcome->bloom = outcome->bloom.is_used ? outcome->bloom : step.bloom;
+    note_placement(part, &step);
     return JB_OK;
 }
 

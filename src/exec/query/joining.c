@@ -2,12 +2,13 @@
  *
  * The side that is likely to be built runs first. If its measured size makes it a broadcast, the
  * other side is never stored: the join is one more step of that side's flow, whose scan gets its
- * keys as a sieve. Otherwise the other side runs too, and the plan is settled on both sizes. Under
- * the cost planner the sieves also reach the scans of earlier stages, before any row is shuffled or
- * grouped. */
+ * keys as a sieve. Otherwise the other side runs too, and the plan is settled on both sizes. Where
+ * --bloom-filter says so, the sieves also reach the scans of earlier stages, before any row is
+ * shuffled or grouped. */
 #include "exec/query/join_parts.h"
 
 #include "base/numbers.h"
+#include "exec/buckets/in_place.h"
 #include "table/values.h"
 
 #include <math.h>
@@ -35,6 +36,26 @@ static jb_side first_side(const jb_node *node) {
     return is_free || !jb_may_broadcast(node->join.how, larger) ? smaller : larger;
 }
 
+static uint64_t largest_scan(const jb_node *node) {
+    uint64_t bytes = node->kind == JB_SCAN_NODE ? (uint64_t)node->estimated_bytes : 0;
+    for (jb_side side = JB_LEFT; side < JB_SIDES && node->inputs[side]; side++)
+        bytes = jb_max(bytes, largest_scan(node->inputs[side]));
+    return bytes;
+}
+
+/* Under the cost planner, each scan's own sample says whether a sieve is worth testing. */
+static bool sieves_before_shuffles(const jb_planned_join *self, jb_side first) {
+    const jb_node *node = self->part.node;
+    const jb_policy *policy = &node->join.policy;
+    if (policy->bloom != JB_BLOOM_AUTO || policy->calibration)
+        return policy->bloom != JB_BLOOM_OFF;
+    bool is_filtered[JB_SIDES] = {false, false};
+    is_filtered[first] = node->inputs[first]->kind == JB_FILTER_NODE;
+    const uint64_t scanned[] = {largest_scan(node->inputs[JB_LEFT]),
+                                largest_scan(node->inputs[JB_RIGHT])};
+    return jb_pruned_by_rules(&policy->estimated, is_filtered, scanned) != JB_SIDES;
+}
+
 static const jb_sieves *add_own_sieves(jb_planned_join *self, jb_side first,
                                        const jb_sieves *sieves) {
     jb_running *running = self->part.running;
@@ -51,7 +72,7 @@ static const jb_sieves *add_own_sieves(jb_planned_join *self, jb_side first,
             continue;
         sieves = jb_add_sieve(running, node, keys, term->attributes[first],
                               term->attributes[jb_other_side(first)], sieves);
-        sieves->sieve->is_enabled = node->join.policy.calibration != NULL;
+        sieves->sieve->is_enabled = sieves_before_shuffles(self, first);
         self->sieves[self->sieve_count++] = sieves->sieve;
     }
     return sieves;
@@ -174,6 +195,10 @@ static jb_status decide(jb_planned_join *self) {
     self->workload.input_bytes =
         jb_comm_max(running->session->comm, budget->used + budget->reserved) + running->floor;
     jb_describe_rows(&self->join, &self->workload);
+    jb_relation *inputs[JB_SIDES];
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+        inputs[side] = self->held[side] ? &self->held[side]->relation : NULL;
+    jb_describe_placement(&self->join, inputs, &self->workload);
     uint64_t bytes[JB_SIDES];
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         const jb_held *held = self->held[side];
@@ -204,6 +229,10 @@ static bool can_probe(const jb_planned_join *self) {
         return !self->outcome->measured.too_big[side];
     uint64_t room = self->workload.memory_limit -
                     jb_min(self->workload.memory_limit, self->workload.input_bytes);
+    if (plan->strategy == JB_BROADCAST_RANGE)
+        return jb_predict_footprint(&self->workload, plan->strategy, side).memory -
+                   self->workload.input_bytes <
+               room / 2;
     return jb_block_bytes(self->workload.rows[side], self->workload.loop_words[side], false) <=
            jb_min(room / 2, largest_probed_loop);
 }
@@ -228,6 +257,24 @@ static jb_status start_probing(jb_planned_join *self, jb_side first,
     return jb_add_probe(self, flow);
 }
 
+/* Those that are built by now have served a scan of an earlier stage. */
+static void note_sieves(jb_planned_join *self, jb_side pruned) {
+    for (size_t i = 0; !jb_broadcasts(self->outcome->final.strategy) && i < self->sieve_count;
+         i++) {
+        const jb_sieve *sieve = self->sieves[i];
+        if (sieve->is_built)
+            self->outcome->bloom = (jb_bloom_outcome){
+                "it was passed down to a scan",
+                true,
+                pruned,
+                self->outcome->bloom.bytes + sieve->filter.word_count * sizeof(uint64_t),
+                self->outcome->bloom.dropped_rows +
+                    jb_comm_sum(self->part.running->session->comm, sieve->dropped_rows),
+                NAN,
+                jb_false_positive_rate(&sieve->filter)};
+    }
+}
+
 jb_status jb_open_join(jb_running *running, const jb_node *node, const jb_sieves *sieves,
                        jb_part **flow) {
     static const jb_part_functions functions = {.close = close_join};
@@ -250,6 +297,7 @@ jb_status jb_open_join(jb_running *running, const jb_node *node, const jb_sieves
         JB_TRY(jb_hold_flow(self->flow, node, &self->held[other]));
         JB_TRY(decide(self));
     }
+    note_sieves(self, other);
     return can_probe(self) ? start_probing(self, first, passed, flow)
                            : jb_open_join_source(self, flow);
 }

@@ -177,3 +177,26 @@ jb_status jb_run_flow(jb_part *flow, const jb_node *taker, jb_phase phase, jb_si
     jb_work_on(running, taker, phase);
     return status;
 }
+
+static const jb_part *source_of(const jb_part *flow) {
+    while (flow->before)
+        flow = flow->before;
+    return flow;
+}
+
+void jb_inherit_placement(jb_part *heir, const jb_part *flow) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
+        heir->placed_by[side] = source_of(flow)->placed_by[side];
+}
+
+bool jb_is_placed_by(const jb_part *flow, jb_attributes keys) {
+    for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
+        jb_attributes placed = source_of(flow)->placed_by[side];
+        size_t among = 0;
+        for (size_t i = 0; i < placed.count; i++)
+            among += jb_has_attribute(keys, placed.items[i]);
+        if (among > 0 && among == placed.count)
+            return true;
+    }
+    return false;
+}

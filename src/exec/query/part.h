@@ -54,6 +54,9 @@ struct jb_part {
     jb_schema schema;  /* of the rows that it gives, by their attributes' keys */
     size_t batch_rows; /* the most that it takes at once */
     jb_arena arena;
+    /* Of a source or of held rows, once it has run: rows that are equal in all of either list are
+     * on one rank. A list may be empty, and then says nothing. */
+    jb_attributes placed_by[JB_SIDES];
     uint64_t rows;
     bool counts_for_node; /* its rows are those of its node */
     bool is_shared;       /* and so stays open until the run ends */
@@ -96,6 +99,11 @@ static inline jb_sink jb_onward_sink(jb_part *part) {
 jb_status jb_pick_columns(jb_part *part, const jb_schema *input, jb_attributes attributes);
 jb_status jb_pass_on_picks(jb_part *part, const jb_batch *batch, const uint32_t *picks,
                            size_t count);
+
+/* Steps move no rows, so these go by the flow's source. The second is whether rows with equal
+ * `keys` are on one rank. */
+void jb_inherit_placement(jb_part *heir, const jb_part *flow);
+bool jb_is_placed_by(const jb_part *flow, jb_attributes keys);
 
 /* Collective. Runs a flow into `sink`, whose work is that of `taker`, and closes its parts. */
 jb_status jb_run_flow(jb_part *flow, const jb_node *taker, jb_phase phase, jb_sink sink);

@@ -36,7 +36,9 @@ static jb_status apply(const scan *self, const test *t, const jb_batch *batch,
                        jb_selection_vector *picks) {
     if (t->selector)
         return jb_select(t->selector, batch, picks);
+    t->sieve->dropped_rows += picks->count;
     jb_apply_sieve(t->sieve, &self->held->part.schema, t->column, batch, picks);
+    t->sieve->dropped_rows -= picks->count;
     return JB_OK;
 }
 
@@ -56,6 +58,8 @@ static jb_status choose_order(scan *self) {
         if (t->sieve || (!t->can_fail && self->test_count > 1)) {
             take_batch(self, self->stretch.rows / 2 / JB_BATCH_ROWS * JB_BATCH_ROWS, &picks);
             JB_TRY(apply(self, t, &self->batch, &picks));
+            if (t->sieve) /* these rows come again */
+                t->sieve->dropped_rows -= self->batch.rows - picks.count;
             double passing = ((double)picks.count + 0.5) / ((double)self->batch.rows + 1);
             if (t->sieve && passing > most_passing_a_sieve)
                 continue;
@@ -177,6 +181,7 @@ jb_status jb_open_scan(jb_held *held, const jb_node *node, const jb_expr *predic
     scan *self = jb_new_part(running, &functions, sizeof *self, node, JB_PHASE_FILTER, NULL);
     *flow = &self->part;
     self->held = held;
+    jb_inherit_placement(*flow, &held->part);
     self->tests = jb_region_new(&running->region, (size_t)2 * MOST_TESTS, sizeof *self->tests);
     self->stretch.lanes = jb_region_new(&running->region, input->lanes, sizeof(void *));
     self->batch.lanes = jb_region_new(&running->region, input->lanes, sizeof(void *));

@@ -147,7 +147,7 @@ static jb_status build_if_due(jb_sieve *sieve) {
     if (!sieve->is_enabled || sieve->is_built || sieve->is_retired || !sieve->scan ||
         sieve->scan->is_closed)
         return JB_OK;
-    jb_activity resumed = jb_work_on(sieve->part.running, sieve->part.node, JB_PHASE_BUILD);
+    jb_activity resumed = jb_work_on(sieve->part.running, sieve->part.node, JB_PHASE_BLOOM);
     jb_status status = build(sieve);
     jb_switch_to(sieve->part.running, resumed);
     return status;

@@ -12,6 +12,7 @@ typedef struct {
     bool is_retired;     /* its keys are gone */
     const jb_part *scan; /* that would use it */
     jb_key_filter filter;
+    uint64_t dropped_rows;
 } jb_sieve;
 
 /* A list of those that apply to the attributes of one node. */

@@ -99,6 +99,11 @@ jb_status jb_open_aggregate(jb_running *running, const jb_node *node, const jb_s
     copy_schema(jb_aggregation_schema(self->aggregation), &self->part.schema);
     JB_TRY(jb_run_flow(input, node, JB_PHASE_AGGREGATE, jb_aggregation_sink(self->aggregation)));
     jb_aggregation_seal(self->aggregation);
+    if (!jb_is_placed_by(input, node->aggregate.keys))
+        return JB_OK;
+    jb_aggregation_stay(self->aggregation);
+    jb_inherit_placement(*flow, input);
+    running->execution->nodes[node->number].stays_in_place = true;
     return JB_OK;
 }
 
@@ -121,8 +126,8 @@ jb_status jb_open_sort(jb_running *running, const jb_node *node, jb_part **flow)
     JB_TRY(open_input(running, node, NULL, &input));
     sort *self = new_source(running, &functions, sizeof *self, node, JB_PHASE_SORT, flow);
     copy_schema(&input->schema, &self->part.schema);
-    jb_ordering ordering = {&input->schema, node->sort.keys, node->sort.key_count,
-                            node->sort.limit};
+    jb_ordering ordering = {&input->schema, node->sort.keys, node->sort.key_count, node->sort.limit,
+                            false};
     JB_TRY(jb_agree(
         running->session->comm,
         jb_sorting_open(running->session, &ordering, jb_next_allowance(running), &self->sorting)));

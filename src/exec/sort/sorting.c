@@ -16,6 +16,7 @@ struct jb_sorting {
     jb_session *session;
     const jb_schema *schema;
     uint64_t limit;
+    bool starts_with_rank;
     size_t batch_rows;
     jb_arena arena;
     jb_word_format format;
@@ -51,7 +52,7 @@ jb_status jb_sorting_open(jb_session *session, const jb_ordering *ordering, uint
                           jb_sorting **sorting) {
     jb_sorting *self = *sorting = jb_new(1, sizeof *self);
     jb_arena *arena = &self->arena;
-    *self = (jb_sorting){session, ordering->schema, ordering->limit,
+    *self = (jb_sorting){session, ordering->schema, ordering->limit, ordering->starts_with_rank,
                          .arena = {.budget = &session->budget}};
     describe(self, ordering);
     size_t words = self->format.words, rows = self->batch_rows = jb_rows_per_batch(8 * words);
@@ -129,18 +130,29 @@ static jb_status give_rows(void *sorting, const uint64_t *rows, size_t count) {
     return self->sink.consume(self->sink.self, &self->out);
 }
 
+static int named_rank(const void *first_field, const uint64_t *row, uint64_t number) {
+    (void)number;
+    const jb_word_field *field = first_field;
+    return (int)(row[field->word] >> field->shift & UINT64_MAX >> (64 - field->bits));
+}
+
 /* Routing compares by the strings that were stashed, and sorting by those that arrive. */
 static jb_status exchange_and_sort(jb_sorting *self, const jb_ranges *ranges, jb_runs *runs) {
     const jb_comm *comm = self->session->comm;
     jb_stash_route route = {jb_rank_in_order, ranges, &(jb_row_part){&self->format, 0}, 1};
+    uint64_t takers = self->starts_with_rank ? (uint64_t)comm->size : ranges->bound_count + 1;
+    if (self->starts_with_rank) {
+        route.rank_of = named_rank;
+        route.self = self->format.columns->fields;
+    }
     jb_shuffle_sizes sizes;
     JB_TRY(jb_stash_prepare(&self->stash, &route, &sizes));
     jb_word_format arrived = self->format;
     self->out.texts[0] = arrived.texts = &self->stash.arrived_texts.texts;
-    uint64_t wanted = (size_t)comm->rank > ranges->bound_count
-                          ? 0
-                          : jb_min(ranges->total_rows, TIMES_MEAN_SHARE * ranges->total_rows /
-                                                           (ranges->bound_count + 1));
+    uint64_t wanted =
+        (uint64_t)comm->rank >= takers
+            ? 0
+            : jb_min(ranges->total_rows, TIMES_MEAN_SHARE * ranges->total_rows / takers);
     uint64_t fitting = (sizes.page_allowance + sizes.join_bytes) / jb_buffered_row_bytes(&arrived);
     JB_TRY(jb_agree(comm, jb_runs_open(self->session, &arrived, jb_max(jb_min(wanted, fitting), 2),
                                        self->batch_rows, runs)));

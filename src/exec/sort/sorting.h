@@ -10,7 +10,8 @@ typedef struct {
     const jb_schema *schema; /* of what comes in and goes out; keys satisfy jb_sorts_as_stored */
     const jb_sort_key *keys;
     size_t key_count;
-    uint64_t limit; /* UINT64_MAX for none */
+    uint64_t limit;        /* UINT64_MAX for none */
+    bool starts_with_rank; /* the first key is unsigned, and names the rank that gets the row */
 } jb_ordering;
 
 typedef struct jb_sorting jb_sorting;

@@ -1,16 +1,25 @@
 /* Splits each join's condition into comparisons of two columns, which the join does itself, and the
- * rest. A key that is an expression is computed before the join. */
+ * rest. A key that is an expression is computed before the join, and so is a bound where there
+ * is no key. */
 #include "plan/query/rules.h"
+
+#include "expr/typing.h"
 
 static void split_condition(jb_planner *planner, jb_node *node) {
     jb_region *region = planner->region;
     jb_exprs conjuncts = {0}, rest = {0}, operands[JB_SIDES] = {{0}};
     jb_split_expr(region, JB_AND_OP, node->join.condition, &conjuncts);
+    bool has_equality = false;
+    for (size_t i = 0; i < conjuncts.count; i++)
+        has_equality |= jb_is_equality(conjuncts.items[i]) &&
+                        jb_operand_reading(conjuncts.items[i], node->inputs[JB_LEFT]->output) < 2;
     node->join.terms = jb_region_new(region, conjuncts.count, sizeof(jb_join_term));
     for (size_t i = 0; i < conjuncts.count; i++) {
         const jb_expr *conjunct = conjuncts.items[i];
         size_t left = jb_operand_reading(conjunct, node->inputs[JB_LEFT]->output);
-        if (left == 2 || (!jb_is_equality(conjunct) && conjunct->size > 3)) {
+        bool is_computed = conjunct->size > 3;
+        if (left == 2 ||
+            (!jb_is_equality(conjunct) && is_computed && (has_equality || jb_can_fail(conjunct)))) {
             jb_add_expr(region, &rest, conjunct);
             continue;
         }

@@ -24,9 +24,9 @@ static void plan_join(jb_planner *planner, jb_node *node) {
     double rows[JB_SIDES], row_bytes[JB_SIDES];
     situation->how = node->join.how;
     situation->ranks = planner->planning->workload.ranks;
-    situation->has_equality = false;
+    situation->has_equality = situation->has_inequality = false;
     for (size_t i = 0; i < node->join.term_count; i++)
-        situation->has_equality |= node->join.terms[i].op == JB_EQUAL;
+        jb_note_operator(situation, node->join.terms[i].op);
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         const jb_node *input = node->inputs[side];
         situation->bytes[side] = (uint64_t)input->estimated_bytes;

@@ -189,8 +189,18 @@ static jb_status create_parts(const builder *build, const jb_written_table *tabl
     return JB_OK;
 }
 
+static jb_status describe_buckets(const builder *build, const jb_written_table *table) {
+    hid_t group = H5Gopen2(build->file, table->group, H5P_DEFAULT);
+    jb_status status = group >= 0 && jb_write_bucketing(group, table->buckets)
+                           ? JB_OK
+                           : jb_fail(JB_FAILED, "%s: %s", table->group, jb_hdf5_cause());
+    jb_hdf5_close(group);
+    return status;
+}
+
 static jb_status create_table(const builder *build, const jb_written_table *table, uint64_t rows) {
     JB_TRY(ensure_group(build, table->group));
+    JB_TRY(table->buckets ? describe_buckets(build, table) : JB_OK);
     JB_TRY(create_parts(build, table, JB_VALUES, rows));
     for (size_t c = 0; table->linked && c < table->linked->count; c++)
         JB_TRY(link_column(build, table, &table->linked->columns[c]));

@@ -6,6 +6,7 @@
 #include "source/hdf5/damage.h"
 #include "source/hdf5/dimensions.h"
 #include "source/hdf5/file_layout.h"
+#include "source/hdf5/objects.h"
 #include "source/hdf5/reader.h"
 #include "source/hdf5/shared_reads.h"
 #include "source/hdf5/storage.h"
@@ -331,6 +332,28 @@ static jb_status read_rows(jb_source *source, uint64_t first, jb_batch *batch) {
     return JB_OK;
 }
 
+/* Buckets of a later format leave it a plain table. */
+static void read_bucketing(table_file *file) {
+    jb_listing *listing = &file->listing;
+    long double format = 0, count = 0, seconds = 0;
+    if (!jb_number_attribute(listing, file->path, "bucket_format", &format) ||
+        format != JB_BUCKET_FORMAT ||
+        !jb_number_attribute(listing, file->path, "bucket_count", &count) ||
+        !(count >= 1 && count <= JB_MOST_BUCKETS))
+        return;
+    jb_number_attribute(listing, file->path, "bucket_seconds", &seconds);
+    jb_bucketing buckets = {.count = (uint64_t)count, .seconds = (double)seconds};
+    for (char name[] = "bucket_key_0"; buckets.key_count < JB_MOST_BUCKET_KEYS;
+         name[sizeof name - 2]++) {
+        const char *key = jb_text_attribute(listing, file->path, name);
+        if (!key)
+            break;
+        buckets.keys[buckets.key_count++] = key;
+    }
+    if (buckets.key_count > 0)
+        file->source.buckets = buckets;
+}
+
 static jb_status open_and_list(void *self) {
     table_file *file = self;
     jb_split_table_name(file->name, &file->file_name, &file->path);
@@ -339,6 +362,7 @@ static jb_status open_and_list(void *self) {
     jb_words_add(&file->listing.file.files, file->file_name, strlen(file->file_name));
     JB_TRY(jb_open_input(file->file_name, &file->listing.file.handle));
     JB_TRY(list_columns(file));
+    read_bucketing(file);
     return count_rows(file, jb_main_dimension(&file->listing));
 }
 

@@ -49,3 +49,17 @@ bool jb_write_digits(hid_t dataset, const jb_column *column) {
                         &meaning->precision) &&
            write_scalar(dataset, "scale", H5T_STD_I64LE, H5T_NATIVE_UINT8, &meaning->scale);
 }
+
+bool jb_write_bucketing(hid_t group, const jb_bucketing *buckets) {
+    bool written =
+        write_scalar(group, "bucket_format", H5T_STD_I64LE, H5T_NATIVE_INT,
+                     &(int){JB_BUCKET_FORMAT}) &&
+        write_scalar(group, "bucket_count", H5T_STD_I64LE, H5T_NATIVE_UINT64, &buckets->count) &&
+        write_scalar(group, "bucket_seconds", H5T_IEEE_F64LE, H5T_NATIVE_DOUBLE, &buckets->seconds);
+    for (size_t i = 0; written && i < buckets->key_count; i++) {
+        char name[] = "bucket_key_0";
+        name[sizeof name - 2] = (char)('0' + i);
+        written = write_text(group, name, buckets->keys[i]);
+    }
+    return written;
+}

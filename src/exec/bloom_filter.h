@@ -1,0 +1,13 @@
+/* A Bloom filter of one side's keys, with which the other side's scan drops rows before a shuffle
+ * moves them, or emits them on the spot where the join type keeps them.
+ *
+ * A sample of that side's keys is looked for among the first side's beforehand. That costs a small
+ * part of building the filter, and tells whether it would drop enough. */
+#pragma once
+
+#include "exec/run.h"
+
+/* Collective, both. The first decides, and gives the scan its filter. They set the step's `bloom`.
+ */
+jb_status jb_prepare_bloom_filter(jb_run *run, jb_arena *arena);
+void jb_finish_bloom_filter(jb_run *run);
