@@ -23,10 +23,11 @@ KEYED_PLANS = [
     "shuffle_hash:fact",
 ]
 LOOP_PLANS = ["broadcast_nested_loop:dim", "broadcast_nested_loop:fact"]
+RANGE_PLANS = ["broadcast_range:dim", "broadcast_range:fact"]
 
 
 def plans_for(how, has_equality=True):
-    return KEYED_PLANS * has_equality + LOOP_PLANS + ["cartesian"] * (how == "inner")
+    return KEYED_PLANS * has_equality + LOOP_PLANS + RANGE_PLANS + ["cartesian"] * (how == "inner")
 
 
 def write_tables(path, **tables):

@@ -20,6 +20,8 @@ PLANS = [
     ["--strategy", "broadcast_hash:fact"],
     ["--broadcast-scope", "node", "--simd", "portable"],
     ["--memory-limit", "16MiB"],
+    ["--threshold", "-1", "--bloom-filter", "on"],
+    ["--strategy", "broadcast_range"],
 ]
 
 
@@ -238,7 +240,8 @@ class Generator:
             how = self.pick.choice(["", "", "", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"])
             text += f" {how} JOIN {table} ON {self.link(Scope(columns), Scope(more))}"
             if self.has_large:  # or a product of several would take long
-                text += f" AND {self.column(Scope(columns), 'int')} = {more[-1 if '(' in table else 0][0]}"
+                left = self.column(Scope(columns), "int")
+                text += f" AND {left} = {more[-1 if '(' in table else 0][0]}"
             columns = columns if how in ("SEMI", "ANTI") else columns + more
         return text, Scope(columns, depth)
 
@@ -255,7 +258,9 @@ class Generator:
             rest += f" GROUP BY {', '.join(str(i + 1) for i in range(len(keys)))}" if keys else ""
             rest += f" HAVING {self.aggregate(scope, 'int')} > 1" if self.chance(0.25) else ""
         elif depth == 0 and self.chance(0.2):
-            items[-1] = self.one(lambda: self.scalar(scope, kinds[-1]), lambda: self.subquery_test(scope))
+            items[-1] = self.one(
+                lambda: self.scalar(scope, kinds[-1]), lambda: self.subquery_test(scope)
+            )
         columns = ", ".join(f"{item} AS c{i}" for i, item in enumerate(items))
         text = f"SELECT {'DISTINCT ' if self.chance(0.12) else ''}{columns} FROM {tables}{rest}"
         self.is_ordered = self.chance(0.1 if depth else 0.4)
@@ -272,4 +277,9 @@ def make_query(seed):
     generator = Generator(seed)
     pick = generator.pick
     sql = generator.select(0, [generator.kind() for _ in range(pick.randint(1, 4))])
-    return sql, generator.is_ordered, pick.choices([1, 2, 3, 4], [12, 2, 2, 1])[0], pick.choice(PLANS)
+    return (
+        sql,
+        generator.is_ordered,
+        pick.choices([1, 2, 3, 4], [12, 2, 2, 1])[0],
+        pick.choice(PLANS),
+    )

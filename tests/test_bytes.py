@@ -56,7 +56,7 @@ def test_predictions_are_within_five_percent(generated):
     runs = record("compare", *join, "--strategies", ",".join(predicted), "--repeat", 1, ranks=3)[
         "runs"
     ]
-    assert len(runs) == 5
+    assert len(runs) == 6
     for one in runs:
         for kind in ("broadcast", "shuffle_fact", "shuffle_dim"):
             expected = predicted[one["plan"]["strategy"]]["bytes"][kind]

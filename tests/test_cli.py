@@ -59,7 +59,7 @@ def test_the_version_names_the_commit_and_the_libraries():
         ("--on key<key --strategy sort_merge", "needs an equality"),
         ("--how left --strategy cartesian", "only inner"),
         ("--on key=", "column name is missing"),
-        ("--fact-filter f1", "must follow"),
+        ("--fact-filter f1", "must be a boolean"),
         ("--fact-filter f1=ten", "not a number"),
         ("--planner cost", "--calibration"),
         ("third", "unexpected argument 'third'; put a value that has spaces in quotes"),

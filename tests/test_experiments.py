@@ -21,9 +21,12 @@ def test_an_experiment_runs_scaled_down(path, tmp_path):
     run("sweep", "--config", path, size, 5000, *SMALL, "--results", tmp_path, ranks=2)
     rows = csv_rows(tmp_path)
     series = len(config.get("zipf", [0])) * len(config.get("fact-columns", [1]))
+    series *= len(config.get("match-rate", [1]))
     assert len(rows) == series * 2 * 3
     expected = "5000" if size == "--fact-rows" else "10000"
-    assert {(row["status"], row["rows"]) for row in rows} == {("ok", expected)}
+    assert {(row["status"], row["rows"]) for row in rows if row["match_rate"] == "1"} == {
+        ("ok", expected)
+    }
 
 
 def test_scaling_runs_both_studies_and_draws_the_report(tmp_path):

@@ -93,3 +93,19 @@ def test_a_sweep_folder_is_reported_and_added_to(tmp_path):
     (kept,) = (s for s in after["series"] if s["series_id"] == before["series"][0]["series_id"])
     for rival, crossing in before["series"][0]["crossings"].items():
         assert crossing.items() <= kept["crossings"][rival].items()
+
+
+def test_a_querys_record_is_repeated_and_its_sweep_is_read(tmp_path):
+    stored = json.loads((SAMPLES / "query-1.json").read_text())
+    again = record("query", "--config", "query-1.json", ranks=2, cwd=SAMPLES)
+    assert again["result"] == stored["result"] and fields_of(stored) <= fields_of(again)
+    summary = json.loads((SAMPLES / "query-sweep-1/summary.json").read_text())
+    advised = record("advise", SAMPLES / "query-sweep-1")
+    assert fields_of(summary) <= fields_of(advised)
+    assert advised["series"][0]["hinted_sql"] == summary["series"][0]["hinted_sql"]
+
+
+def test_a_bucketed_table_is_still_in_place():
+    made = record("run", SAMPLES / "buckets-1.h5", *JOIN[1:], "--threshold", "-1", ranks=2)
+    assert made["result"] == record("run", *JOIN)["result"]
+    assert made["plan"]["in_buckets"]["fact"] and made["bytes"]["shuffle_fact"] == 0

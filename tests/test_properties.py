@@ -120,6 +120,7 @@ def test_a_random_join(tmp_path, seed):
         *("--strategy", random.choice(plans), "--simd", random.choice(["auto", "portable"])),
         *("--round-size", random.choice(["auto", "512"])),
         *("--broadcast-scope", random.choice(["rank", "node"])),
+        *("--bloom-filter", random.choice(["on", "off"])),
         ranks=int(random.choice([1, 2, 3, 5])),
     )
     found = read_table(output)

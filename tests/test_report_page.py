@@ -85,6 +85,10 @@ def released(_):
     return [SAMPLES / "sweep-1"]
 
 
+def of_a_query(_):
+    return [SAMPLES / "query-sweep-1"]
+
+
 def predicted(_):
     return [SAMPLES / "prediction-1.json"]
 
@@ -179,6 +183,7 @@ def reader(browser, made):
         (no_memory, "memory", "did not fit in memory at 8"),
         (compared, "timeline", "3 runs of one join"),
         (released, "traffic", "2 ranks on 1 node"),
+        (of_a_query, "threshold", "BroadcastHashJoin"),
         (predicted, "crossing", "Predicted, and not measured"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
@@ -190,7 +195,7 @@ def test_every_kind_of_page_can_be_used_on_a_phone(reader, kind, figure, words):
     assert len(set(names)) == len(names)
 
     chooser = reader.one("#series")
-    for index in range(0 if kind is predicted else len(Select(chooser).options)):
+    for index in range(0 if kind in (predicted, of_a_query) else len(Select(chooser).options)):
         if chooser.is_displayed():
             Select(chooser).select_by_index(index)
         for slider in filter(lambda s: s.is_displayed(), reader.all("[type=range]")):

@@ -25,7 +25,14 @@ EVEN = {"nodes": 8, "ranks_per_node": 8}
 UNEVEN = {"ranks_per_node": [19, 1, 12, 7, 16, 3, 9]}
 SMALL = {"nodes": 2, "ranks_per_node": 2}
 SWEEP = ["sweep", "--fact-rows=20000", "--dim-sizes=16KiB,1MiB", "--repeat=2", "--refine=off"]
-STRATEGIES = ["broadcast_hash", "sort_merge", "shuffle_hash", "broadcast_nested_loop", "cartesian"]
+STRATEGIES = [
+    "broadcast_hash",
+    "sort_merge",
+    "shuffle_hash",
+    "broadcast_nested_loop",
+    "cartesian",
+    "broadcast_range",
+]
 
 PLATFORM = """<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">

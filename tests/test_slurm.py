@@ -192,6 +192,16 @@ def test_submit_leaves_nothing_queued_when_a_job_is_refused(cluster, checkout):
     assert cluster.field(re.match(r"Job (\d+)", done.stdout)[1], "JobState") == "CANCELLED"
 
 
+def test_submit_runs_a_query_and_sweeps_it(cluster, installed, tmp_path):
+    sql = "SELECT count(*) FROM supplier JOIN customer ON s_city = c_city"
+    words = ["--nodes=2", "--ranks-per-node=1", "--schema", "ssb", "--scale", 0.01, "--repeat", 1]
+    cluster.call(installed / "submit", "query", sql, *words, "--json", "q.json", cwd=tmp_path)
+    cluster.call(installed / "submit", "threshold", "--query", sql, *words, cwd=tmp_path)
+    cluster.wait()
+    assert json.loads((tmp_path / "q.json").read_text())["machine"]["hosts"] == ["n1", "n2"]
+    assert "SortMergeJoin" in (tmp_path / "results/threshold/report.html").read_text()
+
+
 def test_join_loads_modules_and_spills_to_scratch(cluster, installed, tmp_path):
     run("generate", tmp_path / "a b.h5", "--fact-rows", 5000, "--dim-rows", 100)
     scratch = tmp_path / AWKWARD_NAME
