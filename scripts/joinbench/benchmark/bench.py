@@ -1,7 +1,9 @@
 """What every suite needs: joinbench under mpirun, the peers in their own processes, tables."""
 
 import json
+import math
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -100,7 +102,7 @@ class Bench:
         return self.joinbench(*words, launcher=self.launcher(ranks))
 
     def peer(self, task: str, join: Join, rows: int, **settings: object) -> Record:
-        """Fails unless the peer finds `rows` rows too."""
+        """Fails unless the peer finds `rows` rows too, and joinbench's sum of each column."""
         request = {"task": task, **vars(join), "threads": RANKS, "repeats": REPEATS, **settings}
         words = [sys.executable, "-m", "joinbench.benchmark.peers", json.dumps(request)]
         answer = dict(
@@ -108,7 +110,35 @@ class Bench:
         )
         if answer["rows"] != rows:
             raise BenchmarkError(f"{task} found {answer['rows']} rows, and joinbench {rows}")
+        for name, own in self.sums(join, list(answer["sums"])).items():
+            theirs = answer["sums"][name]
+            # Polars' sums of integers wrap around.
+            if (own - theirs) % 2**32 if isinstance(theirs, int) else not math.isclose(own, theirs):
+                raise BenchmarkError(f"{task} sums {name} to {theirs}, and joinbench to {own}")
         return answer
+
+    def sums(self, join: Join, names: Sequence[str]) -> dict[str, Any]:
+        """Of those of the columns that are numbers, and not times."""
+        tables = ["--tables", f"f={join.fact}", "--tables", f"d={join.dim}", "--repeat", 0]
+        terms = (re.sub(r"^(\w+)$", r"\1=\1", term) for term in join.on.split(","))
+        on = " AND ".join(re.sub(r"(\w+)(\W+)", r"f.\1 \2 d.", term) for term in terms)
+        source = f"FROM f {join.how} JOIN d ON {on}"
+        columns = self.joinbench("query", "SELECT * FROM f JOIN d ON false LIMIT 0", *tables)[
+            "result"
+        ]["columns"]
+        kinds = {
+            c["name"]: c["type"] for c in columns if c["name"] in names and c["type"] != "date"
+        }
+        items = (
+            f"sum(CAST({n} AS {'DECIMAL(38, 0)' if kind == 'bigint' else 'DOUBLE'}))"
+            for n, kind in kinds.items()
+        )
+        sql = f"SELECT /*+ RANGE(d) */ {', '.join(items)} {source}"
+        [texts] = self.joinbench("query", sql, *tables)["result"]["first_rows"]
+        return {
+            n: (int if kinds[n] == "bigint" else float)(text)
+            for n, text in zip(kinds, texts, strict=True)
+        }
 
     def rows(self, count: int) -> int:
         return max(1, count // self.shrink)

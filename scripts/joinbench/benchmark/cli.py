@@ -17,6 +17,7 @@ from .planner import network, planner
 from .predictions import against_simulator, against_two_hosts
 from .queries import PEER_NAMES, query_planner, ssb, tpch
 from .release import LAST_RELEASE, PARTS, release
+from .remedies import remedies
 from .skew import skew
 from .speed import WORKLOADS, speed
 from .text import text
@@ -27,6 +28,7 @@ SUITES = {
     "ssb": ssb,
     "tpch": tpch,
     "query-planner": query_planner,
+    "remedies": remedies,
     "limits": limits,
     "text": text,
     "trace": trace,
@@ -46,6 +48,7 @@ The suites print Markdown tables, and mark the targets that they miss:
   tpch     the 22 queries under the cost planner, the same way (needs --tpch)
   query-planner
            the cost planner against the best threshold, on both (needs --tpch)
+  remedies Bloom filters, buckets and range joins
   limits   scaling, memory, skew and loading
   text     one long string among short ones
   trace    what --trace adds to the time of a join

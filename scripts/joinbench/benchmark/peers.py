@@ -5,6 +5,7 @@ hashed, which reads their bytes as joinbench's checksum does.
 """
 
 import json
+import re
 import sys
 import tempfile
 import time
@@ -18,6 +19,7 @@ import pyarrow.dataset  # DuckDB would import it while timed
 import pyarrow.parquet
 
 Request = dict[str, Any]
+Totals = tuple[Any, ...]  # the count of rows, and then one for each payload
 
 
 def read_table(name: str) -> Any:
@@ -25,40 +27,50 @@ def read_table(name: str) -> Any:
     with h5py.File(path) as file:
         table, columns = file[group or "/"], {}
         for column, dataset in table.items():
-            if column == "_valid":
+            if isinstance(dataset, h5py.Group):
                 continue
             valid = table.get(f"_valid/{column}")
             values = pa.array(dataset[()], mask=None if valid is None else valid[()] == 0)
-            columns[column] = values.cast(pa.string()) if dataset.dtype.kind == "S" else values
+            columns[column] = values.cast(pa.string()) if dataset.dtype.kind in "SO" else values
         return pa.table(columns)
 
 
-def key_pairs(request: Request) -> list[tuple[str, str]]:
-    return [(term.split("=")[0], term.split("=")[-1]) for term in request["on"].split(",")]
+def terms(request: Request) -> list[list[str]]:
+    """Each as fact's column, a sign, and dim's column."""
+    return [
+        re.split("([<=>]+)", term) if re.search("[<=>]", term) else [term, "=", term]
+        for term in request["on"].split(",")
+    ]
 
 
 def payloads(request: Request, tables: list[Any]) -> list[tuple[str, bool]]:
     """Each column's name, and whether it is text."""
-    keys = {name for pair in key_pairs(request) for name in pair}
+    keys = {name for term in terms(request) for name in term}
     return [(f.name, f.type == pa.string()) for t in tables for f in t.schema if f.name not in keys]
 
 
-def timed(query: Callable[[], int]) -> tuple[float, int]:
+def timed(query: Callable[[], Totals]) -> tuple[float, Totals]:
     start = time.perf_counter()
-    rows = query()
-    return time.perf_counter() - start, rows
+    totals = query()
+    return time.perf_counter() - start, totals
 
 
-def best_of(request: Request, query: Callable[[], int]) -> tuple[float, int]:
+def best_of(request: Request, query: Callable[[], Totals]) -> tuple[float, Totals]:
     query()
-    return min(timed(query) for _ in range(request["repeats"]))
+    return min((timed(query) for _ in range(request["repeats"])), key=lambda run: run[0])
+
+
+def answer(request: Request, tables: list[Any], seconds: float, totals: Totals) -> Request:
+    pairs = zip(payloads(request, tables), totals[1:], strict=True)
+    sums = {name: total for (name, is_text), total in pairs if not is_text}
+    return {"seconds": seconds, "rows": totals[0], "sums": sums}
 
 
 def sql(request: Request, tables: list[Any], fact: str, dim: str) -> str:
     reduced = [
         f"bit_xor(hash({n}))" if text else f"sum({n})" for n, text in payloads(request, tables)
     ]
-    on = " and ".join(f"f.{left} = d.{right}" for left, right in key_pairs(request))
+    on = " and ".join(f"f.{left} {sign} d.{right}" for left, sign, right in terms(request))
     return (
         f"select count(*), {', '.join(reduced)} from {fact} f {request['how']} join {dim} d on {on}"
     )
@@ -77,15 +89,17 @@ def time_duckdb(request: Request) -> Request:
     database.register("arrow_fact", tables[0])
     database.register("arrow_dim", tables[1])
 
-    def query(fact: str, dim: str) -> Callable[[], int]:
+    def query(fact: str, dim: str) -> Callable[[], Totals]:
         text = sql(request, tables, fact, dim)
-        return lambda: int(database.execute(text).fetchone()[0])
+        return lambda: tuple(database.execute(text).fetchone())
 
-    query("arrow_fact", "arrow_dim")()
+    if request.get("times_files", True):
+        query("arrow_fact", "arrow_dim")()
     from_file = time.perf_counter() - start
     database.execute("create table fact as from arrow_fact; create table dim as from arrow_dim")
-    seconds, rows = best_of(request, query("fact", "dim"))
-    return {"seconds": seconds, "rows": rows, "from_file": from_file}
+    return answer(request, tables, *best_of(request, query("fact", "dim"))) | {
+        "from_file": from_file
+    }
 
 
 def time_polars(request: Request) -> Request:
@@ -94,7 +108,7 @@ def time_polars(request: Request) -> Request:
     start = time.perf_counter()
     tables = [read_table(request["fact"]), read_table(request["dim"])]
     fact, dim = (pl.DataFrame(table).lazy() for table in tables)
-    left, right = zip(*key_pairs(request), strict=True)
+    left, _, right = zip(*terms(request), strict=True)
     reduced = [
         (pl.col(n).hash() if text else pl.col(n)).sum() for n, text in payloads(request, tables)
     ]
@@ -103,13 +117,13 @@ def time_polars(request: Request) -> Request:
     )
     loading = time.perf_counter() - start
 
-    def query(engine: str) -> Callable[[], int]:
-        return lambda: int(plan.collect(engine=engine).item(0, 0))
+    def query(engine: str) -> Callable[[], Totals]:
+        return lambda: tuple(plan.collect(engine=engine).row(0))
 
     # Its two engines differ severalfold, so the faster gets the repeats.
     first, engine = min((timed(query(name))[0], name) for name in ("streaming", "in-memory"))
-    seconds, rows = min(timed(query(engine)) for _ in range(request["repeats"]))
-    return {"seconds": seconds, "rows": rows, "from_file": loading + first}
+    fastest = min((timed(query(engine)) for _ in range(request["repeats"])), key=lambda run: run[0])
+    return answer(request, tables, *fastest) | {"from_file": loading + first}
 
 
 def time_limited_duckdb(request: Request) -> Request:
@@ -128,16 +142,15 @@ def time_limited_duckdb(request: Request) -> Request:
             request["mebibytes"],
         )
 
-        def query() -> int:
+        def query() -> Totals:
             with connect(
                 request, memory_limit=f"{mebibytes}MiB", temp_directory=folder
             ) as database:
-                return int(database.execute(text, paths).fetchone()[0])
+                return tuple(database.execute(text, paths).fetchone())
 
         while True:
             try:
-                seconds, rows = best_of(request, query)
-                return {"seconds": seconds, "rows": rows, "mebibytes": mebibytes}
+                return answer(request, tables, *best_of(request, query)) | {"mebibytes": mebibytes}
             except duckdb.OutOfMemoryException:
                 mebibytes += 32
 

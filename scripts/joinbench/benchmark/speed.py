@@ -23,6 +23,7 @@ class Workload:
     dim_rows: int = 0
     options: str = ""
     has_nulls: bool = False
+    has_long_keys: bool = False
     tpch_join: tuple[str, str] | None = None
     usual_best: str = HASH  # stands for "best" where there is no time to search
 
@@ -30,13 +31,22 @@ class Workload:
 WORKLOADS = [
     Workload("small", {HASH: 5}, 64 * MI, 65536),
     Workload("threshold", {HASH: 8}, 64 * MI, 655360),
-    Workload("dense", {HASH: 1.5}, 64 * MI, 655360, "--keys dense"),
+    Workload("dense", {HASH: 2.5}, 64 * MI, 655360, "--keys dense"),
     Workload("large", {MERGE: 6, SHUFFLE: 10}, 64 * MI, 16 * MI),
     Workload("equal", {MERGE: 7, SHUFFLE: 9}, 32 * MI, 32 * MI),
-    Workload("zipf", {"best": 8}, 64 * MI, 16 * MI, "--zipf 1.25", usual_best=SHUFFLE),
+    Workload("zipf", {"best": 14}, 64 * MI, 16 * MI, "--zipf 1.25", usual_best=SHUFFLE),
     Workload("few-matches", {"best": 3}, 64 * MI, 4 * MI, "--match-rate 0.1"),
     Workload("duplicates", {"best": 3}, 16 * MI, 4 * MI, "--dim-duplicates 8", usual_best=SHUFFLE),
     Workload("strings", {"best": 3}, 32 * MI, 2 * MI, "--keys string", usual_best=SHUFFLE),
+    Workload(
+        "long-text",
+        {"best": 2.5},
+        4 * MI,
+        MI,
+        "--keys dense",
+        has_long_keys=True,
+        usual_best=SHUFFLE,
+    ),
     Workload("wide", {"best": 3}, 16 * MI, 2 * MI, "--fact-columns 8 --dim-columns 8"),
     Workload(
         "left-nulls",
@@ -69,6 +79,18 @@ def add_nulls(path: str) -> None:
             file[f"{table}/_valid/{column}"] = valid.astype("u1")
 
 
+def lengthen_keys(path: str) -> None:
+    """To strings of 40 bytes, and one in a hundred of 190."""
+    with h5py.File(path, "r+") as file:
+        for table in ("fact", "dim"):
+            numbers = file[table].pop("key")[()].tolist()
+            keys = [
+                (b"%020d" % (n * 0x9E3779B97F4A7C15 % 2**64) * 10)[: 40 if n % 100 else 190]
+                for n in numbers
+            ]
+            file[table].create_dataset("key", data=keys, dtype=h5py.string_dtype())
+
+
 @contextmanager
 def tables_of(bench: Bench, workload: Workload) -> Iterator[Join]:
     if workload.tpch_join:
@@ -78,6 +100,8 @@ def tables_of(bench: Bench, workload: Workload) -> Iterator[Join]:
     with bench.generated(workload.fact_rows, workload.dim_rows, workload.options) as join:
         if workload.has_nulls:
             add_nulls(join.fact.rpartition(":")[0])
+        if workload.has_long_keys:
+            lengthen_keys(join.fact.rpartition(":")[0])
         yield replace(join, how="left") if workload.has_nulls else join
 
 

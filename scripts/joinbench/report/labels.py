@@ -9,9 +9,11 @@ STRATEGY_NAMES = {
     "shuffle_hash": "shuffle hash",
     "broadcast_nested_loop": "broadcast nested loop",
     "cartesian": "cartesian",
+    "broadcast_range": "broadcast range",
     "broadcast_hash:fact": "broadcast hash of fact",
     "shuffle_hash:fact": "shuffle hash of fact",
     "broadcast_nested_loop:fact": "broadcast nested loop of fact",
+    "broadcast_range:fact": "broadcast range of fact",
 }
 NODE_NAMES = {
     "broadcast_hash": "BroadcastHashJoin",
@@ -19,6 +21,7 @@ NODE_NAMES = {
     "shuffle_hash": "ShuffledHashJoin",
     "broadcast_nested_loop": "BroadcastNestedLoopJoin",
     "cartesian": "CartesianProduct",
+    "broadcast_range": "BroadcastRangeJoin",
 }
 USUAL_SETTINGS = {
     "keys": "sparse",

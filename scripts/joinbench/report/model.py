@@ -17,7 +17,9 @@ Timeline = dict[int, list[tuple[str, float, float]]]  # by rank: phase, start an
 # The names of curves. A broadcast without a side is that of dim.
 STRATEGIES = (
     *("broadcast_hash", "sort_merge", "shuffle_hash", "broadcast_nested_loop", "cartesian"),
+    "broadcast_range",
     *("broadcast_hash:fact", "shuffle_hash:fact", "broadcast_nested_loop:fact"),
+    "broadcast_range:fact",
 )
 
 

@@ -27,6 +27,7 @@ PHASE_COLOURS = {
     "sort": "#882255",
     "merge": "#CC6677",
     "aggregate": "#AA4499",
+    "bloom": "#EE8866",
     "spill": "#999933",
     "wait": "#DDDDDD",
 }

@@ -37,6 +37,8 @@ LOOKS = {
     "shuffle_hash": Look("#009E73", "^", 4.5, (0, (4, 2))),
     "broadcast_nested_loop": Look("#56B4E9", "D", 4.5, "-"),
     "cartesian": Look("#CC79A7", "v", 5, (0, (4, 2))),
+    "broadcast_range": Look("#E69F00", "h", 5.5, "-"),
+    "broadcast_range:fact": Look("#997700", "H", 5.5, ":"),
     "broadcast_hash:fact": Look("#332288", "P", 6, ":"),
     "shuffle_hash:fact": Look("#117733", "<", 4.5, ":"),
     "broadcast_nested_loop:fact": Look("#882255", "X", 6, ":"),
