@@ -79,6 +79,9 @@ function(add_python_tests)
          UBSAN_OPTIONS=print_stacktrace=1:exitcode=99)
   endif()
   set(nothing_selected 5)
+  # scripts/test leaves these to CI unless asked, so that it ends within minutes.
+  set(long_tests cases experiments hosts import_types install long_text memory properties report
+      report_page reuse simulator)
   file(GLOB files CONFIGURE_DEPENDS test_*.py)
   foreach(file IN LISTS files)
     get_filename_component(name ${file} NAME_WE)
@@ -89,6 +92,9 @@ function(add_python_tests)
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES LABELS python ENVIRONMENT "${environment}"
                          SKIP_RETURN_CODE ${nothing_selected} COST ${cost} TIMEOUT 1200)
+    if(name IN_LIST long_tests)
+      set_property(TEST ${name} APPEND PROPERTY LABELS long)
+    endif()
   endforeach()
 endfunction()
 
