@@ -56,11 +56,11 @@ uint64_t jb_range_index_bytes(const jb_packing *packing, uint64_t capacity) {
 
 void jb_range_index_take(jb_arena *arena, jb_emitter *emitter, jb_side side, size_t capacity,
                          jb_range_index *index) {
-    size_t terms[2];
-    *index = (jb_range_index){emitter, side, .axis_count = choose_terms(emitter->packing, terms)};
+    size_t terms[2], count = choose_terms(emitter->packing, terms);
+    *index = (jb_range_index){emitter, side, .axis_count = count};
     index->entries = jb_take(arena, capacity, sizeof *index->entries);
     index->scratch = jb_take(arena, scratch_entries(capacity), sizeof *index->scratch);
-    for (size_t i = 0; i < index->axis_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const jb_comparison *term = &emitter->packing->residuals[terms[i]];
         jb_range_axis *axis = &index->axes[i];
         *axis = (jb_range_axis){.term = terms[i],

@@ -1,5 +1,6 @@
 #include "sql/binder.h"
 
+#include "base/invariant.h"
 #include "expr/typing.h"
 
 enum { MOST_BOUND_PARTS = 1000000 };
@@ -45,6 +46,7 @@ static jb_status bind_operator(const jb_context *context, const jb_syntax *synta
     jb_exprs operands = {0};
     JB_TRY(jb_bind_exprs(context, syntax, &operands));
     const jb_expr *const *items = operands.items;
+    JB_INVARIANT(items);
     return jb_at(
         context->binder, syntax,
         syntax->kind == JB_BETWEEN_SYNTAX ? make_between(region, items, expr)

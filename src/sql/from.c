@@ -72,10 +72,12 @@ static jb_status bind_stored(jb_binder *binder, const jb_syntax *name, const cha
 
 static jb_status rename_columns(const jb_binder *binder, const jb_syntax *alias, jb_scope *scope) {
     const jb_syntax *names = alias ? alias->parts[1] : NULL;
-    if (names && names->count != scope->count)
+    if (!names)
+        return JB_OK;
+    if (names->count != scope->count)
         return jb_refuse(binder, names, "these are %zu names for %zu columns", names->count,
                          scope->count);
-    for (size_t i = 0; i < jb_count_of_parts(names); i++)
+    for (size_t i = 0; i < names->count; i++)
         scope->columns[i].name = names->parts[i]->text;
     return JB_OK;
 }

@@ -144,7 +144,7 @@ static bool is_reused(const describer *d, const jb_node *join) {
                                : jb_plans_reuse(d->query, join);
 }
 
-static json_t *tree_of(describer *d, const jb_node *node);
+static json_t *tree_of(describer *d, const jb_node *given);
 
 static json_t *exchange(describer *d, const char *kind, json_t *input) {
     return step(

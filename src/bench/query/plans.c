@@ -30,7 +30,8 @@ static const char *choices_of(jb_region *region, const jb_query_trial *trial, bo
         const jb_join_outcome *join = &trial->execution.joins[i];
         char *letters = text + 3 * join->node->number;
         letters[0] = (char)('a' + join->final.strategy);
-        letters[1] = jb_has_build_side(join->final.strategy) ? "lr"[join->final.build_side] : '-';
+        letters[1] =
+            "lr-"[jb_has_build_side(join->final.strategy) ? join->final.build_side : JB_SIDES];
         letters[2] = tells_lateness && join->is_late ? 'x' : '-';
     }
     return text;

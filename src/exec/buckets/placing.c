@@ -1,5 +1,6 @@
 #include "exec/buckets/placing.h"
 
+#include "base/invariant.h"
 #include "base/numbers.h"
 #include "base/units.h"
 #include "comm/exchange.h"
@@ -189,6 +190,7 @@ jb_status jb_make_buckets(jb_relation *table, jb_bucketing buckets, jb_bucket_la
     jb_schema_free(&schema);
     layout->source = stored ? &stored->source : NULL;
     JB_TRY(status);
+    JB_INVARIANT(stored);
     table->source = &stored->source;
     table->first_row = stored->share.first;
     table->rows = stored->share.count;

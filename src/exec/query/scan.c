@@ -7,6 +7,7 @@
  * come that far. */
 #include "exec/query/flows.h"
 
+#include "base/invariant.h"
 #include "base/numbers.h"
 #include "expr/typing.h"
 
@@ -36,6 +37,7 @@ static jb_status apply(const scan *self, const test *t, const jb_batch *batch,
                        jb_selection_vector *picks) {
     if (t->selector)
         return jb_select(t->selector, batch, picks);
+    JB_INVARIANT(t->sieve);
     t->sieve->dropped_rows += picks->count;
     jb_apply_sieve(t->sieve, &self->held->part.schema, t->column, batch, picks);
     t->sieve->dropped_rows -= picks->count;

@@ -77,5 +77,6 @@ int jb_rank_in_order(const void *ranges, const uint64_t *row, uint64_t number) {
     if (first == own->bound_count ||
         memcmp(row, own->bounds + first * words, words * sizeof *row) != 0)
         return (int)first;
-    return (int)(first + number % (count_bounds(own, row, 0) - first + 1));
+    size_t end = jb_max(count_bounds(own, row, 0), first + 1);
+    return (int)(first + number % (end - first + 1));
 }

@@ -2,6 +2,8 @@
  * that then compute nothing. */
 #include "plan/query/rules.h"
 
+#include "base/invariant.h"
+
 #include <string.h>
 
 static jb_node *prune(jb_planner *planner, jb_node *node, jb_attributes wanted);
@@ -107,6 +109,7 @@ static jb_node *prune(jb_planner *planner, jb_node *node, jb_attributes wanted) 
     for (jb_side side = JB_LEFT;
          node->kind != JB_UNION_NODE && side < JB_SIDES && node->inputs[side]; side++)
         prune_input(planner, node, side, read);
+    JB_INVARIANT(node->inputs[JB_LEFT] || (wanted.count > 0 && node->kind != JB_HINT_NODE));
     if (wanted.count == 0)
         jb_add_attribute(region, &wanted, narrowest(node->inputs[JB_LEFT]->output));
     node->output = node->kind == JB_HINT_NODE ? node->inputs[JB_LEFT]->output : wanted;
@@ -115,9 +118,9 @@ static jb_node *prune(jb_planner *planner, jb_node *node, jb_attributes wanted) 
 
 jb_node *jb_prune_columns(jb_planner *planner, jb_node *node, jb_attributes wanted) {
     node = prune(planner, node, wanted);
-    bool is_exact =
-        node->output.count == wanted.count &&
-        memcmp(node->output.items, wanted.items, wanted.count * sizeof *wanted.items) == 0;
+    bool is_exact = node->output.count == wanted.count &&
+                    (wanted.count == 0 || memcmp(node->output.items, wanted.items,
+                                                 wanted.count * sizeof *wanted.items) == 0);
     return is_exact ? node
                     : jb_new_project(planner->query, node, jb_column_exprs(planner->region, wanted),
                                      wanted);

@@ -2,6 +2,7 @@
  * rules always move it; the cost planner only where it then meets no more rows. */
 #include "plan/query/rules.h"
 
+#include "base/invariant.h"
 #include "expr/typing.h"
 
 /* Estimates of equal counts differ by rounding. */
@@ -14,6 +15,7 @@ static bool reads_only_side(const jb_node *existence, const jb_node *join, jb_si
 
 /* The input of `node` on which the existence join can be done instead; NULL for none. */
 static jb_node **way_down(const jb_planner *planner, const jb_node *existence, jb_node *node) {
+    JB_INVARIANT(node);
     if (node->kind == JB_HINT_NODE)
         return node->inputs;
     if (node->kind != JB_JOIN_NODE ||
@@ -37,6 +39,7 @@ jb_node *jb_push_existence_joins(jb_planner *planner, jb_node *node) {
     if (node->kind != JB_JOIN_NODE || !jb_is_existence_join(node->join.how))
         return node;
     jb_node *top = node->inputs[JB_LEFT], **place = &top;
+    JB_INVARIANT(top);
     if (top->kind != JB_JOIN_NODE) /* a hint there is meant for this join */
         return node;
     if (planner->is_by_cost)

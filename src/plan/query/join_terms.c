@@ -3,6 +3,7 @@
  * is no key. */
 #include "plan/query/rules.h"
 
+#include "base/invariant.h"
 #include "expr/typing.h"
 
 static void split_condition(jb_planner *planner, jb_node *node) {
@@ -40,6 +41,8 @@ static void split_condition(jb_planner *planner, jb_node *node) {
 void jb_find_join_terms(jb_planner *planner, jb_node *node) {
     for (jb_side side = JB_LEFT; side < JB_SIDES && node->inputs[side]; side++)
         jb_find_join_terms(planner, node->inputs[side]);
-    if (node->kind == JB_JOIN_NODE)
-        split_condition(planner, node);
+    if (node->kind != JB_JOIN_NODE)
+        return;
+    JB_INVARIANT(node->inputs[JB_LEFT] && node->inputs[JB_RIGHT]);
+    split_condition(planner, node);
 }

@@ -3,6 +3,7 @@
  * rows. */
 #include "plan/query/rules.h"
 
+#include "base/invariant.h"
 #include "expr/type_facts.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ static double width_of(const jb_planner *planner, const jb_node *node) {
                  : attribute->type.kind == JB_TEXT_TYPE    ? JB_ASSUMED_STRING_BYTES
                  : attribute->type.kind == JB_BOOLEAN_TYPE ? 1
                  : jb_is_wide_type(attribute->type)        ? JB_WIDE_BYTES
-                                                           : sizeof(int64_t);
+                                                           : (double)sizeof(int64_t);
     }
     return fmax(bytes, 1);
 }
@@ -104,12 +105,11 @@ static double group_count(const jb_planner *planner, const jb_node *node) {
 }
 
 static double rows_of(const jb_planner *planner, const jb_node *node) {
-    const jb_node *input = node->inputs[JB_LEFT];
+    const jb_node *input = node->inputs[JB_LEFT], *right = node->inputs[JB_RIGHT];
+    if (!input)
+        return node->kind == JB_SCAN_NODE ? (double)node->scan.table->rows : 1;
+    JB_INVARIANT(right || (node->kind != JB_JOIN_NODE && node->kind != JB_UNION_NODE));
     switch (node->kind) {
-    case JB_SCAN_NODE:
-        return (double)node->scan.table->rows;
-    case JB_ONE_ROW_NODE:
-        return 1;
     case JB_FILTER_NODE:
         return ceil(input->estimated_rows * selectivity(planner, node));
     case JB_JOIN_NODE:
@@ -119,7 +119,7 @@ static double rows_of(const jb_planner *planner, const jb_node *node) {
     case JB_SORT_NODE:
         return fmin(input->estimated_rows, (double)node->sort.limit);
     case JB_UNION_NODE:
-        return input->estimated_rows + node->inputs[JB_RIGHT]->estimated_rows;
+        return input->estimated_rows + right->estimated_rows;
     default:
         return input->estimated_rows;
     }
