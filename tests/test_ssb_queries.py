@@ -25,6 +25,8 @@ def ssb(tmp_path_factory):
 def test_a_query_gives_duckdbs_rows(ssb, query, setup):
     path, database = ssb
     ranks, options = SETUPS[setup]
-    done = check(database, query.read_text(), path, "--repeat", 0, *options, ranks=ranks, ordered=True)
+    done = check(
+        database, query.read_text(), path, "--repeat", 0, *options, ranks=ranks, ordered=True
+    )
     assert done["result"]["rows"] > 0
     assert (done["bytes"]["broadcast"] > 0) == (ranks > 1 and "-1" not in options)

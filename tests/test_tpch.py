@@ -32,7 +32,13 @@ def tpch(tmp_path_factory):
 def test_a_query_gives_duckdbs_rows_without_a_nested_loop(tpch, number, setup):
     folder, database, queries = tpch
     ranks, options = SETUPS[setup]
-    done = check(database, queries[number], folder, "--repeat", 0, *options, ranks=ranks, ordered=True)
+    done = check(
+        database, queries[number], folder, "--repeat", 0, *options, ranks=ranks, ordered=True
+    )
     assert done["result"]["rows"] > 0
-    assert {join["strategy"] for join in done["joins"]} <= {"broadcast_hash", "sort_merge", "shuffle_hash"}
+    assert {join["strategy"] for join in done["joins"]} <= {
+        "broadcast_hash",
+        "sort_merge",
+        "shuffle_hash",
+    }
     assert done["bytes"]["peak_memory"] <= done["memory_limit"]

@@ -11,7 +11,8 @@ static void estimate_filters(const jb_table_statistics *statistics, char *column
             jb_term terms[] = {{.left = column, .right = literals[i], .op = op},
                                {.left = column, .right = "70", .op = JB_LESS}};
             for (size_t count = 1; count <= JB_COUNT_OF(terms); count++) {
-                double share = jb_filter_selectivity(statistics, &(jb_condition){terms, count});
+                double share = jb_filter_selectivity(
+                    statistics, &(jb_condition){.terms = terms, .count = count});
                 REQUIRE(share >= 0 && share <= 1);
             }
         }
