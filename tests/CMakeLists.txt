@@ -73,9 +73,10 @@ function(add_python_tests)
   endif()
   set(environment JOINBENCH=$<TARGET_FILE:joinbench> JOINBENCH_MPIEXEC=${MPIEXEC_EXECUTABLE})
   if(JOINBENCH_SANITIZE)
-    # MPI and HDF5 leak, and a preloaded library comes before the sanitizer's.
+    # MPI and HDF5 leak, and a preloaded library comes before the sanitizer's. Their start-up
+    # allocates so often that long stacks for it slow every test.
     list(APPEND environment JOINBENCH_SANITIZED=1
-         ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:exitcode=99
+         ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:malloc_context_size=4:exitcode=99
          UBSAN_OPTIONS=print_stacktrace=1:exitcode=99)
   endif()
   set(nothing_selected 5)

@@ -143,7 +143,7 @@ static void among_plans_it_is_never_slower_and_for_one_size_the_fastest(void **u
             assert_false(
                 jb_is_clearly_faster(fastest->seconds, jb_pick_at(c.sizes, advised)->seconds));
     }
-    assert_in_range(changes, CURVES / 10, CURVES - CURVES / 10);
+    assert_true(changes >= CURVES / 10 && changes <= CURVES - CURVES / 10);
 }
 
 int main(void) {

@@ -99,7 +99,7 @@ static void a_bloom_filter_keeps_its_codes_and_few_others(void **unused) {
         fill(&s, 8, 0, 1, counts[trial], false);
         size_t kept = variant->sieve_codes(&filter, codes, s.count, s.kept);
         expect_kept(&s, kept, passes);
-        assert_in_range(kept, s.count / 2, s.count / 2 + N / 32);
+        assert_true(kept >= s.count / 2 && kept <= s.count / 2 + N / 32);
     }
 }
 
