@@ -56,7 +56,9 @@ def test_rows_lie_in_the_documented_order_of_a_plain_table(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("how", "ranks"), zip(oracle.JOIN_TYPES, (1, 2, 3, 4, 3, 2), strict=True))
+@pytest.mark.parametrize(
+    ("how", "ranks"), [*zip(oracle.JOIN_TYPES, (1, 2, 3, 4, 3, 2), strict=True)]
+)
 def test_two_bucketed_tables_are_neither_shuffled_nor_sorted(bucketed, how, ranks):
     tables, files = bucketed
     limit = ("--memory-limit", "7MiB") if how in ("left", "semi") else ()
