@@ -107,7 +107,7 @@ def build_query_page(
     sections = {
         "sql": ("The query", _sql(series)),
         "plans": ("Plans, estimated beside measured", _plans(series)),
-        "steps": ("Where the time goes", figures_in(pictures, "steps")),
+        "phases": ("Where the time goes", figures_in(pictures, "steps")),
         "others": ("Other queries", _others(every)),
         "machine": ("The machine", definitions(series.leading_run.machine.facts)),
     }
