@@ -15,7 +15,7 @@ from .exchange import exchange, overlap
 from .limits import limits
 from .planner import network, planner
 from .predictions import against_simulator, against_two_hosts
-from .queries import PEER_NAMES, query_planner, ssb, tpch
+from .queries import PEER_NAMES, SSB_QUERIES, query_planner, ssb, tpch
 from .release import LAST_RELEASE, PARTS, release
 from .remedies import remedies
 from .skew import skew
@@ -81,8 +81,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--tpch", type=Path, help="a folder of TPC-H tables, as docs/tpch.md makes them"
     )
-    names = [workload.name for workload in WORKLOADS]
-    parser.add_argument("--only", nargs="+", choices=names, default=[], metavar="WORKLOAD")
+    parser.add_argument(
+        "--only", nargs="+", default=[], metavar="NAME", help="these workloads, or queries as q05"
+    )
     parser.add_argument(
         "--shrink", type=int, default=1, metavar="N", help="divide all row counts, for a trial"
     )
@@ -97,6 +98,12 @@ def parse_arguments() -> argparse.Namespace:
     for suite in suites:
         if suite not in known:
             parser.error(f"unknown suite {suite!r}; choose from {', '.join(known)}")
+    names = [workload.name for workload in WORKLOADS]
+    folders = [SSB_QUERIES, *([arguments.tpch] if arguments.tpch else [])]
+    names += sorted(path.stem for folder in folders for path in folder.glob("q*.sql"))
+    for name in arguments.only:
+        if name not in names:
+            parser.error(f"unknown workload or query {name!r}; choose from {', '.join(names)}")
     for workload in WORKLOADS:
         if workload.tpch_join and workload.name in arguments.only and not arguments.tpch:
             parser.error(f"the workload {workload.name} needs --tpch")

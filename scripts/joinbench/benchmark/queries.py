@@ -28,6 +28,7 @@ from .bench import (
 from .query_peers import totals
 
 SSB_SCALE = 10
+SSB_QUERIES = SCRIPTS.parent / "inputs" / "ssb"
 SSB_TABLES = ("lineorder", "customer", "supplier", "part", "date")
 PEER_NAMES = {
     "duckdb": "DuckDB",
@@ -36,6 +37,8 @@ PEER_NAMES = {
     "pyspark": "Spark",
 }
 SHUFFLES = 3
+WIDEST_SPREAD = 1.3
+MOST_TURNS = 3
 # A list of plain tables, with or without aliases.
 FROM_LIST = re.compile(
     r"(?<=\bfrom)\s+(\w+(?: \w+)?(?:,\s*\w+(?: \w+)?)+)\s+(?=where)", re.IGNORECASE
@@ -49,8 +52,9 @@ class Queries:
     texts: dict[str, str]
 
 
-def _texts(folder: Path) -> dict[str, str]:
-    return {path.stem: path.read_text() for path in sorted(folder.glob("q*.sql"))}
+def _texts(bench: Bench, folder: Path) -> dict[str, str]:
+    paths = sorted(folder.glob("q*.sql"))
+    return {p.stem: p.read_text() for p in paths if not bench.only or p.stem in bench.only}
 
 
 @contextmanager
@@ -58,15 +62,15 @@ def _ssb(bench: Bench) -> Iterator[Queries]:
     path, scale = bench.folder / "ssb.h5", SSB_SCALE / bench.shrink
     bench.joinbench("generate", path, "--schema", "ssb", "--scale", scale)
     try:
-        yield Queries(f"SSB, scale {scale:g}", path, _texts(SCRIPTS.parent / "inputs" / "ssb"))
+        yield Queries(f"SSB, scale {scale:g}", path, _texts(bench, SSB_QUERIES))
     finally:
         path.unlink()
 
 
 def _tpch(bench: Bench) -> Queries:
-    if not bench.tpch or not _texts(bench.tpch):
+    if not bench.tpch or not any(bench.tpch.glob("q*.sql")):
         raise BenchmarkError("this suite needs --tpch, a folder as docs/tpch.md makes it")
-    return Queries("TPC-H", bench.tpch, _texts(bench.tpch))
+    return Queries("TPC-H", bench.tpch, _texts(bench, bench.tpch))
 
 
 def _by_cost(bench: Bench) -> list[object]:
@@ -166,6 +170,17 @@ def _shuffled(sql: str, chance: random.Random) -> str:
     return FROM_LIST.sub(shuffle, sql)
 
 
+def _time_orders(bench: Bench, queries: Queries, orders: list[str]) -> list[float]:
+    """A whole launch can fall in a slow spell. More turns undo that, but not a worse plan."""
+    times = [math.inf] * len(orders)
+    for _ in range(MOST_TURNS):
+        turn = [_best(_query(bench, queries, sql, *_by_cost(bench))) for sql in orders]
+        times = [min(pair) for pair in zip(times, turn, strict=True)]
+        if max(times) <= WIDEST_SPREAD * min(times):
+            break
+    return times
+
+
 def _judge_planner(bench: Bench, queries: Queries) -> Iterator[float]:
     heading(
         f"{queries.title}: the cost planner",
@@ -175,8 +190,8 @@ def _judge_planner(bench: Bench, queries: Queries) -> Iterator[float]:
         "Ratio",
         "Slowest over fastest order of FROM",
     )
-    chance = random.Random(1)
     for name, sql in queries.texts.items():
+        chance = random.Random(name)
         folder = bench.folder / f"sweep-{name}"
         words = ["sweep", "--query", sql, "--tables", queries.tables, "--repeat", REPEATS]
         bench.joinbench(*words, "--results", folder)
@@ -184,14 +199,15 @@ def _judge_planner(bench: Bench, queries: Queries) -> Iterator[float]:
             _best(json.loads(line)) for line in (folder / "runs.jsonl").read_text().splitlines()
         )
         orders = dict.fromkeys([sql, *(_shuffled(sql, chance) for _ in range(SHUFFLES))])
-        times = [_best(_query(bench, queries, text, *_by_cost(bench))) for text in orders]
-        spread = at_most(max(times) / min(times), 1.3) if len(times) > 1 else "no list"
+        times = _time_orders(bench, queries, list(orders))
+        spread = at_most(max(times) / min(times), WIDEST_SPREAD) if len(times) > 1 else "no list"
         row(name, times[0], best, f"{times[0] / best:.2f}", spread)
         yield times[0] / best
 
 
 def query_planner(bench: Bench) -> None:
     ratios = list(_judge_planner(bench, _tpch(bench)))
-    with _ssb(bench) as queries:
+    if _texts(bench, SSB_QUERIES):
+      with _ssb(bench) as queries:
         ratios += _judge_planner(bench, queries)
     print(f"\nGeometric mean of the ratios: {at_most(geometric_mean(ratios), 1.15)}")
