@@ -129,3 +129,43 @@ def test_a_side_that_is_mostly_hot_with_keys_of_equal_code(tmp_path, hot_side, h
         assert one["result"] == result_of(expected)
         if one["plan"]["strategy"] in ("sort_merge", "shuffle_hash"):
             assert one["skew"]["hot_key_count"] == 2
+
+
+@pytest.fixture(scope="module")
+def long_dimension(tmp_path_factory):
+    """Fact asks for few of dim's keys. Key -1 is hot without a partner, and -2 is hot in dim."""
+    random, rows = np.random.default_rng(5), 1_500_000
+    keys = {
+        "fact": [random.zipf(1.3, 200_000) % (2 * rows), np.full(5000, -1), np.full(3, -2)],
+        "dim": [np.arange(rows), np.arange(50), np.full(rows // 4, -2)],
+    }
+    fact, dim = ({"key": random.permutation(np.concatenate(keys[side]))} for side in keys)
+    fact["f"], dim["d"] = np.arange(len(fact["key"])), np.arange(len(dim["key"]))
+    return fact, dim, write_tables(tmp_path_factory.mktemp("cold") / "t.h5", fact=fact, dim=dim)
+
+
+@pytest.mark.parametrize("how", JOIN_TYPES)
+def test_dim_rows_that_no_cold_key_needs_are_held_back(long_dimension, how):
+    fact, dim, tables = long_dimension
+    expected = result_of(join_arrays(fact, dim, how))
+    unwanted = np.count_nonzero(~np.isin(dim["key"], fact["key"]))
+    join = ("run", *tables, "--on", "key", "--how", how, "--repeat", 1, "--strategy")
+    for ranks, *options in [(2, "shuffle_hash"), (3, "shuffle_hash", "--memory-limit", "16MiB")]:
+        done = record(*join, *options, ranks=ranks)
+        assert done["result"] == expected
+        assert 0.9 * unwanted < done["skew"]["held_back_rows"] <= unwanted
+        assert done["bytes"]["shuffle_dim"] < 0.1 * 16 * len(dim["key"])
+
+
+def test_no_dim_rows_are_held_back_with_bloom_filters_off(long_dimension):
+    join = ("run", *long_dimension[2], "--on", "key", "--strategy", "shuffle_hash", "--repeat", 0)
+    assert "held back" in run(*join, ranks=2).stdout
+    skew = record(*join, "--bloom-filter", "off", ranks=2)["skew"]
+    assert skew["hot_key_count"] > 0 and skew["filter_bytes"] == skew["held_back_rows"] == 0
+
+
+def test_a_sort_merge_join_on_strings_holds_dim_rows_back_too(generated):
+    tables = generated("--fact-rows 500000 --dim-rows 400000 --zipf 1.4 --keys string")
+    done = record("run", *tables.join, "--strategy", "sort_merge", "--repeat", 0, ranks=2)
+    assert done["result"] == tables.expected()
+    assert done["skew"]["held_back_rows"] > 350000

@@ -10,7 +10,9 @@ static json_t *hot_keys_json(const jb_hot_keys *hot) {
         json_array_append_new(
             keys, json_pack("{s:o, s:s, s:f}", "key", jb_json_text(hot->hottest[i].text), "side",
                             jb_side_names[hot->hottest[i].side], "share", hot->hottest[i].share));
-    return json_pack("{s:I, s:o}", "hot_key_count", (json_int_t)hot->count, "hot_keys", keys);
+    return json_pack("{s:I, s:o, s:I, s:I}", "hot_key_count", (json_int_t)hot->count, "hot_keys",
+                     keys, "filter_bytes", (json_int_t)hot->filter_bytes, "held_back_rows",
+                     (json_int_t)hot->held_back_rows);
 }
 
 static void add_of_the_join(const jb_subject *subject, const jb_trial *trial, json_t *record) {

@@ -90,6 +90,10 @@ static void print_balance(const json_t *record) {
         printf("             %s (%.1f%% of %s)\n", jb_text_field(key, "key"),
                100 * jb_real_field(key, "share"), jb_text_field(key, "side"));
     }
+    if (jb_count_field(record, "skew.filter_bytes") > 0)
+        printf("           A filter of the other keys, of %s, held back %s rows\n",
+               jb_size_text(jb_count_field(record, "skew.filter_bytes")).text,
+               jb_count_text(jb_count_field(record, "skew.held_back_rows")).text);
 }
 
 static void print_bloom_filter(const json_t *record) {

@@ -15,27 +15,21 @@ typedef struct {
     uint64_t is_found[SAMPLE / 64];
     uint64_t filter_words[SAMPLE_FILTER_WORDS];
     jb_key_filter filter;
-    const jb_kernels *kernels;
 } sample;
 
-typedef void code_visitor(void *self, const uint64_t *codes, size_t count);
-
-static jb_status visit_codes(jb_scan *scan, code_visitor *visit, void *self) {
-    for (uint64_t first = 0; first < scan->input->rows;) {
-        jb_rows rows;
-        JB_TRY(jb_scan_codes(scan, &first, &rows));
-        if (rows.count > 0)
-            visit(self, rows.key_words[0], rows.count);
-    }
-    return JB_OK;
+void jb_add_codes(const jb_kernels *kernels, void *filter, const jb_lookup *codes) {
+    kernels->add_to_bloom(filter, codes);
 }
 
-static void add_codes(void *filter, const uint64_t *codes, size_t count) {
-    enum { AHEAD = 16 };
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(jb_bloom_word(filter, codes[jb_min(i + AHEAD, count - 1)]), 1);
-        *jb_bloom_word(filter, codes[i]) |= jb_bloom_bits(codes[i]);
+static jb_status visit_codes(jb_scan *scan, jb_code_visitor *visit, void *self) {
+    for (uint64_t first = 0; first < scan->input->rows;) {
+        jb_rows rows;
+        JB_TRY(jb_scan_ahead(scan, &first, &rows));
+        if (rows.count > 0)
+            visit(scan->emitter->kernels, self,
+                  &(jb_lookup){.codes = rows.key_words[0], .stride = 1, .count = rows.count});
     }
+    return JB_OK;
 }
 
 static int by_value(const void *left, const void *right) {
@@ -50,10 +44,11 @@ static size_t first_with(const sample *s, uint64_t code) {
     return at;
 }
 
-static void find_sampled(void *self, const uint64_t *codes, size_t count) {
+static void find_sampled(const jb_kernels *kernels, void *self, const jb_lookup *lookup) {
     sample *s = self;
+    const uint64_t *codes = lookup->codes;
     uint32_t kept[JB_PICKS_SIZE];
-    for (size_t i = s->kernels->sieve_codes(&s->filter, codes, count, kept); i-- > 0;) {
+    for (size_t i = kernels->sieve_codes(&s->filter, codes, lookup->count, kept); i-- > 0;) {
         size_t at = first_with(s, codes[kept[i]]);
         if (s->codes[at] == codes[kept[i]])
             jb_set_bit(s->is_found, at);
@@ -79,12 +74,12 @@ static jb_status take_sample(const jb_comm *comm, jb_scan *scan, sample *s) {
 /* Collective. 0 where the sample is empty. */
 static jb_status measure_match_rate(jb_run *run, jb_side pruned, sample *s, double *rate) {
     const jb_comm *comm = run->session->comm;
-    s->kernels = run->session->tuning.kernels;
     s->filter = (jb_key_filter){.words = s->filter_words, .word_count = SAMPLE_FILTER_WORDS};
     JB_TRY(jb_agree(comm, take_sample(comm, &run->scans[pruned], s)));
     jb_merge_bitmaps(comm, s->codes, SAMPLE);
     qsort(s->codes, SAMPLE, sizeof *s->codes, by_value);
-    add_codes(&s->filter, s->codes, SAMPLE);
+    for (size_t i = 0; i < SAMPLE; i++)
+        jb_bloom_add(&s->filter, s->codes[i]);
     JB_TRY(jb_agree(comm, visit_codes(&run->scans[jb_other_side(pruned)], find_sampled, s)));
     jb_merge_bitmaps(comm, s->is_found, JB_COUNT_OF(s->is_found));
     size_t taken = 0, found = 0;
@@ -128,7 +123,7 @@ static jb_status build(jb_run *run, jb_arena *arena) {
                            outcome->bytes / sizeof *built.words, .is_exact = false};
     JB_TRY(jb_agree(
         run->session->comm,
-        built.words ? visit_codes(&run->scans[jb_other_side(outcome->pruned)], add_codes, &built)
+        built.words ? visit_codes(&run->scans[jb_other_side(outcome->pruned)], jb_add_codes, &built)
                     : arena->status));
     jb_merge_bitmaps(run->session->comm, built.words, built.word_count);
     *filter = built;

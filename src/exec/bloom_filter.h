@@ -11,3 +11,7 @@
  */
 jb_status jb_prepare_bloom_filter(jb_run *run, jb_arena *arena);
 void jb_finish_bloom_filter(jb_run *run);
+
+typedef void jb_code_visitor(const jb_kernels *kernels, void *self, const jb_lookup *codes);
+/* A visitor that adds them to a jb_key_filter. */
+void jb_add_codes(const jb_kernels *kernels, void *filter, const jb_lookup *codes);

@@ -192,7 +192,7 @@ jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *row
     return prepare(scan, JB_FOR_PACKING, first, false, rows);
 }
 
-jb_status jb_scan_codes(jb_scan *scan, uint64_t *first, jb_rows *rows) {
+jb_status jb_scan_ahead(jb_scan *scan, uint64_t *first, jb_rows *rows) {
     uint64_t start = *first;
     JB_TRY(jb_relation_view(scan->input, start, scan->emitter->packing->batch_rows, true,
                             &scan->view));

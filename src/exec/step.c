@@ -147,7 +147,7 @@ static jb_status filter_plan_and_join(jb_step *step, jb_sink sink, jb_arena *are
     JB_TRY(make_room(step->session, &step->final.workload, plan));
     if (!step->has_run)
         warn_of_long_loop(step);
-    step->hot_keys.count = 0;
+    step->hot_keys = (jb_hot_keys){0};
 
     JB_TRY(jb_run_open(step, filterings, sink, arena, run));
     step->has_run = true;

@@ -13,6 +13,7 @@ typedef struct {
         double share; /* of that side's sampled rows */
         char text[JB_KEY_TEXT_SIZE];
     } hottest[JB_NAMED_HOT_KEYS];
+    uint64_t filter_bytes, held_back_rows; /* see shuffle/cold_filter.h */
 } jb_hot_keys;
 
 /* The same on all ranks. */

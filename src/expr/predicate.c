@@ -15,10 +15,7 @@ jb_row_bits jb_first_bits(size_t count) {
 }
 
 size_t jb_count_bits(const jb_row_bits *bits) {
-    size_t count = 0;
-    for (size_t word = 0; word < JB_COUNT_OF(bits->words); word++)
-        count += (size_t)__builtin_popcountll(bits->words[word]);
-    return count;
+    return jb_count_ones(bits->words, JB_COUNT_OF(bits->words));
 }
 
 void jb_predicate_take(jb_arena *arena, const jb_kernels *kernels, const jb_comparison *terms,

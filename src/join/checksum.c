@@ -128,9 +128,8 @@ static jb_status consume_selected(void *self, const jb_batch *batch, const uint6
     }
     checksum->value += checksum->kernels->total(
         &checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows, selected);
-    checksum->rows += selected ? 0 : batch->rows;
-    for (size_t word = 0; selected && word < jb_bitmap_words(batch->rows); word++)
-        checksum->rows += (uint64_t)__builtin_popcountll(selected[word]);
+    checksum->rows +=
+        selected ? jb_count_ones(selected, jb_bitmap_words(batch->rows)) : batch->rows;
     return JB_OK;
 }
 

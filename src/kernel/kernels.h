@@ -222,6 +222,8 @@ typedef struct {
                          const uint32_t *picks, size_t count, uint32_t *kept);
     size_t (*sieve_codes)(const jb_key_filter *filter, const uint64_t *codes, size_t count,
                           uint32_t *kept);
+    /* The codes must be mixed. */
+    void (*add_to_bloom)(const jb_key_filter *filter, const jb_lookup *lookup);
     /* As sieve_keys, for the rows whose item is in a range. */
     size_t (*select_range)(const jb_item_range *range, const void *items, const uint32_t *picks,
                            size_t count, uint32_t *kept);

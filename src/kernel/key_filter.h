@@ -28,6 +28,10 @@ static inline uint64_t jb_bloom_bits(uint64_t code) {
     return bits;
 }
 
+static inline void jb_bloom_add(const jb_key_filter *filter, uint64_t code) {
+    *jb_bloom_word(filter, code) |= jb_bloom_bits(code);
+}
+
 /* The chance that an absent key passes, from how full its first words are. */
 static inline double jb_false_positive_rate(const jb_key_filter *filter) {
     uint64_t count = filter->word_count < 4096 ? filter->word_count : 4096;

@@ -8,6 +8,10 @@ static const uint64_t largest_creation_side = 10 * JB_MIB, least_application_sid
 
 /* With these, 0.5% and 20% of the absent keys pass. */
 enum { BITS_PER_KEY = 16, FEWEST_BITS_PER_KEY = 4, LIMIT_PART = 16 };
+/* 3% pass. A row that passes costs little more here than one that misses the cache in the filter.
+ */
+enum { COLD_BITS_PER_KEY = 8 };
+enum { LEAST_SPARED = 4 * JB_MIB }; /* fewer bytes are shuffled within the caches */
 
 jb_side jb_pruned_by_rules(const jb_situation *situation, const bool is_filtered[JB_SIDES],
                            const uint64_t scanned[JB_SIDES]) {
@@ -28,6 +32,16 @@ uint64_t jb_bloom_filter_bytes(uint64_t keys, uint64_t memory_limit) {
     return FEWEST_BITS_PER_KEY * keys > most_bits
                ? 0
                : 8 * jb_bitmap_words(jb_clamp(BITS_PER_KEY * keys, 1, most_bits));
+}
+
+uint64_t jb_cold_filter_bytes(uint64_t keys, uint64_t build_rows, uint64_t row_bytes,
+                              uint64_t ranks, uint64_t room) {
+    uint64_t bytes = 8 * jb_bitmap_words(COLD_BITS_PER_KEY * jb_max(keys, 1));
+    uint64_t spared =
+        (build_rows - jb_min(keys, build_rows)) / ranks * row_bytes; /* on each rank */
+    /* Every rank merges the whole filter, which crosses its link twice. */
+    bool pays = keys <= build_rows / 2 && spared >= jb_max(4 * bytes, LEAST_SPARED);
+    return pays && bytes <= room ? bytes : 0;
 }
 
 /* Setting or testing a key's bits costs what it does to miss in a hash table whose directory is as

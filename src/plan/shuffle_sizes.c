@@ -148,7 +148,8 @@ static unsigned partition_bits(const jb_machine *machine, const jb_shuffle_shape
     uint64_t partitions = 1;
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         size_t words = shape->words[side];
-        uint64_t rows = shape->rows[side] / machine->ranks;
+        uint64_t rows = (uint64_t)((double)shape->rows[side] * (1 - shape->spared_share[side])) /
+                        machine->ranks;
         /* Probing the L3 cache as rows arrive is cheaper than storing them to probe L2 later. */
         bool is_probed_at_once = jb_block_bytes(rows, words, true) <= machine->l3_bytes / L3_PART;
         if (shape->sorts_both || (side == shape->build_side && !is_probed_at_once))

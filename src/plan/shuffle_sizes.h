@@ -43,9 +43,10 @@ typedef struct {
 } jb_machine;
 
 typedef struct {
-    uint64_t rows[JB_SIDES];      /* on all ranks */
-    uint64_t most_rows[JB_SIDES]; /* on one rank; 0 where they are spread evenly */
-    size_t words[JB_SIDES];       /* of a packed row */
+    uint64_t rows[JB_SIDES];       /* on all ranks */
+    uint64_t most_rows[JB_SIDES];  /* on one rank; 0 where they are spread evenly */
+    size_t words[JB_SIDES];        /* of a packed row */
+    double spared_share[JB_SIDES]; /* of the rows, which skew keeps out of the partitions */
     size_t batch_rows;
     jb_side build_side;
     bool sorts_both;

@@ -103,6 +103,22 @@ static void a_bloom_filter_keeps_its_codes_and_few_others(void **unused) {
     }
 }
 
+static void filling_a_bloom_filter_sets_the_bits_of_its_codes_alone(void **unused) {
+    (void)unused;
+    static uint64_t rows[3 * N];
+    for (size_t trial = 0; trial < 3 * JB_COUNT_OF(counts); trial++) {
+        uint64_t words[N / 8] = {0}, expected[N / 8] = {0};
+        jb_lookup lookup = {.codes = rows, .stride = 1 + trial % 3, .count = counts[trial / 3]};
+        for (size_t i = 0; i < JB_COUNT_OF(rows); i++)
+            rows[i] = next_random();
+        for (size_t i = 0; i < lookup.count; i++)
+            jb_bloom_add(&(jb_key_filter){.words = expected, .word_count = N / 8},
+                         rows[i * lookup.stride]);
+        variant->add_to_bloom(&(jb_key_filter){.words = words, .word_count = N / 8}, &lookup);
+        assert_memory_equal(words, expected, sizeof words);
+    }
+}
+
 static void arithmetic_is_exact_or_says_that_it_overflows(void **unused) {
     (void)unused;
     for (size_t trial = 0; trial < 3000; trial++) {
@@ -130,6 +146,7 @@ int main(void) {
         cmocka_unit_test(ranges_and_widening),
         cmocka_unit_test(an_exact_filter_keeps_its_keys_alone),
         cmocka_unit_test(a_bloom_filter_keeps_its_codes_and_few_others),
+        cmocka_unit_test(filling_a_bloom_filter_sets_the_bits_of_its_codes_alone),
         cmocka_unit_test(arithmetic_is_exact_or_says_that_it_overflows)};
     int failures = 0;
     for (jb_simd simd = JB_SIMD_PORTABLE; simd < JB_SIMD_CHOICES; simd++) {

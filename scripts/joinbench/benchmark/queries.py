@@ -208,6 +208,6 @@ def _judge_planner(bench: Bench, queries: Queries) -> Iterator[float]:
 def query_planner(bench: Bench) -> None:
     ratios = list(_judge_planner(bench, _tpch(bench)))
     if _texts(bench, SSB_QUERIES):
-      with _ssb(bench) as queries:
-        ratios += _judge_planner(bench, queries)
+        with _ssb(bench) as queries:
+            ratios += _judge_planner(bench, queries)
     print(f"\nGeometric mean of the ratios: {at_most(geometric_mean(ratios), 1.15)}")

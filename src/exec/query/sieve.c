@@ -98,8 +98,8 @@ static jb_status visit_keys(jb_sieve *sieve, int64_t *range) {
             kernels->widen_range(keys, count, range);
         for (size_t i = 0; !range && filter->is_exact && i < count; i++)
             jb_set_bit(filter->words, keys[i] - filter->least);
-        for (size_t i = 0; !range && !filter->is_exact && i < count; i++)
-            *jb_bloom_word(filter, keys[i]) |= jb_bloom_bits(keys[i]);
+        if (!range && !filter->is_exact)
+            kernels->add_to_bloom(filter, &(jb_lookup){.codes = keys, .stride = 1, .count = count});
     }
     return JB_OK;
 }

@@ -37,6 +37,12 @@ static jb_status put_marked(router *r, const jb_word_lanes *rows, const jb_row_b
     return jb_put_rows(to, r->packed, marked.count);
 }
 
+static jb_status put_partners(router *r, const jb_word_lanes *rows, const jb_row_bits *partners) {
+    jb_destination to = {.meter = &r->routes->run->session->meter,
+                         .store = &r->routes->partners[r->side]};
+    return r->routes->has_stored_partners[r->side] ? JB_OK : put_marked(r, rows, partners, &to);
+}
+
 static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void *upcoming) {
     jb_routes *routes = r->routes;
     jb_meter *meter = &routes->run->session->meter;
@@ -52,8 +58,7 @@ static jb_status route_by_heat(router *r, const jb_word_lanes *rows, const void 
 
     jb_destination here = {meter, &routes->kept[side], routes->kept_matching, side == JB_LEFT};
     JB_TRY(put_marked(r, rows, &kept, &here));
-    JB_TRY(put_marked(r, rows, &partners,
-                      &(jb_destination){.meter = meter, .store = &routes->partners[side]}));
+    JB_TRY(put_partners(r, rows, &partners));
     jb_word_lanes cold = pick(r, rows, &hot, false);
     return jb_deliver(&r->delivery, &cold, upcoming);
 }
@@ -123,16 +128,45 @@ static jb_status route_all(router *r) {
     }
 }
 
+static router take_router(jb_routes *routes, jb_side side, jb_arena *arena) {
+    size_t words = routes->owned[side].words, batch_rows = routes->run->packing.batch_rows;
+    router r = {.routes = routes, .side = side, .kernels = routes->run->session->tuning.kernels};
+    r.packed = jb_take(arena, batch_rows * words, sizeof(uint64_t));
+    if (routes->run->step->hot_keys.count > 0)
+        r.picked = jb_take_word_lanes(arena, words, batch_rows);
+    if (matches_early(routes, side))
+        r.unmatched = jb_take_word_lanes(arena, words, batch_rows);
+    return r;
+}
+
+static jb_status seek_partners(router *r) {
+    jb_scan *scan = &r->routes->run->scans[r->side];
+    const jb_hot_set *hot = &r->routes->hot[jb_other_side(r->side)];
+    for (uint64_t first = 0; first < scan->input->rows;) {
+        jb_rows rows;
+        JB_TRY(jb_scan_ahead(scan, &first, &rows));
+        if (rows.count == 0)
+            continue;
+        jb_word_lanes words = jb_words_of(&scan->fetcher, &rows);
+        jb_row_bits partners = jb_hot_rows(r->kernels, hot, words.lanes[0], words.count);
+        JB_TRY(put_partners(r, &words, &partners));
+    }
+    return JB_OK;
+}
+
+jb_status jb_store_partners(jb_routes *routes, jb_side side) {
+    jb_arena arena = {.budget = &routes->run->session->budget};
+    router r = take_router(routes, side, &arena);
+    jb_status status = arena.status == JB_OK ? seek_partners(&r) : arena.status;
+    routes->has_stored_partners[side] = true;
+    jb_arena_release(&arena);
+    return status;
+}
+
 jb_status jb_route_side(jb_routes *routes, jb_side side) {
     jb_session *session = routes->run->session;
-    size_t words = routes->owned[side].words, batch_rows = routes->run->packing.batch_rows;
     jb_arena arena = {.budget = &session->budget};
-    router r = {.routes = routes, .side = side, .kernels = session->tuning.kernels};
-    r.packed = jb_take(&arena, batch_rows * words, sizeof(uint64_t));
-    if (routes->run->step->hot_keys.count > 0)
-        r.picked = jb_take_word_lanes(&arena, words, batch_rows);
-    if (matches_early(routes, side))
-        r.unmatched = jb_take_word_lanes(&arena, words, batch_rows);
+    router r = take_router(routes, side, &arena);
     r.delivery = (jb_delivery){
         .session = session,
         .side = side,

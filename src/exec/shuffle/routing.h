@@ -11,7 +11,10 @@ typedef struct {
     jb_hot_set hot[JB_SIDES];
     jb_store owned[JB_SIDES], kept[JB_SIDES], partners[JB_SIDES];
     jb_matching *owned_matching, *kept_matching; /* if not NULL, these take the stores' place */
+    bool has_stored_partners[JB_SIDES];
 } jb_routes;
 
 /* Collective. The run is then finished with that side's input. */
 jb_status jb_route_side(jb_routes *routes, jb_side side);
+/* Stores that side's partners ahead of its other rows. */
+jb_status jb_store_partners(jb_routes *routes, jb_side side);

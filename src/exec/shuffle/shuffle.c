@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "exec/replica.h"
+#include "exec/shuffle/cold_filter.h"
 #include "exec/shuffle/local_join.h"
 #include "exec/shuffle/repeats.h"
 #include "exec/shuffle/routing.h"
@@ -12,6 +13,7 @@ typedef struct {
     jb_run *run;
     jb_side build_side, probe_side;
     jb_shuffle_sizes sizes;
+    bool filters_build_side;
     jb_arena arena;
     jb_page_pool pool;
     jb_routes routes;
@@ -94,7 +96,8 @@ static jb_status join_owned_rows(shuffle *s) {
     return jb_join_stores(&s->local, s->routes.owned);
 }
 
-static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
+/* Collective. */
+static jb_status move_build_side_first(shuffle *s, jb_matching *on_arrival, bool *joined_hot) {
     jb_session *session = s->run->session;
     JB_TRY(jb_route_side(&s->routes, s->build_side));
     jb_status status = JB_OK;
@@ -106,10 +109,22 @@ static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
     }
     jb_meter_enter(&session->meter, JB_PHASE_WAIT);
     JB_TRY(jb_agree(session->comm, status));
+    return move_probe_side(s, joined_hot);
+}
 
+/* Collective. */
+static jb_status move_probe_side_first(shuffle *s, bool *joined_hot) {
+    JB_TRY(jb_fetch_partners(&s->routes, s->build_side));
+    JB_TRY(move_probe_side(s, joined_hot));
+    return jb_route_needed_rows(&s->routes, s->build_side, s->local.page_buffers[s->probe_side]);
+}
+
+static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
+    jb_session *session = s->run->session;
     bool joined_hot = false;
-    JB_TRY(move_probe_side(s, &joined_hot));
-    status = join_owned_rows(s);
+    JB_TRY(s->filters_build_side ? move_probe_side_first(s, &joined_hot)
+                                 : move_build_side_first(s, on_arrival, &joined_hot));
+    jb_status status = join_owned_rows(s);
     jb_local_join_close(&s->local);
     jb_meter_enter(&session->meter, JB_PHASE_WAIT);
     JB_TRY(jb_agree(session->comm, status));
@@ -118,8 +133,8 @@ static jb_status move_and_join(shuffle *s, jb_matching *on_arrival) {
     return joined_hot ? JB_OK : join_kept_rows(s, s->probe_side);
 }
 
-/* Collective. The sizes are the same on all ranks. */
-static jb_shuffle_sizes choose_sizes(const shuffle *s) {
+/* Collective. The choices are the same on all ranks. */
+static void choose_sizes(shuffle *s) {
     const jb_run *run = s->run;
     jb_shuffle_shape shape = {.batch_rows = run->packing.batch_rows,
                               .build_side = s->build_side,
@@ -135,7 +150,12 @@ static jb_shuffle_sizes choose_sizes(const shuffle *s) {
         shape.words[side] = run->packing.formats[side].words;
     }
     jb_machine machine = jb_session_machine(run->session);
-    return jb_size_shuffle(&machine, &shape, (uint64_t)-most[JB_SIDES]);
+    uint64_t room = (uint64_t)-most[JB_SIDES];
+    s->sizes = jb_size_shuffle(&machine, &shape, room);
+    s->routes.sizes = &s->sizes;
+    s->filters_build_side = jb_expects_few_cold_keys(&s->routes, s->build_side, shape.spared_share);
+    if (s->filters_build_side)
+        s->sizes = jb_size_shuffle(&machine, &shape, room);
 }
 
 static jb_status prepare(shuffle *s) {
@@ -143,9 +163,8 @@ static jb_status prepare(shuffle *s) {
     JB_TRY(jb_find_hot_keys(run, &s->arena, s->routes.hot));
     JB_TRY(jb_route_long_texts(run, s->routes.hot));
 
-    s->sizes = choose_sizes(s);
+    choose_sizes(s);
     run->step->exchange = s->sizes.exchange;
-    s->routes.sizes = &s->sizes;
     s->pool = (jb_page_pool){.session = run->session,
                              .inputs = run->step->inputs,
                              .page_bytes = s->sizes.page_bytes,

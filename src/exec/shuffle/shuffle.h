@@ -4,7 +4,8 @@
  * partition by partition; only a hash table small enough for the cache is probed as rows arrive.
  *
  * The rows of a hot key stay where they are, and their partners on the other side are copied to
- * every rank, which makes that part of the join a small broadcast join. */
+ * every rank, which makes that part of the join a small broadcast join. Where they are most of
+ * the probe side, that goes first; see cold_filter.h. */
 #pragma once
 
 #include "exec/run.h"

@@ -111,33 +111,6 @@ static size_t sieve_keys(const jb_key_filter *filter, const void *keys, size_t w
                  : sieve_keys_of(8, false, filter, keys, NULL, count, kept);
 }
 
-static size_t sieve_codes(const jb_key_filter *given, const uint64_t *codes, size_t count,
-                          uint32_t *kept) {
-    const jb_key_filter filter = *given;
-    size_t listed = 0, i = 0;
-#if defined(JB_USE_AVX512)
-    for (; i + VEC_WORDS <= count; i += VEC_WORDS) {
-        vec some = vec_load(codes + i), bits = _mm512_setzero_si512();
-        vec places = vec_shift_right(
-            vec_multiply_halves(vec_shift_right(some, 32), vec_splat(filter.word_count)), 32);
-        for (unsigned k = 0; k < JB_BLOOM_BITS; k++)
-            bits |= _mm512_rolv_epi64(vec_splat(1), vec_shift_right(some, 6 * k));
-        uint64_t live = vec_equal(_mm512_i64gather_epi64(places, filter.words, 8) & bits, bits);
-        __m256i rows =
-            _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)i));
-        _mm256_storeu_si256((void *)(kept + listed),
-                            _mm256_maskz_compress_epi32((__mmask8)live, rows));
-        listed += vec_count(live);
-    }
-#endif
-    for (; i < count; i++) {
-        uint64_t bits = jb_bloom_bits(codes[i]);
-        kept[listed] = (uint32_t)i;
-        listed += (*jb_bloom_word(&filter, codes[i]) & bits) == bits;
-    }
-    return listed;
-}
-
 /* In the items' own width, so that a vector holds as many as it can. */
 SPECIALISED bool is_in_range(size_t width, jb_item_range range, const void *items, size_t row) {
     uint64_t offset = jb_item_as_word(items, width, false, row) - range.least;

@@ -96,6 +96,11 @@ static inline vec vec_shift_left(vec a, unsigned bits) {
     return a << bits;
 }
 
+/* The bit that the low six bits of `a` name. */
+static inline vec vec_one_at(vec a) {
+    return (uint64_t)1 << (a & 63);
+}
+
 static inline vec vec_shift_right(vec a, unsigned bits) {
     return a >> bits;
 }

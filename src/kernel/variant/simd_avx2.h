@@ -55,6 +55,10 @@ static inline vec vec_shift_left(vec a, unsigned bits) {
     return _mm256_sllv_epi64(a, vec_splat(bits));
 }
 
+static inline vec vec_one_at(vec a) {
+    return _mm256_sllv_epi64(vec_splat(1), _mm256_and_si256(a, vec_splat(63)));
+}
+
 static inline vec vec_shift_right(vec a, unsigned bits) {
     return _mm256_srlv_epi64(a, vec_splat(bits));
 }

@@ -42,6 +42,10 @@ static inline vec vec_shift_left(vec a, unsigned bits) {
     return _mm512_sllv_epi64(a, vec_splat(bits));
 }
 
+static inline vec vec_one_at(vec a) {
+    return _mm512_rolv_epi64(vec_splat(1), a);
+}
+
 static inline vec vec_shift_right(vec a, unsigned bits) {
     return _mm512_srlv_epi64(a, vec_splat(bits));
 }

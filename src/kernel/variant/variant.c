@@ -1,6 +1,7 @@
 /* Compiled once per instruction set, with JB_VARIANT set to its name. */
 #include "kernel/variant/arithmetic.h"
 #include "kernel/variant/bitmaps.h"
+#include "kernel/variant/bloom.h"
 #include "kernel/variant/chunks.h"
 #include "kernel/variant/codes.h"
 #include "kernel/variant/directory.h"
@@ -39,6 +40,7 @@ const jb_kernels JB_VARIANT_TABLE = {
     .merge = merge,
     .sieve_keys = sieve_keys,
     .sieve_codes = sieve_codes,
+    .add_to_bloom = add_to_bloom,
     .select_range = select_range,
     .find_in_ranges = find_in_ranges,
     .last_reaching = last_reaching,
