@@ -40,6 +40,16 @@ def test_both_exchanges_deliver_the_same_rows(generated, nodes, round_size):
     assert flat["bytes"]["transferred"] == flat["bytes"]["received"] < node["bytes"]["transferred"]
 
 
+@pytest.mark.parametrize(("exchange", "simd"), [("flat", "auto"), ("node", "portable")])
+def test_many_ranks_with_many_bytes_fill_their_slots_by_chunks(generated, exchange, simd):
+    options = "--fact-rows 3500000 --fact-columns 9 --dim-rows 50000"
+    join = ("run", *options.split(), "--strategy", "shuffle_hash", "--repeat", 0)
+    tuning = ("--exchange", exchange, "--simd", simd, "--round-size", "4MiB")
+    done = simulated_record(*join, *tuning, nodes=8, ranks_per_node=8)
+    assert done["result"] == generated(options).expected()
+    assert sum(rank["rows_probed"] for rank in done["per_rank"]) == 3500000
+
+
 def test_auto_combines_short_messages_between_nodes_alone():
     join = shuffle("shuffle_hash", "auto")
     assert simulated_record(*join, nodes=8, ranks_per_node=8)["plan"]["exchange"] == "node"

@@ -18,7 +18,7 @@ int jb_owner_of(const jb_comm *comm, uint64_t code) {
 }
 
 /* An odd number of cache lines, or the ends of all slots would compete for the same cache sets. */
-static size_t staggered(size_t slot_words) {
+size_t jb_slot_stride(size_t slot_words) {
     return slot_words < SHORTEST_STAGGERED_WORDS
                ? slot_words
                : (jb_divide_up(slot_words, LINE_WORDS) | 1) * LINE_WORDS;
@@ -54,7 +54,7 @@ jb_status jb_exchange_open(jb_arena *arena, jb_exchange *exchange) {
     jb_exchange *x = exchange;
     const jb_exchange_form *form = &x->form;
     size_t ranks = (size_t)x->comm->size, slot_words = form->slot_rows * form->words;
-    x->stride = staggered(slot_words);
+    x->stride = jb_slot_stride(slot_words);
     size_t most_words = ranks * x->stride *
                         (form->by_node ? jb_divide_up((uint64_t)x->comm->fullest_node,
                                                       (uint64_t)x->comm->emptiest_node)

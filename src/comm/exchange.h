@@ -46,6 +46,7 @@ typedef struct {
 
 /* The rank to which a row with this code goes. */
 int jb_owner_of(const jb_comm *comm, uint64_t code);
+size_t jb_slot_stride(size_t slot_words);
 
 /* Collective. */
 jb_status jb_exchange_open(jb_arena *arena, jb_exchange *exchange);

@@ -51,12 +51,14 @@ typedef struct {
     uint32_t ranks;
     unsigned partition_bits;
     uint64_t *scratch; /* for a batch of packed rows */
-    /* Full chunks go to their rank's slot, or if that is this one, to their partition's page. */
+    /* Full chunks go to their rank's slot, or if that is `rank`, to their partition's page. */
     uint32_t rank;
     jb_bin *slots, *pages;
     jb_status (*make_room)(void *self, size_t chunk); /* where that place is full */
     void *self;
 } jb_chunks;
+
+#define JB_NO_RANK UINT32_MAX
 
 /* Chunks are written past the caches, and in no order. Only after this may another core or a
  * network card read them. */

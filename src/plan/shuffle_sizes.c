@@ -49,6 +49,8 @@ enum {
     CHUNKS_TIMES_L2 = 2,
     FEWEST_CHUNKS_IN_SLOT = 8,
     FEWEST_CHUNK_FILLS = 8,
+    /* Where chunks by rank alone overtake a plain scatter in scripts/benchmark destinations. */
+    FEWEST_CHUNKED_RANKS = 64,
 };
 
 enum {
@@ -178,26 +180,40 @@ static void size_pages(uint64_t bytes, uint64_t row_bytes, uint64_t room, jb_shu
     sizes->slab_bytes = slab < JB_HUGE_PAGE ? slab : slab / JB_HUGE_PAGE * JB_HUGE_PAGE;
 }
 
-static jb_chunk_size size_chunks(const jb_machine *machine, uint64_t total_rows, size_t row_bytes,
-                                 const jb_shuffle_sizes *sizes, uint64_t room) {
-    uint64_t count = machine->ranks << sizes->partition_bits;
+jb_chunk_size jb_chunk_size_for(size_t row_bytes) {
     size_t wanted = jb_max(jb_clamp(CHUNK_ROWS * row_bytes, SHORTEST_CHUNK, LONGEST_USUAL_CHUNK),
                            CHUNK_ROW_MULTIPLE * row_bytes);
     size_t stride = (size_t)1 << jb_bits_for(wanted);
-    size_t rows = stride / row_bytes / CHUNK_ROW_MULTIPLE * CHUNK_ROW_MULTIPLE;
-    bool fits = count * stride <= jb_min(CHUNKS_TIMES_L2 * machine->l2_bytes, room / CHUNKS_PART) &&
-                stride <= jb_min(sizes->page_bytes, sizes->slot_bytes / FEWEST_CHUNKS_IN_SLOT);
-    bool pays = sizes->partition_bits > 0 &&
-                total_rows / machine->ranks >= FEWEST_CHUNK_FILLS * count * rows;
-    return fits && pays ? (jb_chunk_size){rows, stride} : (jb_chunk_size){0};
+    return (jb_chunk_size){stride / row_bytes / CHUNK_ROW_MULTIPLE * CHUNK_ROW_MULTIPLE, stride, 0};
+}
+
+static uint64_t chunk_bytes(const jb_machine *machine, jb_chunk_size chunk) {
+    return machine->ranks * chunk.stride << chunk.partition_bits;
+}
+
+static jb_chunk_size size_chunks(const jb_machine *machine, uint64_t total_rows, size_t row_bytes,
+                                 const jb_shuffle_sizes *sizes, uint64_t room) {
+    jb_chunk_size by_rank = jb_chunk_size_for(row_bytes), by_partition = by_rank, none = {0};
+    by_partition.partition_bits = sizes->partition_bits;
+    uint64_t cache = CHUNKS_TIMES_L2 * machine->l2_bytes, rows = total_rows / machine->ranks;
+    uint64_t most_bytes = jb_min(jb_min(cache, room / CHUNKS_PART),
+                                 rows / by_rank.rows / FEWEST_CHUNK_FILLS * by_rank.stride);
+    if (by_rank.stride > jb_min(sizes->page_bytes, sizes->slot_bytes / FEWEST_CHUNKS_IN_SLOT))
+        return none;
+    if (sizes->partition_bits > 0 && chunk_bytes(machine, by_partition) <= most_bytes)
+        return by_partition;
+    /* Chunks are written past the caches, which is a gain only for slots that would leave them. */
+    bool pays = machine->ranks >= FEWEST_CHUNKED_RANKS &&
+                jb_min(machine->ranks * sizes->slot_bytes, rows * row_bytes) >= cache;
+    return pays && chunk_bytes(machine, by_rank) <= most_bytes ? by_rank : none;
 }
 
 uint64_t jb_shuffle_fixed_bytes(const jb_machine *machine, const jb_shuffle_sizes *sizes) {
-    uint64_t chunk = jb_max(sizes->chunks[JB_LEFT].stride, sizes->chunks[JB_RIGHT].stride);
+    uint64_t chunks = jb_max(chunk_bytes(machine, sizes->chunks[JB_LEFT]),
+                             chunk_bytes(machine, sizes->chunks[JB_RIGHT]));
     return sizes->slot_bytes * buffered_slots(machine, sizes->exchange, sizes->overlaps) +
            sizes->join_bytes + sizes->hot_bytes +
-           open_pages(sizes->partition_bits) * sizes->page_bytes +
-           (machine->ranks * chunk << sizes->partition_bits) + sizes->slab_bytes;
+           open_pages(sizes->partition_bits) * sizes->page_bytes + chunks + sizes->slab_bytes;
 }
 
 /* The end of each slab is too short for a page; at worst, half of it. */

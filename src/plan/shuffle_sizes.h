@@ -18,7 +18,10 @@ extern const char *const jb_exchange_names[JB_EXCHANGES];
 /* As in jb_chunks; 0 rows where a side goes without. */
 typedef struct {
     size_t rows, stride;
+    unsigned partition_bits; /* the shuffle's, or 0 where the receiver picks the partition */
 } jb_chunk_size;
+
+jb_chunk_size jb_chunk_size_for(size_t row_bytes);
 
 typedef struct {
     jb_exchange_kind exchange; /* never JB_EXCHANGE_AUTO */

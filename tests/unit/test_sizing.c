@@ -1,5 +1,6 @@
 /* What a shuffle would decide on jobs of any size. */
 #include "base/numbers.h"
+#include "plan/bloom.h"
 #include "plan/shuffle_sizes.h"
 #include "unit.h"
 
@@ -35,7 +36,7 @@ static void check_sizes(uint64_t ranks, uint64_t rows_per_rank, size_t words, ui
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         jb_chunk_size chunk = sizes.chunks[side];
         assert_true(8 * shape.words[side] * chunk.rows <= chunk.stride);
-        assert_true((ranks * chunk.stride << sizes.partition_bits) <= 2 * machine.l2_bytes);
+        assert_true((ranks * chunk.stride << chunk.partition_bits) <= 2 * machine.l2_bytes);
     }
 }
 
@@ -68,11 +69,38 @@ TEST(messages_stay_long_and_buffers_bounded_on_many_nodes) {
     }
 }
 
+TEST(chunks_are_by_partition_on_few_ranks_and_by_rank_on_many) {
+    const struct {
+        uint64_t ranks, rows;
+        bool has_chunks, by_partition;
+    } cases[] = {{2, 8 * JB_MIB, true, true},     {32, 8 * JB_MIB, false, false},
+                 {64, 8 * JB_MIB, true, false},   {1024, 8 * JB_MIB, true, false},
+                 {64, 16 * JB_KIB, false, false}, {16384, 8 * JB_MIB, false, false}};
+    for (size_t i = 0; i < JB_COUNT_OF(cases); i++) {
+        jb_machine machine = machine_of(cases[i].ranks);
+        jb_shuffle_shape shape = shape_of(cases[i].ranks, cases[i].rows, 2);
+        jb_chunk_size chunk = jb_size_shuffle(&machine, &shape, 2 * JB_GIB).chunks[JB_LEFT];
+        assert_int_equal(chunk.rows > 0, cases[i].has_chunks);
+        assert_int_equal(chunk.partition_bits > 0, cases[i].by_partition);
+    }
+}
+
+TEST(cold_keys_are_filtered_only_where_the_filter_is_light_beside_a_ranks_rows) {
+    const uint64_t rows = 1024 * JB_MIB, keys = rows / 10;
+    assert_int_equal(jb_cold_filter_bytes(keys, rows, 16, 16, JB_GIB), jb_round_up(keys, 8));
+    assert_int_equal(jb_cold_filter_bytes(keys, rows, 16, 16384, JB_GIB), 0);
+    assert_int_equal(jb_cold_filter_bytes(keys, rows, 16, 16, JB_MIB), 0);
+    assert_int_equal(jb_cold_filter_bytes(2 * rows, rows, 16, 2, 8 * JB_GIB), 0);
+    assert_int_equal(jb_cold_filter_bytes(100, 100000, 16, 2, JB_GIB), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shuffle_fits_its_room_at_any_rank_count),
         cmocka_unit_test(messages_stay_long_and_buffers_bounded_on_many_nodes),
         cmocka_unit_test(partitions_follow_a_ranks_rows_and_not_the_rank_count),
+        cmocka_unit_test(chunks_are_by_partition_on_few_ranks_and_by_rank_on_many),
+        cmocka_unit_test(cold_keys_are_filtered_only_where_the_filter_is_light_beside_a_ranks_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

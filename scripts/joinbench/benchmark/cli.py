@@ -11,6 +11,7 @@ from pathlib import Path
 from ..launch import require
 from .bench import RANKS, SCRIPTS, Bench, BenchmarkError
 from .broadcast import broadcast
+from .destinations import destinations
 from .exchange import exchange, overlap
 from .limits import limits
 from .planner import network, planner
@@ -36,6 +37,7 @@ SUITES = {
     "network": network,
     "broadcast": broadcast,
     "exchange": exchange,
+    "destinations": destinations,
     "skew": skew,
     "overlap": overlap,
     "predict-simulated": against_simulator,
@@ -56,6 +58,8 @@ The suites print Markdown tables, and mark the targets that they miss:
   network  the same across two namespace hosts at 1 Gbit/s (needs root)
   broadcast, exchange, skew
            each on up to 1,024 simulated ranks (need SimGrid)
+  destinations
+           what a row costs a rank that shuffles to 8 to 4,096 others
   overlap  what overlapping rounds gains across two hosts at 10 Gbit/s (needs root)
   predict-simulated
            predictions against the simulator, on 64 to 1,024 ranks (needs SimGrid and 6 GiB)

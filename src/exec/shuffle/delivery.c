@@ -27,7 +27,7 @@ static jb_status receive_chunks(void *self, const uint64_t *rows, size_t count) 
 static jb_status make_room(void *self, size_t chunk) {
     jb_delivery *delivery = self;
     jb_store *store = delivery->to.store;
-    return chunk >> store->bits == delivery->chunks.rank
+    return chunk >> delivery->chunks.partition_bits == delivery->chunks.rank
                ? jb_store_open_page(store, chunk % store->bins.count)
                : jb_exchange_flush(&delivery->exchange);
 }
@@ -36,29 +36,35 @@ static size_t chunk_count(const jb_chunks *chunks) {
     return (size_t)chunks->ranks << chunks->partition_bits;
 }
 
-static size_t chunk_start(const jb_delivery *delivery, size_t chunk) {
-    return (chunk + 1) * delivery->chunks.stride -
-           8 * delivery->exchange.form.words * delivery->chunks.rows;
+static size_t chunk_start(const jb_chunks *chunks, size_t words, size_t chunk) {
+    return (chunk + 1) * chunks->stride - 8 * words * chunks->rows;
 }
 
-static void take_chunks(jb_arena *arena, jb_chunk_size size, jb_delivery *delivery) {
+void jb_take_chunks(jb_arena *arena, size_t words, jb_chunks *chunks) {
+    chunks->room = jb_take(arena, chunk_count(chunks), chunks->stride);
+    chunks->next = jb_take(arena, chunk_count(chunks), sizeof *chunks->next);
+    for (size_t i = 0; chunks->next && i < chunk_count(chunks); i++)
+        chunks->next[i] = (uint32_t)chunk_start(chunks, words, i);
+}
+
+static void use_chunks(jb_arena *arena, jb_chunk_size size, jb_delivery *delivery) {
     jb_store *store = delivery->to.store;
     jb_chunks *chunks = &delivery->chunks;
     *chunks = (jb_chunks){.rows = size.rows,
                           .stride = size.stride,
                           .ranks = (uint32_t)delivery->session->comm->size,
-                          .partition_bits = store->bits,
+                          .partition_bits = size.partition_bits,
                           .scratch = delivery->packed,
-                          .rank = (uint32_t)delivery->session->comm->rank,
+                          .rank = JB_NO_RANK,
                           .pages = store->bins.bins,
                           .make_room = make_room,
                           .self = delivery};
-    chunks->room = jb_take(arena, chunk_count(chunks), chunks->stride);
-    chunks->next = jb_take(arena, chunk_count(chunks), sizeof *chunks->next);
-    for (size_t i = 0; chunks->next && i < chunk_count(chunks); i++)
-        chunks->next[i] = (uint32_t)chunk_start(delivery, i);
-    store->page_rows -= store->page_rows % chunks->rows;
+    jb_take_chunks(arena, store->words, chunks);
     delivery->exchange.form.slot_rows -= delivery->exchange.form.slot_rows % chunks->rows;
+    if (chunks->partition_bits == 0)
+        return;
+    chunks->rank = (uint32_t)delivery->session->comm->rank;
+    store->page_rows -= store->page_rows % chunks->rows;
     delivery->exchange.form.unit_rows = chunks->rows;
     delivery->exchange.sink.consume = receive_chunks;
 }
@@ -80,7 +86,7 @@ jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_de
                                        .form = jb_exchange_form_of(sizes, words),
                                        .sink = {receive_rows, delivery}};
     if (sizes->chunks[delivery->side].rows > 0)
-        take_chunks(arena, sizes->chunks[delivery->side], delivery);
+        use_chunks(arena, sizes->chunks[delivery->side], delivery);
     JB_TRY(jb_exchange_open(arena, &delivery->exchange));
     delivery->chunks.slots = delivery->exchange.slots;
     return JB_OK;
@@ -99,7 +105,7 @@ jb_status jb_deliver(jb_delivery *delivery, const jb_word_lanes *rows, const voi
 static jb_status push_leftovers(jb_delivery *delivery) {
     const jb_chunks *chunks = &delivery->chunks;
     for (size_t i = 0; i < chunk_count(chunks); i++) {
-        size_t start = chunk_start(delivery, i);
+        size_t start = chunk_start(chunks, delivery->exchange.form.words, i);
         JB_TRY(jb_exchange_push(&delivery->exchange, (const uint64_t *)(chunks->room + start),
                                 (chunks->next[i] - start) / 8 / delivery->exchange.form.words,
                                 NULL));
@@ -108,9 +114,11 @@ static jb_status push_leftovers(jb_delivery *delivery) {
 }
 
 jb_status jb_delivery_finish(jb_delivery *delivery, jb_status status) {
+    if (delivery->chunks.partition_bits == 0)
+        return jb_exchange_finish(&delivery->exchange,
+                                  status == JB_OK ? push_leftovers(delivery) : status);
+    /* Whole chunks and loose rows cannot share a round. */
     JB_TRY(jb_exchange_finish(&delivery->exchange, status));
-    if (delivery->chunks.rows == 0)
-        return JB_OK;
     const jb_destination *to = &delivery->to;
     for (size_t i = 0; to->counts_as_probed && i < to->store->bins.count; i++)
         to->meter->rows_probed += jb_store_rows(to->store, i);

@@ -1,8 +1,9 @@
 /* Takes rows to the ranks that own their codes, and there into a store or straight to a match.
  *
  * If the cache can hold a chunk for each partition of each rank, the sender sorts rows into those,
- * and the receiver only copies whole chunks. Otherwise the sender picks the rank and the receiver
- * the partition, as they also do for what is left in the chunks at the end. */
+ * and the receiver only copies whole chunks. Otherwise the sender picks the rank, through a chunk
+ * for each where they are many, and the receiver the partition. So they also do for what is left in
+ * the chunks at the end. */
 #pragma once
 
 #include "comm/exchange.h"
@@ -32,6 +33,8 @@ typedef struct {
 } jb_delivery;
 
 jb_exchange_form jb_exchange_form_of(const jb_shuffle_sizes *sizes, size_t words);
+/* Gives them their room, and leaves them empty; check the arena's status. */
+void jb_take_chunks(jb_arena *arena, size_t words, jb_chunks *chunks);
 
 /* Collective. No other collective may come before jb_delivery_finish. */
 jb_status jb_delivery_open(jb_arena *arena, const jb_shuffle_sizes *sizes, jb_delivery *delivery);

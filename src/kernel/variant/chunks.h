@@ -44,7 +44,8 @@ SPECIALISED vec choose_chunks(vec keys, bool is_unmixed, const jb_chunks *chunks
     vec code = is_unmixed ? vec_two_rounds(keys, multipliers) : keys;
     vec rank = vec_shift_right(vec_multiply_halves(code, vec_splat(chunks->ranks)), 32);
     unsigned bits = chunks->partition_bits;
-    vec_store(chosen, vec_add(vec_shift_left(rank, bits), vec_shift_right(code, 64 - bits)));
+    vec partition = vec_shift_right(vec_shift_right(code, 1), 63 - bits); /* of no bits too */
+    vec_store(chosen, vec_add(vec_shift_left(rank, bits), partition));
     return code;
 }
 
