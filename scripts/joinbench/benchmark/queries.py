@@ -111,6 +111,10 @@ def _peer_answers(bench: Bench, peer: str, queries: Queries, folder: Path) -> li
     )
 
 
+def _ratio_cells(ratios: list[float], target: float) -> list[str]:
+    return [at_least(ratios[0], target), *(f"{ratio:.2f}" for ratio in ratios[1:])]
+
+
 def _compare(
     bench: Bench,
     queries: Queries,
@@ -124,10 +128,11 @@ def _compare(
     if not set(rivals) <= set(peers):
         raise BenchmarkError(f"this suite needs {' and '.join(rivals)}; see --help")
     answers = {peer: _peer_answers(bench, peer, queries, folder) for peer in peers}
-    heading(
-        queries.title, "Query", "joinbench", *(PEER_NAMES[peer] for peer in peers), "Times as fast"
-    )
-    ratios = []
+    has_avx512 = bench.joinbench("topology")["machine"]["best_simd"] == "avx512"
+    lesser = ["avx2"] if has_avx512 and not bench.tuning else []
+    names = [*(PEER_NAMES[peer] for peer in peers), "Times as fast", *["With AVX2"] * len(lesser)]
+    heading(queries.title, "Query", "joinbench", *names)
+    ratios: list[list[float]] = []
     for number, (name, sql) in enumerate(queries.texts.items()):
         own, theirs = (
             _own_answer(bench, queries, sql, options),
@@ -139,14 +144,13 @@ def _compare(
                 raise BenchmarkError(
                     f"{name}: {peer} has the totals {answer['totals']}, not {own['totals']}"
                 )
-        ratios.append(min(theirs[peer]["seconds"] for peer in rivals) / own["seconds"])
-        row(
-            name,
-            own["seconds"],
-            *(answer["seconds"] for answer in theirs.values()),
-            at_least(ratios[-1], targets[1]),
-        )
-    row("Geometric mean", *[""] * (1 + len(peers)), at_least(geometric_mean(ratios), targets[0]))
+        rival = min(theirs[peer]["seconds"] for peer in rivals)
+        others = [_best(_query(bench, queries, sql, *options, "--simd", simd)) for simd in lesser]
+        ratios.append([rival / seconds for seconds in (own["seconds"], *others)])
+        times = [answer["seconds"] for answer in (own, *theirs.values())]
+        row(name, *times, *_ratio_cells(ratios[-1], targets[1]))
+    means = [geometric_mean(column) for column in zip(*ratios, strict=True)]
+    row("Geometric mean", *[""] * (1 + len(peers)), *_ratio_cells(means, targets[0]))
 
 
 def ssb(bench: Bench) -> None:

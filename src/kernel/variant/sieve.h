@@ -73,26 +73,60 @@ SPECIALISED size_t sieve_keys_of(size_t width, bool is_picked, const jb_key_filt
     return listed;
 }
 #elif defined(JB_USE_AVX2)
+/* Of eight keys from the least one, or one past the span. */
+SPECIALISED vec offsets_of(size_t width, const jb_key_filter *filter, const char *keys) {
+    vec past = _mm256_set1_epi32((int)filter->span + 1);
+    if (width == 4)
+        return _mm256_min_epu32(
+            _mm256_sub_epi32(vec_load(keys), _mm256_set1_epi32((int)filter->least)), past);
+    __m256 first = (__m256)(vec_load(keys) - vec_splat(filter->least));
+    __m256 second = (__m256)(vec_load(keys + sizeof(vec)) - vec_splat(filter->least));
+    vec low = (vec)_mm256_shuffle_ps(first, second, 0x88);
+    vec high = (vec)_mm256_shuffle_ps(first, second, 0xdd);
+    vec is_far = ~_mm256_cmpeq_epi32(high, _mm256_setzero_si256());
+    return _mm256_permute4x64_epi64(_mm256_min_epu32(low | is_far, past), 0xd8);
+}
+
+/* The same four in both halves of the vector. */
+static inline vec four_halves(const uint64_t *words, const uint32_t *places) {
+    vec each[4];
+    for (size_t i = 0; i < 4; i++) {
+        int half = 0;
+        memcpy(&half, (const char *)words + sizeof half * places[i], sizeof half);
+        each[i] = _mm256_set1_epi32(half);
+    }
+    return _mm256_blend_epi32(_mm256_blend_epi32(each[0], each[1], 0xaa),
+                              _mm256_blend_epi32(each[2], each[3], 0xaa), 0xcc);
+}
+
+/* Plain loads stand between two loops on vectors: on many CPUs a gather of eight takes about as
+ * long as one of sixteen. `count` is a multiple of 64. */
+SPECIALISED size_t sieve_keys_in_stages(size_t width, jb_key_filter filter, const char *keys,
+                                        size_t count, uint32_t *kept) {
+    _Alignas(64) uint32_t offsets[JB_BATCH_ROWS], places[JB_BATCH_ROWS];
+    uint64_t passing[JB_BATCH_ROWS / 64];
+    for (size_t i = 0; i < count; i += 8) {
+        vec some = offsets_of(width, &filter, keys + i * width);
+        vec_store(offsets + i, some);
+        vec_store(places + i, _mm256_srli_epi32(some, 5));
+    }
+    for (size_t i = 0; i < count; i += 8) {
+        prefetch_to_l2(beyond(keys, (ptrdiff_t)(i * width + SIEVE_PREFETCH_BYTES)));
+        vec found = _mm256_blend_epi32(four_halves(filter.words, places + i),
+                                       four_halves(filter.words, places + i + 4), 0xf0);
+        found = _mm256_sllv_epi32(found, ~vec_load(offsets + i) & _mm256_set1_epi32(31));
+        ((uint8_t *)passing)[i / 8] = (uint8_t)_mm256_movemask_ps((__m256)found);
+    }
+    return list_bits(passing, count, true, kept);
+}
+
 SPECIALISED size_t sieve_keys_of(size_t width, bool is_picked, const jb_key_filter *filter,
                                  const void *keys, const uint32_t *picks, size_t count,
                                  uint32_t *kept) {
-    const vec least = _mm256_set1_epi32((int)filter->least);
-    const vec past = _mm256_set1_epi32((int)filter->span + 1);
-    const int *words = (const int *)filter->words;
-    size_t listed = 0, i = 0;
-    for (; width == 4 && !is_picked && i + 8 <= count; i += 8) {
-        prefetch_to_l2(beyond(keys, (ptrdiff_t)(i * width + SIEVE_PREFETCH_BYTES)));
-        vec offsets =
-            _mm256_min_epu32(_mm256_sub_epi32(vec_load((const int32_t *)keys + i), least), past);
-        vec found = _mm256_i32gather_epi32(words, _mm256_srli_epi32(offsets, 5), 4);
-        found = _mm256_sllv_epi32(found, _mm256_andnot_si256(offsets, _mm256_set1_epi32(31)));
-        unsigned bits = (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(found));
-        vec rows = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&bit_lists[bits]));
-        vec_store(kept + listed, _mm256_add_epi32(rows, _mm256_set1_epi32((int)i)));
-        listed += vec_count(bits);
-    }
+    size_t staged = is_picked ? 0 : count - count % 64;
+    size_t listed = staged ? sieve_keys_in_stages(width, *filter, keys, staged, kept) : 0;
     return listed +
-           sieve_keys_singly(width, is_picked, filter, keys, picks, i, count, kept + listed);
+           sieve_keys_singly(width, is_picked, filter, keys, picks, staged, count, kept + listed);
 }
 #else
 SPECIALISED size_t sieve_keys_of(size_t width, bool is_picked, const jb_key_filter *filter,
