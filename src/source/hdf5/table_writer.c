@@ -1,6 +1,7 @@
 #include "source/hdf5/table_writer.h"
 
 #include "base/numbers.h"
+#include "comm/file_write.h"
 #include "source/hdf5/value_type.h"
 #include "table/decimal.h"
 
@@ -61,20 +62,8 @@ jb_status jb_table_writer_open(jb_table_writer *output) {
 
 static jb_status write_rows(const jb_table_writer *output, haddr_t address, size_t width,
                             const void *values) {
-    int bytes = (int)(output->buffered * width), written = 0;
-    haddr_t start = address + output->next_row * width;
-    MPI_Status outcome;
-    int error = MPI_File_write_at(*output->shared->bytes, (MPI_Offset)start, values, bytes,
-                                  MPI_BYTE, &outcome);
-    if (error == MPI_SUCCESS)
-        MPI_Get_count(&outcome, MPI_BYTE, &written);
-    if (written == bytes)
-        return JB_OK;
-    char cause[MPI_MAX_ERROR_STRING] = "only part was written";
-    if (error != MPI_SUCCESS)
-        MPI_Error_string(error, cause, &(int){0});
-    return jb_fail(JB_FAILED, "cannot write %s: %s; check that the disk has space",
-                   output->shared->name, cause);
+    return jb_write_at(output->shared->handle, output->shared->name,
+                       address + output->next_row * width, values, output->buffered * width);
 }
 
 /* What lies under a null in memory depends on how the join ran, and must not reach the file. */

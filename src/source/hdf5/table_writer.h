@@ -9,7 +9,7 @@
 typedef struct {
     char *name;
     hid_t file;
-    MPI_File *bytes; /* of the same, and owned by it */
+    void *handle; /* MPI's for the same file, and owned by it */
     jb_written_table *descriptions;
     size_t count;
     jb_text_stage stage;

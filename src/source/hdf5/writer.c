@@ -99,7 +99,7 @@ static jb_status open_on_all_ranks(jb_writer *writer) {
     writer->output.file = H5Fopen(name, H5F_ACC_RDWR, access);
     free(name);
     if (writer->output.file < 0 ||
-        H5Fget_vfd_handle(writer->output.file, access, (void **)&writer->output.bytes) < 0)
+        H5Fget_vfd_handle(writer->output.file, access, &writer->output.handle) < 0)
         status = jb_fail(JB_FAILED, "cannot open %s through MPI-IO: %s", writer->output.name,
                          jb_hdf5_cause());
     jb_hdf5_close(access);
