@@ -131,6 +131,25 @@ def test_a_side_that_is_mostly_hot_with_keys_of_equal_code(tmp_path, hot_side, h
             assert one["skew"]["hot_key_count"] == 2
 
 
+@pytest.mark.parametrize("how", JOIN_TYPES)
+@pytest.mark.parametrize(("hot_side", "payloads"), [("fact", 1), ("fact", 3), ("dim", 1)])
+def test_hot_keys_that_share_a_slot_of_their_cache(tmp_path, hot_side, payloads, how):
+    """Six of twelve hot keys have slot 0, by the engine's hash. Every fifth key has no partner."""
+    random, keys = np.random.default_rng(6), np.arange(60_000)
+    crowded = keys[keys * 0x9E3779B1 % 2**32 >> 19 == 0][:6]
+    hot = np.concatenate([crowded, np.arange(1, 7)])
+    many = {"key": random.permutation(np.concatenate([np.repeat(hot, 3000), keys[:5003]]))}
+    many["m"] = np.arange(len(many["key"]))
+    few = {"key": keys[keys % 5 != 1]}
+    few |= {f"p{i}": random.integers(1000, size=len(few["key"])) for i in range(payloads)}
+    fact, dim, built = (many, few, "dim") if hot_side == "fact" else (few, many, "fact")
+    tables = write_tables(tmp_path / "t.h5", fact=fact, dim=dim)
+    words = ("--on", "key", "--how", how, "--strategy", f"shuffle_hash:{built}", "--repeat", 0)
+    done = record("run", *tables, *words, ranks=2)
+    assert done["result"] == result_of(join_arrays(fact, dim, how))
+    assert done["skew"]["hot_key_count"] == 12
+
+
 @pytest.fixture(scope="module")
 def long_dimension(tmp_path_factory):
     """Fact asks for few of dim's keys. Key -1 is hot without a partner, and -2 is hot in dim."""

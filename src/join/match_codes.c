@@ -82,18 +82,16 @@ static bool can_skip_picks(const jb_matching *matching, size_t matches, size_t r
            !jb_pairs_need_testing(emitter);
 }
 
-jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
+static jb_status settle_found(jb_matching *matching, const jb_rows *probe, const jb_found *found,
+                              jb_row_bits *matched) {
     const jb_kernels *kernels = matching->emitter->kernels;
     const jb_index *index = &matching->block->index;
-    jb_found found;
-    jb_lookup lookup = jb_codes_of(probe);
-    (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(index, &lookup, &found);
-    memcpy(matched->words, found.matched, sizeof matched->words);
+    memcpy(matched->words, found->matched, sizeof matched->words);
     jb_pairs firsts = {.count = jb_count_bits(matched)};
     if (firsts.count == 0)
         return JB_OK;
 
-    jb_rows partners = jb_found_rows(matching->block, &found, probe->count);
+    jb_rows partners = jb_found_rows(matching->block, found, probe->count);
     firsts.rows[matching->probe_side] = probe;
     firsts.rows[matching->build_side] = &partners;
     if (can_skip_picks(matching, firsts.count, probe->count)) {
@@ -106,11 +104,30 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
         kernels->list_bits(matched->words, probe->count, true, picks);
         firsts.picks[JB_LEFT] = firsts.picks[JB_RIGHT] = picks;
     }
-    jb_candidates state = {.matching = matching, .found = &found, .matched = matched};
+    jb_candidates state = {.matching = matching, .found = found, .matched = matched};
     if (jb_pairs_need_testing(matching->emitter))
         *matched = (jb_row_bits){{0}};
     if (!index->unique && matching->emitter->packing->residual_count > 0)
         JB_TRY(settle_crowded(&state, &firsts, picks));
     JB_TRY(firsts.count > 0 ? jb_settle_pairs(&state, &firsts, true) : JB_OK);
     return index->unique ? JB_OK : settle_repeats(&state, &firsts);
+}
+
+jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
+    const jb_kernels *kernels = matching->emitter->kernels;
+    jb_found found;
+    jb_lookup lookup = jb_codes_of(probe);
+    (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(&matching->block->index,
+                                                                        &lookup, &found);
+    return settle_found(matching, probe, &found, matched);
+}
+
+jb_status jb_match_likely(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
+    const jb_emitter *emitter = matching->emitter;
+    jb_found found;
+    jb_lookup lookup = jb_codes_of(probe);
+    emitter->kernels->probe_cache(matching->likely_keys, &lookup, &found);
+    if (emitter->paired[matching->build_side].decode)
+        emitter->kernels->mix(lookup.codes, NULL, lookup.count, false, found.codes);
+    return settle_found(matching, probe, &found, matched);
 }

@@ -25,6 +25,7 @@ typedef struct {
     size_t block_capacity;
     jb_range_index ranges; /* taken and built when they are first needed */
     bool has_built_ranges;
+    jb_key_cache *likely_keys; /* or NULL; see join/likely_keys.h */
 } jb_matching;
 
 /* `probe_rows` is 0 where there will be one block, else at least the number that each will see. */
@@ -36,8 +37,8 @@ jb_status jb_matching_take(jb_arena *arena, jb_emitter *emitter, jb_method metho
 void jb_matching_begin_block(jb_matching *matching, const jb_block *block, bool last);
 /* Lanes come a batch at a time; packed rows in any number, and for a merge in sorted order. */
 jb_status jb_match(jb_matching *matching, const jb_rows *probe);
-/* Settles only those rows of a batch that match, against the only block, and sets `matched`. The
- * others have left no trace, and may come again. */
+/* Settles rows of a batch that match, against the only block, and sets `matched`. The others have
+ * left no trace, and must come again by jb_match if they may have a partner. */
 jb_status jb_match_early(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
 /* Matches all that `stream` gives, from its start. */
 jb_status jb_match_all(jb_matching *matching, const jb_stream *stream);
@@ -47,8 +48,9 @@ jb_status jb_matching_end_block(jb_matching *matching, size_t share, size_t shar
 /* Builds it for this block if need be. False where there is no term for one, or no memory. */
 bool jb_has_range_index(jb_matching *matching);
 
-/* The three ways to match one batch. They emit its pairs, mark the block, and set `matched` where
+/* The ways to match one batch. They emit its pairs, mark the block, and set `matched` where
  * it is needed. */
 jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
+jb_status jb_match_likely(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
 jb_status jb_match_loop(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);
 jb_status jb_match_ranges(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched);

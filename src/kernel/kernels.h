@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "kernel/entry.h"
+#include "kernel/key_cache.h"
 #include "kernel/key_filter.h"
 #include "kernel/line_tree.h"
 #include "table/batch.h"
@@ -216,6 +217,8 @@ typedef struct {
     void (*probe)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
     /* The same for sorted codes, without the directory. */
     void (*merge)(const jb_index *index, const jb_lookup *lookup, jb_found *found);
+    /* The same for unmixed keys. It gives no codes and no positions. */
+    void (*probe_cache)(const jb_key_cache *cache, const jb_lookup *lookup, jb_found *found);
 
     /* List the rows that may be in a key filter in `kept`, which has room for 16 more. The first is
      * for an exact one and signed keys of 4 bytes, whose range then holds its own, or of 8. It

@@ -322,13 +322,35 @@ TEST(sort_sees_a_single_repeat) {
     jb_budget_trim(&budget);
 }
 
+TEST(a_key_cache_finds_what_its_slots_hold) {
+    static jb_key_cache cache;
+    static jb_found found;
+    uint64_t keys[N];
+    for (size_t slot = 0; slot < JB_KEY_CACHE_SLOTS; slot++)
+        cache.slots[slot] = (jb_entry){0, 7};
+    for (size_t i = 0; i < N; i++) {
+        keys[i] = code_of_kind((int)(i % KINDS));
+        if (i % 5)
+            cache.slots[jb_key_cache_slot(keys[i])] = (jb_entry){keys[i], i};
+    }
+    for (size_t count = 0; count <= N; count += count < 130 ? 1 : 6) {
+        variant->probe_cache(&cache, &(jb_lookup){keys, 1, count, .is_unmixed = true}, &found);
+        for (size_t i = 0; i < N; i++) {
+            jb_entry held = cache.slots[jb_key_cache_slot(keys[i])];
+            assert_int_equal(jb_bit(found.matched, i), i < count && held.code == keys[i]);
+            assert_true(i >= count || found.values[i] == held.value);
+        }
+    }
+}
+
 int main(void) {
     for (size_t word = 0; word < MOST_WORDS; word++)
         for (size_t i = 0; i < N; i++)
             data[word][i] = next_random();
     const struct CMUnitTest tests[] = {cmocka_unit_test(batch_kernels),
                                        cmocka_unit_test(sort_probe_and_merge),
-                                       cmocka_unit_test(sort_sees_a_single_repeat)};
+                                       cmocka_unit_test(sort_sees_a_single_repeat),
+                                       cmocka_unit_test(a_key_cache_finds_what_its_slots_hold)};
     int failures = 0;
     portable = jb_kernels_for(JB_SIMD_PORTABLE);
     for (jb_simd simd = JB_SIMD_PORTABLE; simd < JB_SIMD_CHOICES; simd++) {

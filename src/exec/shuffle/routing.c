@@ -1,6 +1,7 @@
 #include "exec/shuffle/routing.h"
 
 #include "base/numbers.h"
+#include "join/likely_keys.h"
 
 typedef struct {
     jb_routes *routes;
@@ -134,8 +135,11 @@ static router take_router(jb_routes *routes, jb_side side, jb_arena *arena) {
     r.packed = jb_take(arena, batch_rows * words, sizeof(uint64_t));
     if (routes->run->step->hot_keys.count > 0)
         r.picked = jb_take_word_lanes(arena, words, batch_rows);
-    if (matches_early(routes, side))
+    if (matches_early(routes, side)) {
         r.unmatched = jb_take_word_lanes(arena, words, batch_rows);
+        jb_cache_likely_keys(routes->kept_matching, routes->hot[side].hottest_first,
+                             routes->hot[side].count, routes->sizes->hot_bytes);
+    }
     return r;
 }
 

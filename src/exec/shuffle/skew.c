@@ -66,17 +66,15 @@ static size_t elect(const election *e, const uint64_t *nominees, size_t count,
 }
 
 static jb_hot_set set_of(const jb_hot_key *keys, size_t count, jb_side side, jb_arena *arena) {
-    jb_hot_set hot = {0};
-    uint64_t *codes = jb_new(count, sizeof *codes);
-    for (size_t i = 0; i < count; i++) {
+    jb_hot_set hot = {.hottest_first = jb_take(arena, count, sizeof(uint64_t))};
+    for (size_t i = 0; hot.hottest_first && i < count; i++) {
         if (keys[i].side == side) {
-            codes[hot.count++] = keys[i].code;
+            hot.hottest_first[hot.count++] = keys[i].code;
             hot.share += keys[i].share;
         }
     }
     if (hot.count > 0)
-        hot.codes = jb_code_set_of(arena, codes, hot.count);
-    free(codes);
+        hot.codes = jb_code_set_of(arena, hot.hottest_first, hot.count);
     return hot;
 }
 

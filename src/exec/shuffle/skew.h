@@ -9,6 +9,7 @@ typedef struct {
     size_t count;
     double share; /* of that side's rows */
     jb_code_set codes;
+    uint64_t *hottest_first;
 } jb_hot_set;
 
 /* Collective, and agrees on the status of `arena` too. Also fills the step's `hot_keys`. */

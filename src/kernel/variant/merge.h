@@ -64,7 +64,7 @@ static void merge(const jb_index *index, const jb_lookup *lookup, jb_found *foun
     for (size_t i = 0; i < count; i++)
         offsets[i] = JB_ENTRY_WORDS * found->positions[i];
     for (size_t row = 0; row < count; row += STAGE_ROWS)
-        compare_entries(index->entries, offsets + row, row, found);
+        compare_entries(index->entries, offsets + row, found->codes, row, found);
     /* The sentinels' code is a legal one too. */
     size_t end = lookup->count;
     while (end > 0 && codes[end - 1] == UINT64_MAX && found->positions[end - 1] == index->count)

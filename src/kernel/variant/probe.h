@@ -76,14 +76,14 @@ SPECIALISED void find_slots(const jb_index *table, const jb_lookup *lookup, size
 }
 
 /* Takes the entries' values, and marks the rows that match. */
-SPECIALISED void compare_entries(const jb_entry *entries, const uint32_t *offsets, size_t row,
-                                 jb_found *restrict found) {
+SPECIALISED void compare_entries(const jb_entry *entries, const uint32_t *offsets,
+                                 const uint64_t *codes, size_t row, jb_found *found) {
     uint64_t equal = 0;
     for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
         vec theirs[2];
         vec_fetch_pairs(&entries->code, offsets + i, theirs);
         vec_store(found->values + row + i, theirs[1]);
-        equal |= vec_equal(theirs[0], vec_load(found->codes + row + i)) << i;
+        equal |= vec_equal(theirs[0], vec_load(codes + row + i)) << i;
     }
     put_stage_bits(found->matched, row, equal);
 }
@@ -114,7 +114,7 @@ SPECIALISED void try_guesses(distance where, jb_index table, jb_lookup lookup, s
         if (is_far && halfway < count)
             prefetch_words(false, &table.entries->code, r.offsets + halfway % RING_ROWS);
         if ((row -= lag) < count)
-            compare_entries(table.entries, r.offsets + row % RING_ROWS, row, found);
+            compare_entries(table.entries, r.offsets + row % RING_ROWS, found->codes, row, found);
     }
 }
 
@@ -218,4 +218,24 @@ static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *foun
     if (count > 0)
         (index->direct_shift ? find_directly : find_by_directory)(index, &whole, count, found);
     unmark_from(rows, found);
+}
+
+static void probe_cache(const jb_key_cache *cache, const jb_lookup *lookup, jb_found *found) {
+    _Alignas(64) uint32_t offsets[JB_BATCH_ROWS];
+    const jb_lookup own = *lookup;
+    const uint64_t *keys = own.codes;
+    size_t count = jb_round_up(own.count, 64);
+    if (count != own.count) {
+        copy_codes(&(jb_lookup){.codes = keys, .stride = 1, .count = own.count}, found->codes);
+        keys = found->codes;
+    }
+    for (size_t front = 0; front < count + 64; front += 64) {
+        for (size_t i = front; front < count && i < front + 64; i++)
+            offsets[i] = JB_ENTRY_WORDS * jb_key_cache_slot(keys[i]);
+        for (size_t row = front - 64; front > 0 && row < front; row += STAGE_ROWS) {
+            prefetch_next_batch(&own, row);
+            compare_entries(cache->slots, offsets + row, keys, row, found);
+        }
+    }
+    unmark_from(own.count, found);
 }

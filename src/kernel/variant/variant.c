@@ -37,6 +37,7 @@ const jb_kernels JB_VARIANT_TABLE = {
     .sort_pieces = sort_pieces,
     .build_directory = build_directory,
     .probe = probe,
+    .probe_cache = probe_cache,
     .merge = merge,
     .sieve_keys = sieve_keys,
     .sieve_codes = sieve_codes,
