@@ -26,6 +26,7 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_osc": "^ucx",
+    "OMPI_MCA_btl": "^ofi,uct,openib,usnic",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "HWLOC_PLUGINS_PATH": "/nonexistent",
