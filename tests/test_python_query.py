@@ -73,7 +73,10 @@ def processes_naming(text):
 
 
 def test_an_interrupt_leaves_no_process_or_file(tmp_path):
-    program = """import joinbench, pandas
+    program = """import joinbench, pandas, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts ignoring it
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.alarm(150)  # so that a failure does not hang
 table = pandas.DataFrame({"a": range(100_000)})
 sql = "SELECT count(*) FROM t x, t y WHERE x.a + y.a = 1"
 joinbench.query(sql, {"t": table}, ranks=2, repeat=9999)"""
