@@ -129,8 +129,10 @@ static void real_key_words(const jb_comparison *equality, jb_side side, const jb
         double value = real_at(values, i);
         if (is_other_real)
             words[i] = (uint64_t)ordered_bits(value);
-        else /* the caller has dropped the values that are not such integers */
+        else if (value >= -0x1p63 && value < 0x1p64)
             words[i] = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+        else /* it matches nothing, but a Bloom filter sees it before it is dropped */
+            words[i] = 0;
     }
 }
 
