@@ -83,6 +83,13 @@ def test_hints_come_from_the_text_or_the_options_and_say_why_they_are_ignored(st
     assert "only the right side of a left" in warnings and "goes by the alias" in warnings
 
 
+def test_the_cost_planner_samples_no_column_that_the_query_does_without(star):
+    unread = "SELECT count(*) AS n FROM shops WHERE region = 1 AND id IN (SELECT id FROM sales)"
+    by_cost = ("--planner", "cost", "--calibration", ROOT / "tests/samples/calibration-1.json")
+    made = query(f"SELECT sum(id) FROM shops, ({unread}) u", star[0], *by_cost, ranks=2)
+    assert made["result"]["first_rows"] == [["4950"]]
+
+
 def test_a_table_that_is_joined_twice_is_broadcast_once(star):
     sql = """SELECT a.region, b.region
              FROM sales JOIN shops a ON shop = a.id JOIN shops b ON amount = b.id"""

@@ -62,8 +62,13 @@ double jb_sampled_selectivity(jb_relation *table, const jb_expr *predicate) {
     filter_tally tally = {0};
     jb_evaluation evaluation = {&region, NULL,       table->session->tuning.kernels,
                                 &schema, BLOCK_ROWS, 0};
-    jb_status status = jb_selector_open(&evaluation, predicate, &tally.selector);
-    uint64_t seen = visit(table, status, (jb_sink){.consume = count_passing, .self = &tally});
+    bool is_loaded = true; /* not so for a part of the query that the planner goes on to drop */
+    for (size_t i = 0; i < read.count; i++)
+        is_loaded &= jb_schema_find(&schema, read.items[i]->key) != NULL;
+    jb_status status =
+        is_loaded ? jb_selector_open(&evaluation, predicate, &tally.selector) : JB_OK;
+    uint64_t seen =
+        is_loaded ? visit(table, status, (jb_sink){.consume = count_passing, .self = &tally}) : 0;
     double passing = (double)jb_comm_sum(table->session->comm, tally.passing);
     jb_schema_free(&schema);
     jb_region_free(&region);
