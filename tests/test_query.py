@@ -142,6 +142,10 @@ def test_a_query_past_a_limit_is_refused(star, tmp_path, sql, cause):
     assert cause in refusal("query", "--file", tmp_path / "q.sql", "--tables", star[0], status=2)
 
 
+def test_a_folder_in_place_of_a_table_points_to_the_importer(tmp_path):
+    assert "joinbench-import" in refusal("query", "SELECT * FROM t", "--tables", f"t={tmp_path}")
+
+
 def test_a_file_from_windows_is_read_and_no_table_is_overwritten(star, tmp_path):
     (tmp_path / "q.sql").write_bytes(SQL.replace("\n", "\r\n").encode("utf-8-sig"))
     words = ("query", "--file", tmp_path / "q.sql", "--tables", star[0])

@@ -11,6 +11,10 @@ from .slider import slider_data
 from .units import count_text, size_text, time_text
 
 TREE_HEADS = ["Step", "Rows, estimated", "Rows", "Bytes, estimated", "Bytes", "Moved", "Time"]
+ON_ESTIMATES = (
+    "By Spark's rules, a join is estimated at the product of its sides' bytes, which can be "
+    "petabytes. Only --planner cost estimates bytes from rows."
+)
 
 
 def headline(series: QuerySeries) -> str:
@@ -106,7 +110,10 @@ def build_query_page(
     series = every[0]
     sections = {
         "sql": ("The query", _sql(series)),
-        "plans": ("Plans, estimated beside measured", _plans(series)),
+        "plans": (
+            "Plans, estimated beside measured",
+            _plans(series) + tag("p", ON_ESTIMATES, "note"),
+        ),
         "phases": ("Where the time goes", figures_in(pictures, "steps")),
         "others": ("Other queries", _others(every)),
         "machine": ("The machine", definitions(series.leading_run.machine.facts)),

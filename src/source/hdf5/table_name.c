@@ -93,8 +93,9 @@ jb_status jb_open_input(const char *file_name, hid_t *file) {
     if (stat(file_name, &found) != 0 || access(file_name, R_OK) != 0)
         return jb_fail(JB_FAILED, "cannot open %s: %s", file_name, strerror(errno));
     if (!S_ISREG(found.st_mode))
-        return jb_fail(JB_FAILED, "%s is not a file; name a table as FILE or FILE:/path",
-                       file_name);
+        return jb_fail(
+            JB_FAILED, "%s is not a file; name a table as FILE or FILE:/path%s", file_name,
+            S_ISDIR(found.st_mode) ? ", or convert a folder of Parquet with joinbench-import" : "");
     jb_hdf5_start();
     hid_t settings = access_settings();
     *file = H5Fopen(file_name, H5F_ACC_RDONLY, settings);
