@@ -170,11 +170,11 @@ def test_a_result_keeps_what_gives_its_numbers_meaning(table, tmp_path):
 def test_a_result_shows_the_nearest_double_of_any_decimal(tmp_path):
     unscaled = np.random.default_rng(1).integers(-(10**18) + 1, 10**18, 3000)
     unscaled[:1500] >>= 12
-    columns = {f"d{s}": [Decimal(int(v)).scaleb(-s) for v in unscaled] for s in (1, 7, 18)}
+    columns = {f"d{s}": [Decimal(int(v)).scaleb(-s) for v in unscaled] for s in range(1, 19)}
     source, output = write(tmp_path / "t.h5", **columns), tmp_path / "r.h5"
     done = record("run", source, source, "--on", "d1", "--how", "semi", "--output", output)
     with h5py.File(output) as file:
-        for scale in (1, 7, 18):
+        for scale in range(1, 19):
             exact = file[f"result/_exact/d{scale}"][()].tolist()
             assert sorted(exact) == sorted(unscaled.tolist())
             nearest = [float(Fraction(v, 10**scale)) for v in exact]

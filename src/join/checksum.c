@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { DOUBLE_LANES = 16 };
+
 /* By name, so that the order in which a file happens to list its columns makes no difference. */
 static uint64_t column_number(const jb_schema *schema, const jb_column *column) {
     uint64_t number = 1;
@@ -16,12 +18,14 @@ static uint64_t column_number(const jb_schema *schema, const jb_column *column) 
 }
 
 void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_checksum *checksum) {
-    *checksum = (jb_checksum){.kernels = kernels,
-                              .schema = schema,
-                              .salts = jb_new(schema->lanes, sizeof(uint64_t)),
-                              .seeds = jb_new(schema->count, sizeof(uint64_t)),
-                              .plain = {jb_new(schema->lanes, sizeof(void *)),
-                                        jb_new(schema->lanes, sizeof(uint64_t)), 0}};
+    *checksum =
+        (jb_checksum){.kernels = kernels,
+                      .schema = schema,
+                      .salts = jb_new(schema->lanes, sizeof(uint64_t)),
+                      .seeds = jb_new(schema->count, sizeof(uint64_t)),
+                      .doubles = jb_resize(NULL, DOUBLE_LANES, sizeof(double[JB_BATCH_ROWS])),
+                      .plain = {jb_new(schema->lanes, sizeof(void *)),
+                                jb_new(schema->lanes, sizeof(uint64_t)), 0}};
     for (size_t i = 0; i < schema->count; i++) {
         const jb_column *column = &schema->columns[i];
         uint64_t seed = column_number(schema, column) << 32;
@@ -34,6 +38,7 @@ void jb_checksum_open(const jb_kernels *kernels, const jb_schema *schema, jb_che
 void jb_checksum_close(jb_checksum *checksum) {
     free(checksum->salts);
     free(checksum->seeds);
+    free(checksum->doubles);
     free((void *)checksum->plain.words);
     free(checksum->plain.salts);
 }
@@ -83,13 +88,17 @@ static void fold_long_texts(jb_checksum *checksum, size_t index, const jb_batch 
     }
 }
 
-/* A decimal with a fraction counts as the double that a result file shows. */
+/* A decimal with a fraction counts as the double that a result file shows. Without nulls there is
+ * no NaN, so the bits are a plain lane, as long as there is room to keep them. */
 static void round_decimals(jb_checksum *checksum, const jb_column *column, const jb_batch *batch,
                            jb_folded_lane *lane) {
-    jb_column_as_doubles(column, batch, checksum->doubles);
-    lane->items = checksum->doubles;
+    double *doubles = checksum->doubles + checksum->kept_doubles * JB_BATCH_ROWS;
+    bool is_plain = !lane->valid && checksum->kept_doubles + 1 < DOUBLE_LANES;
+    jb_column_as_doubles(column, batch, doubles);
+    checksum->kept_doubles += is_plain;
+    lane->items = doubles;
     lane->valid = NULL;
-    lane->kind = JB_FLOAT;
+    lane->kind = is_plain ? JB_UNSIGNED : JB_FLOAT;
 }
 
 static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *batch) {
@@ -119,7 +128,7 @@ static void fold_column(jb_checksum *checksum, size_t index, const jb_batch *bat
 
 static jb_status consume_selected(void *self, const jb_batch *batch, const uint64_t *selected) {
     jb_checksum *checksum = self;
-    checksum->plain.count = 0;
+    checksum->plain.count = checksum->kept_doubles = 0;
     checksum->has_sums = false;
     for (size_t i = 0; i < checksum->schema->count; i++) {
         fold_column(checksum, i, batch);

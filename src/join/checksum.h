@@ -6,12 +6,13 @@
 
 typedef struct {
     _Alignas(64) uint64_t sums[JB_BATCH_ROWS];
-    double doubles[JB_BATCH_ROWS]; /* of the decimal column at hand */
     const jb_kernels *kernels;
     const jb_schema *schema;
     uint64_t *salts;      /* by lane; owned */
     uint64_t *seeds;      /* by column; owned */
     jb_plain_lanes plain; /* of the batch at hand; owned */
+    double *doubles;      /* lanes for its decimals; owned */
+    size_t kept_doubles;
     bool has_sums;
     uint64_t rows, value;
 } jb_checksum;
