@@ -93,8 +93,13 @@ static void fold_long_texts(jb_checksum *checksum, size_t index, const jb_batch 
 static void round_decimals(jb_checksum *checksum, const jb_column *column, const jb_batch *batch,
                            jb_folded_lane *lane) {
     double *doubles = checksum->doubles + checksum->kept_doubles * JB_BATCH_ROWS;
-    bool is_plain = !lane->valid && checksum->kept_doubles + 1 < DOUBLE_LANES;
-    jb_column_as_doubles(column, batch, doubles);
+    bool has_nulls = lane->valid && memchr(lane->valid, 0, batch->rows);
+    bool is_plain = !has_nulls && checksum->kept_doubles + 1 < DOUBLE_LANES;
+    unsigned scale = column->meaning.scale;
+    bool is_simple = !has_nulls && !jb_is_wide(column) && scale <= JB_MAX_DECIMAL_DIGITS;
+    if (!is_simple || !checksum->kernels->divide(lane->items, batch->rows,
+                                                 (double)jb_power_of_ten(scale), doubles))
+        jb_column_as_doubles(column, batch, doubles);
     checksum->kept_doubles += is_plain;
     lane->items = doubles;
     lane->valid = NULL;

@@ -189,6 +189,8 @@ typedef struct {
     /* False where a result does not fit. */
     bool (*calculate)(jb_arithmetic op, const int64_t *a, const int64_t *b, size_t count,
                       int64_t *out);
+    /* As jb_divide_small. */
+    bool (*divide)(const int64_t *words, size_t count, double divisor, double *out);
 
     /* Between one lane per word and packed rows. `picks` may be NULL for the first `count` rows. */
     void (*pack)(const uint64_t *const *lanes, size_t words, size_t count, uint64_t *rows);

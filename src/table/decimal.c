@@ -63,19 +63,10 @@ double jb_decimal_as_double(jb_wide unscaled, unsigned scale) {
     return nearest_quotient(unscaled, &by);
 }
 
-/* An integer within 2^51 of 0, added to the bits of 1.5 * 2^52, gives the bits of their sum. Unlike
- * a cast from int64, that vectorises on every instruction set. */
 void jb_wide_decimals_as_doubles(const int64_t *low, const int64_t *high, const uint8_t *valid,
                                  size_t count, unsigned scale, double *doubles) {
     const divisor by = divisor_for(scale);
-    uint64_t too_large = scale > MOST_EXACT_POWER;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = (uint64_t)low[i] + 0x4338000000000000U;
-        double sum;
-        memcpy(&sum, &bits, sizeof sum);
-        doubles[i] = (sum - 0x1.8p52) / by.real;
-        too_large |= (bits >> 52) ^ 0x433;
-    }
+    uint64_t too_large = scale > MOST_EXACT_POWER || !jb_divide_small(low, count, by.real, doubles);
     for (size_t i = 0; high && i < count; i++)
         too_large |= (uint64_t)high[i];
     for (size_t i = 0; too_large && i < count; i++)

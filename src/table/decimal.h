@@ -57,3 +57,19 @@ jb_value_text jb_decimal_text(jb_wide unscaled, unsigned scale);
 /* Reads a number of any length, such as -1.25 or 3e-2, in units of 10^-scale and rounded down. It
  * stops growing at 10^38. False if `text` is no such number. */
 bool jb_parse_decimal(const char *text, unsigned scale, jb_wide *unscaled, bool *is_exact);
+
+/* False unless all are within 2^51 of 0. Added to the bits of 1.5 * 2^52, such an integer gives the
+ * bits of their sum. Unlike a cast from int64, that vectorises on every instruction set. */
+static inline bool jb_divide_small(const int64_t *integers, size_t count, double divisor,
+                                   double *quotients) {
+    uint64_t too_large = 0;
+    for (size_t i = 0; i < count; i++) {
+        union {
+            uint64_t bits;
+            double value;
+        } sum = {(uint64_t)integers[i] + 0x4338000000000000U};
+        quotients[i] = (sum.value - 0x1.8p52) / divisor;
+        too_large |= (sum.bits >> 52) ^ 0x433;
+    }
+    return !too_large;
+}

@@ -343,6 +343,20 @@ TEST(a_key_cache_finds_what_its_slots_hold) {
     }
 }
 
+TEST(small_integers_are_divided_as_a_cast_would) {
+    int64_t words[N];
+    double quotients[N];
+    for (size_t i = 0; i < N; i++)
+        words[i] = (int64_t)next_random() >> (13 + i % 50);
+    for (size_t count = 1; count <= N; count += 31) {
+        assert_true(variant->divide(words, count, 100, quotients));
+        for (size_t i = 0; i < count; i++)
+            assert_true(quotients[i] == (double)words[i] / 100);
+    }
+    words[40] = (int64_t)1 << 51;
+    assert_false(variant->divide(words, N, 100, quotients));
+}
+
 int main(void) {
     for (size_t word = 0; word < MOST_WORDS; word++)
         for (size_t i = 0; i < N; i++)
@@ -350,6 +364,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(batch_kernels),
                                        cmocka_unit_test(sort_probe_and_merge),
                                        cmocka_unit_test(sort_sees_a_single_repeat),
+                                       cmocka_unit_test(small_integers_are_divided_as_a_cast_would),
                                        cmocka_unit_test(a_key_cache_finds_what_its_slots_hold)};
     int failures = 0;
     portable = jb_kernels_for(JB_SIMD_PORTABLE);

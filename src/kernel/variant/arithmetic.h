@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/variant/lanes.h"
+#include "table/decimal.h"
 
 SPECIALISED void widen_items(size_t width, bool is_signed, const void *restrict items,
                              const uint32_t *restrict picks, size_t count, int64_t *restrict out) {
@@ -49,4 +50,16 @@ static bool calculate(jb_arithmetic op, const int64_t *a, const int64_t *b, size
     return op == JB_MULTIPLICATION ? multiply_words(a, b, count, out)
            : op == JB_SUBTRACTION  ? add_words(true, a, b, count, out)
                                    : add_words(false, a, b, count, out);
+}
+
+/* Dividing leaves the way to memory idle, so as many words after these are prefetched. */
+static bool divide(const int64_t *words, size_t count, double divisor, double *restrict out) {
+    bool are_small = true;
+    for (size_t first = 0; first < count; first += 32) {
+        for (size_t i = first; i < first + 32; i += LINE_WORDS)
+            prefetch_to_l2(beyond(words, 8 * (ptrdiff_t)(count + i)));
+        are_small &=
+            jb_divide_small(words + first, jb_min(32, count - first), divisor, out + first);
+    }
+    return are_small;
 }

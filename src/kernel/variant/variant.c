@@ -26,6 +26,7 @@ const jb_kernels JB_VARIANT_TABLE = {
     .gather = gather,
     .widen = widen,
     .calculate = calculate,
+    .divide = divide,
     .pack = pack,
     .unpack = unpack,
     .scatter = scatter,
