@@ -9,6 +9,11 @@ from sql_oracle import check, connect_to_arrow
 
 SEEDS = range(*map(int, os.environ.get("JOINBENCH_QUERY_SEEDS", "0:250").split(":")))
 BY_COST = ["--planner", "cost", "--calibration", ROOT / "tests/samples/calibration-1.json"]
+WRONG_IN_DUCKDB = {  # among the first 10,000
+    2604: "IN with an empty subquery is null in DuckDB 0.10.2; 1.5.1 gives the engine's rows",
+    3839: "DuckDB rounds 0.25 to the scale of a sum in its UNION; Spark gives the engine's rows",
+    5754: "as 2604",
+}
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +29,8 @@ def tables(tmp_path_factory):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_query_gives_duckdbs_rows(tables, seed):
+    if seed in WRONG_IN_DUCKDB:
+        pytest.skip(WRONG_IN_DUCKDB[seed])
     folder, made = tables
     database = connect_to_arrow(made)
     database.execute("PRAGMA disable_optimizer")  # which some of these queries break
