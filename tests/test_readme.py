@@ -18,6 +18,15 @@ def test_the_examples_work(tmp_path):
     assert list(tmp_path.glob("results/*/report.html"))
 
 
+def test_names_in_the_docs_and_scripts_exist_in_the_engine():
+    def names(*patterns):
+        texts = (path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
+        return {name for text in texts for name in re.findall(r"\bjb_\w+", text)}
+
+    used = names("docs/*.md", "scripts/**/*.py")
+    assert "jb_step_run" in used and not used - names("src/**/*.[ch]")
+
+
 def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

@@ -155,7 +155,7 @@ def own_instructions(profile: Path, program: Path) -> int:
 def count_instructions(bench: Bench, join: Join, skew: str) -> int:
     profiles = bench.folder / f"callgrind-{skew}"
     valgrind = ["valgrind", "--tool=callgrind", "--compress-strings=no", "--compress-pos=no"]
-    valgrind += ["--toggle-collect=jb_execute", f"--callgrind-out-file={profiles}.%p"]
+    valgrind += ["--toggle-collect=jb_step_run", f"--callgrind-out-file={profiles}.%p"]
     options = ("--strategy", SHUFFLE, "--skew", skew, "--repeat", 0)
     bench.joinbench("run", *join.arguments, *options, launcher=[*bench.launcher(), *valgrind])
     paths = bench.folder.glob(f"{profiles.name}.*")
