@@ -136,7 +136,7 @@ def test_a_side_that_is_mostly_hot_with_keys_of_equal_code(tmp_path, hot_side, h
 def test_hot_keys_that_share_a_slot_of_their_cache(tmp_path, hot_side, payloads, how):
     """Six of twelve hot keys have slot 0, by the engine's hash. Every fifth key has no partner."""
     random, keys = np.random.default_rng(6), np.arange(60_000)
-    crowded = keys[keys * 0x9E3779B1 % 2**32 >> 19 == 0][:6]
+    crowded = keys[keys * 0x9E3779B1 % 2**32 >> 20 == 0][:6]
     hot = np.concatenate([crowded, np.arange(1, 7)])
     many = {"key": random.permutation(np.concatenate([np.repeat(hot, 3000), keys[:5003]]))}
     many["m"] = np.arange(len(many["key"]))
@@ -150,13 +150,13 @@ def test_hot_keys_that_share_a_slot_of_their_cache(tmp_path, hot_side, payloads,
     assert done["skew"]["hot_key_count"] == 12
 
 
-@pytest.fixture(scope="module")
-def long_dimension(tmp_path_factory):
-    """Fact asks for few of dim's keys. Key -1 is hot without a partner, and -2 is hot in dim."""
+@pytest.fixture(scope="module", params=[0, 1], ids=["hot-dim", "cold-dim"])
+def long_dimension(request, tmp_path_factory):
+    """Fact asks for few of dim's keys. Key -1 is hot without a partner; -2 may be hot in dim."""
     random, rows = np.random.default_rng(5), 1_500_000
     keys = {
         "fact": [random.zipf(1.3, 200_000) % (2 * rows), np.full(5000, -1), np.full(3, -2)],
-        "dim": [np.arange(rows), np.arange(50), np.full(rows // 4, -2)],
+        "dim": [np.arange(rows), np.arange(50), -2 - request.param * np.arange(rows // 4)],
     }
     fact, dim = ({"key": random.permutation(np.concatenate(keys[side]))} for side in keys)
     fact["f"], dim["d"] = np.arange(len(fact["key"])), np.arange(len(dim["key"]))
@@ -188,3 +188,17 @@ def test_a_sort_merge_join_on_strings_holds_dim_rows_back_too(generated):
     done = record("run", *tables.join, "--strategy", "sort_merge", "--repeat", 0, ranks=2)
     assert done["result"] == tables.expected()
     assert done["skew"]["held_back_rows"] > 350000
+
+
+@pytest.mark.parametrize("how", JOIN_TYPES)
+def test_partners_of_dims_hot_keys_pass_a_bloom_filter(tmp_path, how):
+    random = np.random.default_rng(7)
+    fact = {"key": random.integers(400_000, size=120_000), "f": np.arange(120_000)}
+    fact["key"][::5000] = 7
+    dim = {"key": random.permutation(np.concatenate([np.arange(30_000), np.full(8000, 7)]))}
+    dim["d"] = np.arange(len(dim["key"]))
+    tables = write_tables(tmp_path / "t.h5", fact=fact, dim=dim)
+    words = ("--on", "key", "--how", how, "--strategy", "shuffle_hash", "--bloom-filter", "on")
+    done = record("run", *tables, *words, "--repeat", 0, ranks=3)
+    assert done["result"] == result_of(join_arrays(fact, dim, how))
+    assert done["bloom_filter"]["used"] and done["skew"]["hot_key_count"] == 1

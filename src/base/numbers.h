@@ -64,17 +64,3 @@ static inline bool jb_bit(const uint64_t *bitmap, uint64_t index) {
 static inline void jb_set_bit(uint64_t *bitmap, uint64_t index) {
     bitmap[index / 64] |= (uint64_t)1 << (index % 64);
 }
-
-/* Written out: for plain x86-64 the builtin is a call for each word, while this vectorises. */
-static inline uint64_t jb_count_ones(const uint64_t *bitmap, size_t words) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < words; i++) {
-        uint64_t x = bitmap[i] - (bitmap[i] >> 1 & 0x5555555555555555U);
-        x = (x & 0x3333333333333333U) + (x >> 2 & 0x3333333333333333U);
-        x = (x + (x >> 4)) & 0x0f0f0f0f0f0f0f0fU;
-        x += x >> 8;
-        x += x >> 16;
-        count += (x + (x >> 32)) & 0x7f;
-    }
-    return count;
-}

@@ -24,7 +24,7 @@ void jb_add_codes(const jb_kernels *kernels, void *filter, const jb_lookup *code
 static jb_status visit_codes(jb_scan *scan, jb_code_visitor *visit, void *self) {
     for (uint64_t first = 0; first < scan->input->rows;) {
         jb_rows rows;
-        JB_TRY(jb_scan_ahead(scan, &first, &rows));
+        JB_TRY(jb_scan_ahead(scan, JB_FOR_ROUTING, &first, &rows));
         if (rows.count > 0)
             visit(scan->emitter->kernels, self,
                   &(jb_lookup){.codes = rows.key_words[0], .stride = 1, .count = rows.count});

@@ -50,7 +50,7 @@ jb_status jb_filter_relation(jb_relation *input, const jb_filter *filter, size_t
         JB_TRY(jb_relation_view(input, first, batch_rows, true, &view));
         jb_row_bits passing = evaluate(filtering, &view);
         JB_TRY(filtering->status);
-        filtering->passing_rows += jb_count_bits(&passing);
+        filtering->passing_rows += jb_count_bits(input->session->tuning.kernels, &passing);
         if (filtering->passing)
             memcpy(filtering->passing + first / 64, passing.words, 8 * jb_bitmap_words(view.rows));
     }

@@ -248,6 +248,15 @@ jb_status jb_relation_view(jb_relation *relation, uint64_t first, size_t count, 
     return JB_OK;
 }
 
+void jb_relation_prefetch(const jb_relation *relation, size_t lane, uint64_t row) {
+    if (row >= relation->resident_rows)
+        return;
+    const char *items = relation->segments[row / relation->segment_rows].lanes[lane];
+    if (items)
+        __builtin_prefetch(items +
+                           row % relation->segment_rows * relation->schema->lane_widths[lane]);
+}
+
 void *jb_relation_give_up(jb_relation *relation, size_t bytes) {
     for (size_t lane = 0; relation->given_bytes && lane < relation->schema->lanes; lane++) {
         uint64_t start = relation->given_bytes[lane];

@@ -75,6 +75,8 @@ void jb_relation_free(jb_relation *relation);
  * the window end, which is after a multiple of 64. `read_ahead` fills the whole window. */
 jb_status jb_relation_view(jb_relation *relation, uint64_t first, size_t count, bool read_ahead,
                            jb_batch *view);
+/* Asks the caches for an item, if it is resident. */
+void jb_relation_prefetch(const jb_relation *relation, size_t lane, uint64_t row);
 
 /* Gives `sink` all rows, in their order. */
 jb_status jb_relation_copy(jb_relation *rows, jb_sink sink);

@@ -63,7 +63,8 @@ static void clear_unmatchable(const jb_scan *scan, jb_row_bits *live) {
 
 static jb_status settle_unmatchable(jb_scan *scan, const jb_row_bits *passing,
                                     const jb_row_bits *live) {
-    scan->unmatchable_rows += jb_count_bits(passing) - jb_count_bits(live);
+    const jb_kernels *kernels = scan->emitter->kernels;
+    scan->unmatchable_rows += jb_count_bits(kernels, passing) - jb_count_bits(kernels, live);
     if (scan->emitter->keeps[scan->side] != JB_KEEP_UNMATCHED)
         return JB_OK;
     jb_row_bits others;
@@ -84,8 +85,7 @@ static void add_codes(jb_scan *scan, jb_scan_reader reader, jb_rows *rows) {
                 jb_key_words(scan->fetcher.format->schema, &packing->keys[i], scan->side,
                              rows->batch, part, scan->fetcher.words[word]);
     rows->key_words = scan->key_words;
-    rows->is_unmixed =
-        ways[reader].leaves_unmixed && packing->key_words == 1 && !scan->fetcher.coding->rotation;
+    rows->is_unmixed = ways[reader].leaves_unmixed && packing->key_words == 1;
     if (rows->is_unmixed)
         return;
     jb_encode_keys(scan->emitter->kernels, *scan->fetcher.coding, scan->key_words,
@@ -93,19 +93,27 @@ static void add_codes(jb_scan *scan, jb_scan_reader reader, jb_rows *rows) {
     scan->key_words[0] = scan->codes;
 }
 
+static void point_ahead(const jb_scan *scan, jb_rows *rows) {
+    const jb_wanted *carried = &scan->carried;
+    for (size_t i = 0; i < jb_min(carried->lane_count, JB_COUNT_OF(rows->upcoming)); i++) {
+        const char *items = scan->view.lanes[carried->lanes[i]];
+        size_t width = scan->fetcher.format->schema->lane_widths[carried->lanes[i]];
+        rows->upcoming[i] = items ? items + scan->view.rows * width : NULL;
+    }
+}
+
 static void apply_bloom_filter(jb_scan *scan, bool counts, jb_row_bits *live) {
+    const jb_kernels *kernels = scan->emitter->kernels;
     jb_rows all = jb_rows_in_lanes(&scan->view);
-    add_codes(scan, JB_FOR_ROUTING, &all);
-    uint32_t kept[JB_PICKS_SIZE];
+    add_codes(scan, JB_FOR_CHUNKS, &all);
+    point_ahead(scan, &all);
+    jb_lookup codes = jb_codes_of(&all);
     jb_row_bits possible = {{0}};
-    for (size_t i =
-             scan->emitter->kernels->sieve_codes(&scan->bloom_filter, scan->codes, all.count, kept);
-         i-- > 0;)
-        jb_set_bit(possible.words, kept[i]);
-    size_t before = jb_count_bits(live);
+    kernels->mark_in_bloom(&scan->bloom_filter, &codes, possible.words);
+    size_t before = jb_count_bits(kernels, live);
     for (size_t word = 0; word < JB_COUNT_OF(live->words); word++)
         live->words[word] &= possible.words[word];
-    scan->ruled_out_rows += counts ? before - jb_count_bits(live) : 0;
+    scan->ruled_out_rows += counts ? before - jb_count_bits(kernels, live) : 0;
 }
 
 /* Makes `rows` of the view, which starts at row `first` of the slice. */
@@ -127,15 +135,6 @@ static jb_status prepare(jb_scan *scan, jb_scan_reader reader, uint64_t first, b
     }
     add_codes(scan, reader, rows);
     return JB_OK;
-}
-
-static void point_ahead(const jb_scan *scan, jb_rows *rows) {
-    const jb_wanted *carried = &scan->carried;
-    for (size_t i = 0; i < jb_min(carried->lane_count, JB_COUNT_OF(rows->upcoming)); i++) {
-        const char *items = scan->view.lanes[carried->lanes[i]];
-        size_t width = scan->fetcher.format->schema->lane_widths[carried->lanes[i]];
-        rows->upcoming[i] = items ? items + scan->view.rows * width : NULL;
-    }
 }
 
 static jb_status next(void *self, jb_rows *rows) {
@@ -192,12 +191,20 @@ jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *row
     return prepare(scan, JB_FOR_PACKING, first, false, rows);
 }
 
-jb_status jb_scan_ahead(jb_scan *scan, uint64_t *first, jb_rows *rows) {
+void jb_scan_prefetch_keys(const jb_scan *scan, uint64_t row) {
+    const jb_packing *packing = scan->emitter->packing;
+    for (size_t i = 0; i < packing->key_count; i++)
+        jb_relation_prefetch(scan->input, packing->keys[i].columns[scan->side]->first_lane, row);
+}
+
+jb_status jb_scan_ahead(jb_scan *scan, jb_scan_reader reader, uint64_t *first, jb_rows *rows) {
     uint64_t start = *first;
     JB_TRY(jb_relation_view(scan->input, start, scan->emitter->packing->batch_rows, true,
                             &scan->view));
     *first += scan->view.rows;
-    return prepare(scan, JB_FOR_ROUTING, start, false, rows);
+    JB_TRY(prepare(scan, reader, start, false, rows));
+    point_ahead(scan, rows);
+    return JB_OK;
 }
 
 jb_status jb_scan_seek_long_texts(jb_scan *scan, uint64_t *first, jb_rows *rows) {

@@ -50,9 +50,11 @@ jb_status jb_scan_batch(jb_scan *scan, const jb_batch *batch, jb_rows *rows);
 /* Looks at the codes of up to a batch of rows, from a multiple of 8, and emits nothing. `*seen` is
  * how many of the slice's rows that covered. */
 jb_status jb_scan_peek(jb_scan *scan, uint64_t first, size_t count, jb_rows *rows, size_t *seen);
-
-/* The same for the batch at row `*first`, which it moves on. */
-jb_status jb_scan_ahead(jb_scan *scan, uint64_t *first, jb_rows *rows);
+/* The same for the batch at row `*first`, which it moves on. No reader gives rows up here. */
+jb_status jb_scan_ahead(jb_scan *scan, jb_scan_reader reader, uint64_t *first, jb_rows *rows);
 /* The same for the next batch from row `*first` on that may have a long string, and moves `*first`
  * past it. There are no rows where there is none. */
 jb_status jb_scan_seek_long_texts(jb_scan *scan, uint64_t *first, jb_rows *rows);
+
+/* For a peek that is soon to come. */
+void jb_scan_prefetch_keys(const jb_scan *scan, uint64_t row);

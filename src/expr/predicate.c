@@ -14,8 +14,8 @@ jb_row_bits jb_first_bits(size_t count) {
     return bits;
 }
 
-size_t jb_count_bits(const jb_row_bits *bits) {
-    return jb_count_ones(bits->words, JB_COUNT_OF(bits->words));
+size_t jb_count_bits(const jb_kernels *kernels, const jb_row_bits *bits) {
+    return kernels->count_bits(bits->words, JB_COUNT_OF(bits->words));
 }
 
 void jb_predicate_take(jb_arena *arena, const jb_kernels *kernels, const jb_comparison *terms,

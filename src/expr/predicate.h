@@ -10,7 +10,7 @@ typedef struct {
 } jb_row_bits;
 
 jb_row_bits jb_first_bits(size_t count);
-size_t jb_count_bits(const jb_row_bits *bits);
+size_t jb_count_bits(const jb_kernels *kernels, const jb_row_bits *bits);
 
 typedef struct {
     const jb_kernels *kernels;

@@ -117,6 +117,7 @@ void jb_block_hash_part(const jb_kernels *kernels, jb_coding coding, size_t part
     bool fills_range = coding.rotation && count > 0 && index->unique &&
                        index->entries[count - 1].code >> shift == count - 1;
     index->direct_shift = fills_range ? shift : 0;
+    index->direct_base = coding.base;
     index->buckets = (uint32_t)jb_directory_buckets(count);
     size_t items = fills_range ? count : index->buckets;
     size_t first = jb_share_start(items, part, parts), end = jb_share_start(items, part + 1, parts);

@@ -142,8 +142,9 @@ static jb_status consume_selected(void *self, const jb_batch *batch, const uint6
     }
     checksum->value += checksum->kernels->total(
         &checksum->plain, checksum->has_sums ? checksum->sums : NULL, batch->rows, selected);
-    checksum->rows +=
-        selected ? jb_count_ones(selected, jb_bitmap_words(batch->rows)) : batch->rows;
+    checksum->rows += selected
+                          ? checksum->kernels->count_bits(selected, jb_bitmap_words(batch->rows))
+                          : batch->rows;
     return JB_OK;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-enum { SLOTS_PER_KEY = 4 }; /* at least */
+enum { SLOTS_PER_KEY = 2 }; /* at least */
 
 /* The cache knows no positions, which further entries of a key and marks on the block go by. */
 static bool suits(const jb_matching *matching, size_t count, uint64_t bytes) {

@@ -87,7 +87,7 @@ static jb_status settle_found(jb_matching *matching, const jb_rows *probe, const
     const jb_kernels *kernels = matching->emitter->kernels;
     const jb_index *index = &matching->block->index;
     memcpy(matched->words, found->matched, sizeof matched->words);
-    jb_pairs firsts = {.count = jb_count_bits(matched)};
+    jb_pairs firsts = {.count = jb_count_bits(kernels, matched)};
     if (firsts.count == 0)
         return JB_OK;
 
@@ -117,8 +117,15 @@ jb_status jb_match_codes(jb_matching *matching, const jb_rows *probe, jb_row_bit
     const jb_kernels *kernels = matching->emitter->kernels;
     jb_found found;
     jb_lookup lookup = jb_codes_of(probe);
-    (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(&matching->block->index,
-                                                                        &lookup, &found);
+    const jb_index *index = &matching->block->index;
+    jb_coding coding = *matching->emitter->fetchers[matching->probe_side].coding;
+    _Alignas(64) uint64_t codes[JB_BATCH_ROWS];
+    if (lookup.is_unmixed && coding.rotation && !index->direct_shift) { /* kernels would mix them */
+        jb_encode_keys(kernels, coding, probe->key_words, 1, probe->count, false, codes);
+        lookup.codes = codes;
+        lookup.is_unmixed = false;
+    }
+    (matching->method == JB_BY_MERGE ? kernels->merge : kernels->probe)(index, &lookup, &found);
     return settle_found(matching, probe, &found, matched);
 }
 

@@ -104,7 +104,7 @@ jb_status jb_match_loop(jb_matching *matching, const jb_rows *probe, jb_row_bits
             JB_TRY(match_row(&t, outer, row, all));
         JB_TRY(flush(&t));
         if (!emitter->emits_pairs && probe_side == JB_LEFT &&
-            jb_count_bits(matched) == probe->count)
+            jb_count_bits(emitter->kernels, matched) == probe->count)
             break;
     }
     return JB_OK;

@@ -85,9 +85,10 @@ typedef struct {
     bool unique;      /* no code repeats */
     bool has_slots;   /* the sort has left most of the directory */
     bool was_crowded; /* kept from sort to sort: repeats would overflow the slots again */
-    /* If not 0, entry i is {i << direct_shift, values[i]}, and there is no directory. */
+    /* If not 0, entry i is {i << direct_shift, values[i]}, and there is no directory. A probe then
+     * takes keys in place of codes, of which entry i has `direct_base + i`. */
     unsigned direct_shift;
-    uint64_t *values;
+    uint64_t direct_base, *values;
 } jb_index;
 
 static inline void jb_place_sentinels(const jb_index *index) {
@@ -229,6 +230,10 @@ typedef struct {
                          const uint32_t *picks, size_t count, uint32_t *kept);
     size_t (*sieve_codes)(const jb_key_filter *filter, const uint64_t *codes, size_t count,
                           uint32_t *kept);
+    /* The same for the words of a lookup as they stand, which lie side by side. */
+    size_t (*sieve_by_sketch)(const jb_key_sketch *sketch, const jb_lookup *lookup, uint32_t *kept);
+    /* A bitmap of the rows that may be in a Bloom filter. */
+    void (*mark_in_bloom)(const jb_key_filter *filter, const jb_lookup *lookup, uint64_t *bitmap);
     /* The codes must be mixed. */
     void (*add_to_bloom)(const jb_key_filter *filter, const jb_lookup *lookup);
     /* As sieve_keys, for the rows whose item is in a range. */
@@ -249,6 +254,7 @@ typedef struct {
                     uint64_t *less, uint64_t *equal);
     /* A bitmap of the rows whose byte is not 0. */
     void (*mark_nonzero)(const uint8_t *bytes, size_t count, uint64_t *bitmap);
+    size_t (*count_bits)(const uint64_t *bitmap, size_t words);
     /* Lists the rows whose bit equals `wanted`, in `picks`, which has room for 16 more. */
     size_t (*list_bits)(const uint64_t *bitmap, size_t count, bool wanted, uint32_t *picks);
 

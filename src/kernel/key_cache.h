@@ -1,16 +1,29 @@
-/* Some entries of an index, under their one-word keys in place of codes. A key has one slot, so a
- * lookup takes a cheap hash and one load, and a key that another has displaced is not found. */
+/* Shortcuts for a few one-word keys, which spare a row the mixing of its key into a code. Their
+ * hashes are weak, but keys that crowd them only lose the shortcut. */
 #pragma once
 
 #include "kernel/entry.h"
 
-enum { JB_KEY_CACHE_BITS = 13, JB_KEY_CACHE_SLOTS = 1 << JB_KEY_CACHE_BITS };
+enum { JB_KEY_CACHE_BITS = 12, JB_KEY_CACHE_SLOTS = 1 << JB_KEY_CACHE_BITS };
+#define JB_KEY_CACHE_FACTORS 0x85ebca6b9e3779b1U /* one for each half of a key */
 
+/* Some entries of an index, under their keys in place of codes. A key has one slot, so a lookup is
+ * one load, and a key that another has displaced is not found. */
 typedef struct {
     jb_entry slots[JB_KEY_CACHE_SLOTS]; /* a free one repeats an entry, which lets no stranger in */
 } jb_key_cache;
 
 static inline uint32_t jb_key_cache_slot(uint64_t key) {
-    return ((uint32_t)key * 0x9e3779b1U + (uint32_t)(key >> 32) * 0x85ebca6bU) >>
-           (32 - JB_KEY_CACHE_BITS);
+    uint64_t sum = key * JB_KEY_CACHE_FACTORS + (key >> 32) * (JB_KEY_CACHE_FACTORS >> 32);
+    return (uint32_t)sum >> (32 - JB_KEY_CACHE_BITS);
+}
+
+/* Rules out most keys that are not among a few, each of which has set its byte. */
+typedef struct {
+    uint8_t *bytes;
+    unsigned bits; /* there are 2^bits */
+} jb_key_sketch;
+
+static inline uint8_t *jb_sketch_byte(const jb_key_sketch *sketch, uint64_t key) {
+    return sketch->bytes + (key * 0x9e3779b97f4a7c15U >> (64 - sketch->bits));
 }

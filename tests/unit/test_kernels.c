@@ -322,6 +322,36 @@ TEST(sort_sees_a_single_repeat) {
     jb_budget_trim(&budget);
 }
 
+/* The range may start anywhere, and a key may be off by any amount. */
+TEST(keys_that_fill_a_range_are_found_by_their_offsets) {
+    enum { ROWS = 3000, SHIFT = 64 - 12 };
+    static jb_found found;
+    const uint64_t bases[] = {1, (uint64_t)-1500, (uint64_t)INT64_MIN, INT64_MAX - ROWS + 1};
+    for (size_t trial = 0; trial < 2 * JB_COUNT_OF(bases) * JB_COUNT_OF(counts); trial++) {
+        jb_index index = {.count = ROWS,
+                          .cache_entries = trial % 2 ? ROWS : 100,
+                          .direct_shift = SHIFT,
+                          .direct_base = bases[trial / 2 % JB_COUNT_OF(bases)],
+                          .values = (uint64_t *)data};
+        size_t count = counts[trial / 2 / JB_COUNT_OF(bases)];
+        uint64_t offsets[N], keys[N];
+        for (size_t i = 0; i < N; i++) {
+            const uint64_t kinds[] = {next_random() % ROWS, ROWS - 1, ROWS, UINT64_MAX,
+                                      (uint64_t)1 << i % 64};
+            offsets[i] = kinds[next_random() % JB_COUNT_OF(kinds)];
+            keys[i] = index.direct_base + offsets[i];
+        }
+        variant->probe(&index, &(jb_lookup){keys, 1, count, .is_unmixed = true}, &found);
+        for (size_t i = 0; i < N; i++) {
+            bool is_there = i < count && offsets[i] < ROWS;
+            assert_int_equal(jb_bit(found.matched, i), is_there);
+            assert_true(!is_there || (found.positions[i] == offsets[i] &&
+                                      found.codes[i] == offsets[i] << SHIFT &&
+                                      found.values[i] == index.values[offsets[i]]));
+        }
+    }
+}
+
 TEST(a_key_cache_finds_what_its_slots_hold) {
     static jb_key_cache cache;
     static jb_found found;
@@ -361,11 +391,13 @@ int main(void) {
     for (size_t word = 0; word < MOST_WORDS; word++)
         for (size_t i = 0; i < N; i++)
             data[word][i] = next_random();
-    const struct CMUnitTest tests[] = {cmocka_unit_test(batch_kernels),
-                                       cmocka_unit_test(sort_probe_and_merge),
-                                       cmocka_unit_test(sort_sees_a_single_repeat),
-                                       cmocka_unit_test(small_integers_are_divided_as_a_cast_would),
-                                       cmocka_unit_test(a_key_cache_finds_what_its_slots_hold)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(batch_kernels),
+        cmocka_unit_test(sort_probe_and_merge),
+        cmocka_unit_test(sort_sees_a_single_repeat),
+        cmocka_unit_test(small_integers_are_divided_as_a_cast_would),
+        cmocka_unit_test(keys_that_fill_a_range_are_found_by_their_offsets),
+        cmocka_unit_test(a_key_cache_finds_what_its_slots_hold)};
     int failures = 0;
     portable = jb_kernels_for(JB_SIMD_PORTABLE);
     for (jb_simd simd = JB_SIMD_PORTABLE; simd < JB_SIMD_CHOICES; simd++) {

@@ -100,6 +100,35 @@ static void a_bloom_filter_keeps_its_codes_and_few_others(void **unused) {
         size_t kept = variant->sieve_codes(&filter, codes, s.count, s.kept);
         expect_kept(&s, kept, passes);
         assert_true(kept >= s.count / 2 && kept <= s.count / 2 + N / 32);
+
+        uint64_t keys[N], marked[N / 64] = {0};
+        variant->unmix(codes, NULL, N, keys);
+        variant->mark_in_bloom(&filter, &(jb_lookup){keys, 1, s.count, .is_unmixed = true}, marked);
+        for (size_t i = 0; i < N; i++)
+            assert_int_equal(jb_bit(marked, i), i < s.count && passes[i]);
+        assert_int_equal(variant->count_bits(marked, JB_COUNT_OF(marked)), kept);
+    }
+}
+
+static void a_sketch_keeps_its_keys_and_few_others(void **unused) {
+    (void)unused;
+    static sample s;
+    static uint8_t bytes[1 << 12];
+    jb_key_sketch sketch = {bytes, 12};
+    uint64_t keys[N];
+    for (size_t i = 0; i < N; i++) {
+        keys[i] = i % 3 ? next_random() : i << i % 50;
+        *jb_sketch_byte(&sketch, keys[i]) |= i % 8 == 0;
+    }
+    bool passes[N];
+    for (size_t i = 0; i < N; i++)
+        passes[i] = *jb_sketch_byte(&sketch, keys[i]);
+    for (size_t trial = 0; trial < JB_COUNT_OF(counts); trial++) {
+        fill(&s, 8, 0, 1, counts[trial], false);
+        jb_lookup lookup = {.codes = keys, .stride = 1, .count = s.count};
+        size_t kept = variant->sieve_by_sketch(&sketch, &lookup, s.kept);
+        expect_kept(&s, kept, passes);
+        assert_true(kept >= s.count / 8 && kept <= s.count / 8 + N / 16);
     }
 }
 
@@ -146,6 +175,7 @@ int main(void) {
         cmocka_unit_test(ranges_and_widening),
         cmocka_unit_test(an_exact_filter_keeps_its_keys_alone),
         cmocka_unit_test(a_bloom_filter_keeps_its_codes_and_few_others),
+        cmocka_unit_test(a_sketch_keeps_its_keys_and_few_others),
         cmocka_unit_test(filling_a_bloom_filter_sets_the_bits_of_its_codes_alone),
         cmocka_unit_test(arithmetic_is_exact_or_says_that_it_overflows)};
     int failures = 0;

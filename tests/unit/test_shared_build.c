@@ -49,6 +49,14 @@ static jb_block build(const jb_kernels *kernels, jb_block block, size_t builders
     return views[builders - 1];
 }
 
+static void look_up(const jb_kernels *kernels, const jb_index *index, const jb_entry *entries,
+                    size_t count, jb_found *found) {
+    uint64_t words[JB_BATCH_ROWS];
+    for (size_t i = 0; i < count; i++)
+        words[i] = entries[i].code >> index->direct_shift;
+    kernels->probe(index, &(jb_lookup){words, 1, count, .is_unmixed = index->direct_shift}, found);
+}
+
 static void check(const jb_kernels *kernels, size_t rows, size_t words, code_kind kind,
                   size_t builders) {
     jb_budget budget = {.limit = JB_GIB};
@@ -72,11 +80,9 @@ static void check(const jb_kernels *kernels, size_t rows, size_t words, code_kin
     bool unique = true;
     for (size_t row = 0, first = 0; row < rows; row++) {
         size_t i = row % JB_BATCH_ROWS;
-        jb_lookup lookup = {.codes = &expected[row].code,
-                            .stride = JB_ENTRY_WORDS,
-                            .count = jb_min(JB_BATCH_ROWS, rows - row)};
         if (i == 0)
-            kernels->probe(&block.index, &lookup, &found);
+            look_up(kernels, &block.index, expected + row, jb_min(JB_BATCH_ROWS, rows - row),
+                    &found);
         first = expected[row].code == expected[first].code ? first : row;
         unique &= first == row;
         assert_true(jb_bit(found.matched, i));

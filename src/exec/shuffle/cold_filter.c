@@ -7,7 +7,6 @@
 #include "stats/distinct_counter.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* The keys just short of hot still repeat. A wrong guess costs one pass over the build side's keys.
  */
@@ -34,22 +33,6 @@ bool jb_expects_few_cold_keys(const jb_routes *routes, jb_side build_side,
     spared_share[probe_side] = hot_share;
     spared_share[build_side] = 1 - keys / (double)run->total_rows[build_side];
     return true;
-}
-
-static void add_hot_codes(const jb_key_filter *filter, const jb_hot_set *hot) {
-    for (size_t slot = 0; hot->count > 0 && slot <= hot->codes.slot_mask; slot++)
-        jb_bloom_add(filter, hot->codes.slots[slot]);
-}
-
-jb_status jb_fetch_partners(jb_routes *routes, jb_side build_side) {
-    const jb_hot_set *hot = &routes->hot[jb_other_side(build_side)];
-    jb_key_filter *filter = &routes->run->scans[build_side].bloom_filter;
-    *filter = (jb_key_filter){jb_new(hot->count, sizeof(uint64_t)), hot->count, .is_exact = false};
-    add_hot_codes(filter, hot);
-    jb_status status = jb_store_partners(routes, build_side);
-    free(filter->words);
-    *filter = (jb_key_filter){0};
-    return jb_agree(routes->run->session->comm, status);
 }
 
 static jb_status visit_partition(const jb_store *store, size_t partition, uint64_t *page,
@@ -101,7 +84,8 @@ static jb_status build_filter(jb_routes *routes, jb_side build_side, uint64_t *p
     jb_merge_bitmaps(comm, filter->words, filter->word_count);
     /* Their rows have partners, so the scan must not settle them as unmatched. */
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++)
-        add_hot_codes(filter, &routes->hot[side]);
+        for (size_t i = 0; i < routes->hot[side].count; i++)
+            jb_bloom_add(filter, routes->hot[side].hottest_first[i]);
     return JB_OK;
 }
 

@@ -9,7 +9,6 @@
 bool jb_expects_few_cold_keys(const jb_routes *routes, jb_side build_side,
                               double spared_share[JB_SIDES]);
 
-/* Before the probe side moves: a pass over the build side that takes only the partners. */
-jb_status jb_fetch_partners(jb_routes *routes, jb_side build_side);
-/* After it has: jb_route_side, through the filter if that pays. `page` is room for one. */
+/* After the probe side has moved: jb_route_side, through the filter if that pays. `page` is room
+ * for one. */
 jb_status jb_route_needed_rows(jb_routes *routes, jb_side build_side, uint64_t *page);

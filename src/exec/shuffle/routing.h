@@ -16,5 +16,3 @@ typedef struct {
 
 /* Collective. The run is then finished with that side's input. */
 jb_status jb_route_side(jb_routes *routes, jb_side side);
-/* Stores that side's partners ahead of its other rows. */
-jb_status jb_store_partners(jb_routes *routes, jb_side side);

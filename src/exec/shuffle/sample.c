@@ -12,7 +12,8 @@ enum {
     FEWEST_SAMPLES = 1024,
     MOST_SAMPLES = 16384,
     MOST_CLOSER_SAMPLES = 131072,
-    ROWS_PER_SAMPLE = 256
+    ROWS_PER_SAMPLE = 256,
+    STRETCHES_AHEAD = 4,
 };
 /* A cache line's worth from memory; from a file, enough to be worth the call. */
 enum { RESIDENT_STRETCH = 8, STREAMED_STRETCH = 64, MOST_STREAMED_SAMPLES = 4096 };
@@ -45,6 +46,14 @@ static void count_outliers(jb_sample *sample) {
     }
 }
 
+/* One stretch from each even share, at a place that no period in the data lines up with. */
+static uint64_t place_of(const jb_relation *input, uint64_t places, uint64_t i,
+                         uint64_t stretches) {
+    uint64_t start = jb_share_start(places, i, stretches);
+    uint64_t choices = jb_share_start(places, i + 1, stretches) - start;
+    return start + jb_scramble(input->first_row + i) % choices;
+}
+
 jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *arena,
                          jb_sample *sample) {
     const jb_relation *input = run->step->inputs[side];
@@ -55,11 +64,12 @@ jb_status jb_take_sample(jb_run *run, jb_side side, uint64_t size, jb_arena *are
     sample->block = jb_block_take(arena, stretches * stretch, JB_ENTRY_WORDS, true);
     JB_TRY(arena->status);
 
-    /* One stretch from each even share, at a place that no period in the data lines up with. */
     for (uint64_t i = 0; i < stretches; i++) {
-        uint64_t start = jb_share_start(places, i, stretches);
-        uint64_t choices = jb_share_start(places, i + 1, stretches) - start;
-        uint64_t first = stretch * (start + jb_scramble(input->first_row + i) % choices);
+        uint64_t first = stretch * place_of(input, places, i, stretches);
+        if (i + STRETCHES_AHEAD < stretches)
+            jb_scan_prefetch_keys(&run->scans[side],
+                                  stretch *
+                                      place_of(input, places, i + STRETCHES_AHEAD, stretches));
         jb_rows rows;
         size_t seen = 0;
         JB_TRY(jb_scan_peek(&run->scans[side], first, stretch, &rows, &seen));

@@ -4,6 +4,7 @@
 #include "exec/replica.h"
 #include "exec/shuffle/cold_filter.h"
 #include "exec/shuffle/local_join.h"
+#include "exec/shuffle/partners.h"
 #include "exec/shuffle/repeats.h"
 #include "exec/shuffle/routing.h"
 #include "exec/shuffle/text_routing.h"
@@ -114,7 +115,7 @@ static jb_status move_build_side_first(shuffle *s, jb_matching *on_arrival, bool
 
 /* Collective. */
 static jb_status move_probe_side_first(shuffle *s, bool *joined_hot) {
-    JB_TRY(jb_fetch_partners(&s->routes, s->build_side));
+    JB_TRY(jb_store_partners(&s->routes, s->build_side));
     JB_TRY(move_probe_side(s, joined_hot));
     return jb_route_needed_rows(&s->routes, s->build_side, s->local.page_buffers[s->probe_side]);
 }

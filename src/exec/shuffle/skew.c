@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { LONG_TAIL = 32 }; /* outliers; so many suggest more, just too rare for the sample */
+enum { SKETCH_BYTES_PER_KEY = 16, SMALLEST_SKETCH = 16 * JB_KIB };
 
 typedef struct {
     jb_run *run;
@@ -147,4 +148,20 @@ jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const 
     if (hot->count > 0)
         jb_mark_codes(kernels, &hot->codes, codes, count, bits.words);
     return bits;
+}
+
+jb_key_sketch jb_sketch_hot_keys(const jb_run *run, const jb_hot_set hot[JB_SIDES],
+                                 jb_arena *arena) {
+    unsigned bits = jb_bits_for(
+        jb_max(SKETCH_BYTES_PER_KEY * (hot[JB_LEFT].count + hot[JB_RIGHT].count), SMALLEST_SKETCH));
+    jb_key_sketch sketch = {jb_take_zeroed(arena, (size_t)1 << bits, 1), bits};
+    for (jb_side side = JB_LEFT; sketch.bytes && side < JB_SIDES; side++) {
+        for (size_t i = 0; i < hot[side].count; i++) {
+            uint64_t word = hot[side].hottest_first[i];
+            if (run->packing.key_words == 1)
+                run->session->tuning.kernels->unmix(&word, NULL, 1, &word);
+            *jb_sketch_byte(&sketch, word) = 1;
+        }
+    }
+    return sketch;
 }

@@ -17,3 +17,6 @@ jb_status jb_find_hot_keys(jb_run *run, jb_arena *arena, jb_hot_set hot[JB_SIDES
 
 jb_row_bits jb_hot_rows(const jb_kernels *kernels, const jb_hot_set *hot, const uint64_t *codes,
                         size_t count);
+/* Of both sides' hot codes, or their keys where those are one word. Check the arena's status. */
+jb_key_sketch jb_sketch_hot_keys(const jb_run *run, const jb_hot_set hot[JB_SIDES],
+                                 jb_arena *arena);

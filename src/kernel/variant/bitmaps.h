@@ -68,6 +68,24 @@ static void mark_nonzero(const uint8_t *bytes, size_t count, uint64_t *bitmap) {
     }
 }
 
+static size_t count_bits(const uint64_t *bitmap, size_t words) {
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++) {
+#if defined(JB_USE_AVX2) || defined(JB_USE_AVX512)
+        count += vec_count(bitmap[word]);
+#else
+        /* Written out: for plain x86-64 the builtin is a call, while this vectorises. */
+        uint64_t x = bitmap[word] - (bitmap[word] >> 1 & 0x5555555555555555U);
+        x = (x & 0x3333333333333333U) + (x >> 2 & 0x3333333333333333U);
+        x = (x + (x >> 4)) & 0x0f0f0f0f0f0f0f0fU;
+        x += x >> 8;
+        x += x >> 16;
+        count += (x + (x >> 32)) & 0x7f;
+#endif
+    }
+    return count;
+}
+
 #if defined(JB_USE_AVX2)
 /* For each byte, the numbers of its set bits, a byte each: the compress that AVX2 lacks. */
 #define LISTED(byte, bit)                                                                          \

@@ -23,6 +23,13 @@ SPECIALISED void prefetch_unsorted(const jb_unsorted *in, size_t k, size_t first
             beyond(in->stretches[k].entries, (ptrdiff_t)((first + i) * sizeof(jb_entry))));
 }
 
+/* The lookup's upcoming words for `count` rows from `first` on. */
+SPECIALISED void prefetch_ahead_of(const jb_lookup *lookup, size_t first, size_t count) {
+    for (size_t k = 0; k < JB_COUNT_OF(lookup->upcoming); k++)
+        for (size_t i = 0; lookup->upcoming[k] && i < count; i += LINE_WORDS)
+            prefetch_to_l2(beyond(lookup->upcoming[k], 8 * (ptrdiff_t)(first + i)));
+}
+
 /* Puts the codes side by side, and repeats the last up to a multiple of 64: no pass has a tail. */
 static void copy_codes(const jb_lookup *lookup, uint64_t *restrict out) {
     const uint64_t *codes = lookup->codes;

@@ -93,8 +93,9 @@ SPECIALISED vec total_of_group(const jb_plain_lanes *plain, vec offset, size_t f
     }
     for (size_t i = 0; i < vectors; i++)
         rows[i] = stir(rows[i] ^ vec_splat(0x9e3779b97f4a7c15U));
+    uint64_t counting = selected ? selected[first / 64] >> first % 64 : 0;
     for (size_t i = 0; selected && i < vectors; i++)
-        rows[i] = vec_keep(rows[i], selected[first / 64] >> (first % 64 + i * VEC_WORDS));
+        rows[i] = vec_keep(rows[i], counting >> i * VEC_WORDS);
     for (size_t i = 0; i < vectors; i++)
         total = vec_add(total, rows[i]);
     return total;

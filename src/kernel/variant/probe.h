@@ -180,62 +180,64 @@ static void find_by_directory(const jb_index *index, const jb_lookup *lookup, si
     correct_guesses(index, count, doubtful, found);
 }
 
-/* Keys that fill a range are their own positions, and only their values need be read. */
-static void find_directly(const jb_index *index, const jb_lookup *lookup, size_t count,
-                          jb_found *restrict found) {
-    const uint64_t *codes = found->codes, *values = index->values;
-    unsigned shift = index->direct_shift;
-    uint64_t last = index->count - 1;
-    bool is_far = index->count / 2 > index->cache_entries;
-    for (size_t i = 0; i < count; i++)
-        found->positions[i] = (uint32_t)jb_min(codes[i] >> shift, last);
-    for (size_t row = 0; row < count; row += STAGE_ROWS) {
-        uint64_t equal = 0;
-        prefetch_next_batch(lookup, row);
-        if (is_far && row + FAR_LAG < count)
-            prefetch_words(!prefetches_queue_in_l1(), values, found->positions + row + FAR_LAG);
-        for (size_t i = 0; i < STAGE_ROWS; i++)
-            found->values[row + i] = in_register(values[found->positions[row + i]]);
-        for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
-            vec code = vec_load(codes + row + i), position = vec_shift_right(code, shift);
-            equal |= (vec_equal(vec_shift_left(position, shift), code) &
-                      vec_below(position, vec_splat(last + 1)))
-                     << i;
-        }
-        put_stage_bits(found->matched, row, equal);
+/* Marks the rows whose keys are in the range, and leaves the others at position 0. */
+SPECIALISED void find_offsets(const jb_index *table, const uint64_t *keys, size_t row,
+                              uint64_t *offsets, jb_found *found) {
+    uint64_t matched = 0;
+    for (size_t i = 0; i < STAGE_ROWS; i += VEC_WORDS) {
+        vec offset = vec_add(vec_load(keys + row + i), vec_splat(-table->direct_base));
+        uint64_t within = vec_below(offset, vec_splat(table->count));
+        vec_store(found->codes + row + i, vec_shift_left(offset, table->direct_shift));
+        vec_store(offsets + i, vec_keep(offset, within));
+        matched |= within << i;
     }
+    put_stage_bits(found->matched, row, matched);
+}
+
+/* Keys that fill a range are their own positions, and only their values need be read. */
+SPECIALISED void find_directly(distance where, jb_index table, jb_lookup lookup, size_t count,
+                               jb_found *found) {
+    _Alignas(64) uint64_t offsets[RING_ROWS];
+    size_t lag = where == WITHIN_L2 ? 0 : FAR_LAG;
+    for (size_t front = 0; front < count + STAGE_ROWS + lag; front += STAGE_ROWS) {
+        size_t row = front; /* wraps round for the stages that have not started */
+        if (row < count) {
+            prefetch_next_batch(&lookup, row);
+            find_offsets(&table, lookup.codes, row, offsets + row % RING_ROWS, found);
+        }
+        if ((row -= STAGE_ROWS) < count) {
+            for (size_t i = 0; i < STAGE_ROWS; i++)
+                found->positions[row + i] = (uint32_t)in_register(offsets[row % RING_ROWS + i]);
+            if (where != WITHIN_L2)
+                prefetch_words(where == FAR_FROM_L2, table.values, found->positions + row);
+        }
+        if ((row -= lag) < count)
+            for (size_t i = 0; i < STAGE_ROWS; i++)
+                found->values[row + i] = in_register(table.values[found->positions[row + i]]);
+    }
+}
+
+static void find_in_range(const jb_index *index, const jb_lookup *lookup, size_t count,
+                          jb_found *found) {
+    if (index->count / 2 <= index->cache_entries)
+        find_directly(WITHIN_L2, *index, *lookup, count, found);
+    else if (prefetches_queue_in_l1())
+        find_directly(AROUND_L2, *index, *lookup, count, found);
+    else
+        find_directly(FAR_FROM_L2, *index, *lookup, count, found);
 }
 
 static void probe(const jb_index *index, const jb_lookup *lookup, jb_found *found) {
     size_t rows = index->count ? lookup->count : 0, count = jb_round_up(rows, 64);
     jb_lookup whole = *lookup;
-    if (count != lookup->count || lookup->stride > JB_ENTRY_WORDS || index->direct_shift) {
-        copy_codes(lookup, found->codes);
+    whole.is_unmixed &= !index->direct_shift;
+    if (count != lookup->count || lookup->stride > (index->direct_shift ? 1 : JB_ENTRY_WORDS)) {
+        copy_codes(&whole, found->codes);
         whole.codes = found->codes;
         whole.stride = 1;
         whole.is_unmixed = false;
     }
     if (count > 0)
-        (index->direct_shift ? find_directly : find_by_directory)(index, &whole, count, found);
+        (index->direct_shift ? find_in_range : find_by_directory)(index, &whole, count, found);
     unmark_from(rows, found);
-}
-
-static void probe_cache(const jb_key_cache *cache, const jb_lookup *lookup, jb_found *found) {
-    _Alignas(64) uint32_t offsets[JB_BATCH_ROWS];
-    const jb_lookup own = *lookup;
-    const uint64_t *keys = own.codes;
-    size_t count = jb_round_up(own.count, 64);
-    if (count != own.count) {
-        copy_codes(&(jb_lookup){.codes = keys, .stride = 1, .count = own.count}, found->codes);
-        keys = found->codes;
-    }
-    for (size_t front = 0; front < count + 64; front += 64) {
-        for (size_t i = front; front < count && i < front + 64; i++)
-            offsets[i] = JB_ENTRY_WORDS * jb_key_cache_slot(keys[i]);
-        for (size_t row = front - 64; front > 0 && row < front; row += STAGE_ROWS) {
-            prefetch_next_batch(&own, row);
-            compare_entries(cache->slots, offsets + row, keys, row, found);
-        }
-    }
-    unmark_from(own.count, found);
 }

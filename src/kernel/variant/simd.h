@@ -114,6 +114,11 @@ static inline vec vec_multiply_halves(vec a, vec b) {
     return (a & UINT32_MAX) * (b & UINT32_MAX);
 }
 
+/* Each half by its own, modulo 2^32. */
+static inline vec vec_multiply_each_half(vec a, vec b) {
+    return (uint32_t)(a * b) | (a >> 32) * (b >> 32) << 32;
+}
+
 /* One bit per word; `less` is signed, and `below` unsigned. */
 static inline uint64_t vec_less(vec a, vec b) {
     return (int64_t)a < (int64_t)b;

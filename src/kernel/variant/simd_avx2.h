@@ -46,9 +46,14 @@ static inline vec vec_add(vec a, vec b) {
     return _mm256_add_epi64(a, b);
 }
 
+#define MASK(bits)                                                                                 \
+    { -((bits)&1), -((bits) >> 1 & 1), -((bits) >> 2 & 1), -((bits) >> 3) }
+#define MASKS_4(bits) MASK(bits), MASK((bits) + 1), MASK((bits) + 2), MASK((bits) + 3)
+
+/* From a table, which leaves the vector units one operation. */
 static inline vec vec_keep(vec a, uint64_t bits) {
-    vec own = _mm256_setr_epi64x(1, 2, 4, 8);
-    return a & _mm256_cmpeq_epi64(vec_splat(bits) & own, own);
+    static const vec masks[16] = {MASKS_4(0), MASKS_4(4), MASKS_4(8), MASKS_4(12)};
+    return a & masks[bits & 15];
 }
 
 static inline vec vec_shift_left(vec a, unsigned bits) {
@@ -61,6 +66,10 @@ static inline vec vec_one_at(vec a) {
 
 static inline vec vec_shift_right(vec a, unsigned bits) {
     return _mm256_srlv_epi64(a, vec_splat(bits));
+}
+
+static inline vec vec_multiply_each_half(vec a, vec b) {
+    return _mm256_mullo_epi32(a, b);
 }
 
 static inline vec vec_multiply_halves(vec a, vec b) {

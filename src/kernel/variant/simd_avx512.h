@@ -54,6 +54,10 @@ static inline vec vec_fold_and_multiply(vec a, uint64_t factor) {
     return _mm512_mullo_epi64(a ^ _mm512_srli_epi64(a, 32), vec_splat(factor));
 }
 
+static inline vec vec_multiply_each_half(vec a, vec b) {
+    return _mm512_mullo_epi32(a, b);
+}
+
 static inline vec vec_multiply_halves(vec a, vec b) {
     return _mm512_mul_epu32(a, b);
 }

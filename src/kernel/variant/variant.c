@@ -10,6 +10,7 @@
 #include "kernel/variant/merge.h"
 #include "kernel/variant/probe.h"
 #include "kernel/variant/scatter.h"
+#include "kernel/variant/shortcuts.h"
 #include "kernel/variant/sieve.h"
 #include "kernel/variant/sort.h"
 #include "kernel/variant/transpose.h"
@@ -42,12 +43,15 @@ const jb_kernels JB_VARIANT_TABLE = {
     .merge = merge,
     .sieve_keys = sieve_keys,
     .sieve_codes = sieve_codes,
+    .sieve_by_sketch = sieve_by_sketch,
+    .mark_in_bloom = mark_in_bloom,
     .add_to_bloom = add_to_bloom,
     .select_range = select_range,
     .find_in_ranges = find_in_ranges,
     .last_reaching = last_reaching,
     .compare = compare,
     .mark_nonzero = mark_nonzero,
+    .count_bits = count_bits,
     .list_bits = list_bits,
     .fold = fold,
     .total = total,
