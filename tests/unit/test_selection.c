@@ -113,7 +113,7 @@ static void a_bloom_filter_keeps_its_codes_and_few_others(void **unused) {
 static void a_sketch_keeps_its_keys_and_few_others(void **unused) {
     (void)unused;
     static sample s;
-    static uint8_t bytes[1 << 12];
+    uint8_t bytes[1 << 12] = {0};
     jb_key_sketch sketch = {bytes, 12};
     uint64_t keys[N];
     for (size_t i = 0; i < N; i++) {
