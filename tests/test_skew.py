@@ -60,6 +60,21 @@ def test_a_long_tail_of_hot_keys_gets_a_closer_look(tmp_path):
     assert 320 <= done["skew"]["hot_key_count"] <= 400
 
 
+def test_where_most_rows_are_hot_a_key_that_repeats_in_a_sample_is_hot_too(tmp_path):
+    """A rank samples 32,768 rows, and each of the 2,000 light keys 3 times on average."""
+    rows = 2 * 256 * 32768
+    hot = np.repeat(np.arange(2100), [rows // 200] * 100 + [3 * 512] * 2000)
+    key = np.arange(2100, 2100 + rows, dtype="i4")
+    key[: len(hot)] = hot
+    np.random.default_rng(4).shuffle(key)
+    dim = {"key": np.arange(50, 3000, dtype="i4"), "d": np.arange(50, 3000)}
+    tables = write_tables(tmp_path / "t.h5", fact={"key": key}, dim=dim)
+    done = record("run", *tables, "--on", "key", "--hint", "merge", "--repeat", 0, ranks=2)
+    matched = key[(key >= 50) & (key < 3000)]
+    assert done["result"] == result_of({"key": matched, "d": matched.astype("i8")})
+    assert 1900 <= done["skew"]["hot_key_count"] <= 2100
+
+
 @pytest.mark.parametrize("dim_rows", [50, 3000, 100000])
 def test_uniform_keys_are_not_hot(generated, dim_rows):
     join = generated(f"--fact-rows 400000 --dim-rows {dim_rows}").join
@@ -136,7 +151,7 @@ def test_a_side_that_is_mostly_hot_with_keys_of_equal_code(tmp_path, hot_side, h
 def test_hot_keys_that_share_a_slot_of_their_cache(tmp_path, hot_side, payloads, how):
     """Six of twelve hot keys have slot 0, by the engine's hash. Every fifth key has no partner."""
     random, keys = np.random.default_rng(6), np.arange(60_000)
-    crowded = keys[keys * 0x9E3779B1 % 2**32 >> 20 == 0][:6]
+    crowded = keys[keys * 0x9E3779B1 % 2**32 >> 22 == 0][:6]
     hot = np.concatenate([crowded, np.arange(1, 7)])
     many = {"key": random.permutation(np.concatenate([np.repeat(hot, 3000), keys[:5003]]))}
     many["m"] = np.arange(len(many["key"]))

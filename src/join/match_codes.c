@@ -133,7 +133,7 @@ jb_status jb_match_likely(jb_matching *matching, const jb_rows *probe, jb_row_bi
     const jb_emitter *emitter = matching->emitter;
     jb_found found;
     jb_lookup lookup = jb_codes_of(probe);
-    emitter->kernels->probe_cache(matching->likely_keys, &lookup, &found);
+    emitter->kernels->probe_cache(&matching->likely_keys, &lookup, &found);
     if (emitter->paired[matching->build_side].decode)
         emitter->kernels->mix(lookup.codes, NULL, lookup.count, false, found.codes);
     return settle_found(matching, probe, &found, matched);

@@ -86,7 +86,8 @@ jb_status jb_match(jb_matching *matching, const jb_rows *probe) {
 
 jb_status jb_match_early(jb_matching *matching, const jb_rows *probe, jb_row_bits *matched) {
     matching->needs_matched = true;
-    bool has_shortcut = matching->likely_keys && probe->form == JB_IN_LANES && probe->is_unmixed;
+    bool has_shortcut =
+        matching->likely_keys.slots && probe->form == JB_IN_LANES && probe->is_unmixed;
     JB_TRY((has_shortcut ? jb_match_likely : jb_match_codes)(matching, probe, matched));
     if (matching->emitter->keeps[matching->probe_side] != JB_KEEP_MATCHED)
         return JB_OK;

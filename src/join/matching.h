@@ -25,7 +25,7 @@ typedef struct {
     size_t block_capacity;
     jb_range_index ranges; /* taken and built when they are first needed */
     bool has_built_ranges;
-    jb_key_cache *likely_keys; /* or NULL; see join/likely_keys.h */
+    jb_key_cache likely_keys; /* may have no slots; see join/likely_keys.h */
 } jb_matching;
 
 /* `probe_rows` is 0 where there will be one block, else at least the number that each will see. */

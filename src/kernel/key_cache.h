@@ -4,18 +4,18 @@
 
 #include "kernel/entry.h"
 
-enum { JB_KEY_CACHE_BITS = 12, JB_KEY_CACHE_SLOTS = 1 << JB_KEY_CACHE_BITS };
 #define JB_KEY_CACHE_FACTORS 0x85ebca6b9e3779b1U /* one for each half of a key */
 
 /* Some entries of an index, under their keys in place of codes. A key has one slot, so a lookup is
  * one load, and a key that another has displaced is not found. */
 typedef struct {
-    jb_entry slots[JB_KEY_CACHE_SLOTS]; /* a free one repeats an entry, which lets no stranger in */
+    jb_entry *slots; /* a free one repeats an entry, which lets no stranger in */
+    unsigned bits;   /* there are 2^bits */
 } jb_key_cache;
 
-static inline uint32_t jb_key_cache_slot(uint64_t key) {
+static inline jb_entry *jb_key_cache_slot(const jb_key_cache *cache, uint64_t key) {
     uint64_t sum = key * JB_KEY_CACHE_FACTORS + (key >> 32) * (JB_KEY_CACHE_FACTORS >> 32);
-    return (uint32_t)sum >> (32 - JB_KEY_CACHE_BITS);
+    return cache->slots + ((uint32_t)sum >> (32 - cache->bits));
 }
 
 /* Rules out most keys that are not among a few, each of which has set its byte. */

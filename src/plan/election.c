@@ -5,31 +5,40 @@
 #include <stdlib.h>
 
 enum {
-    TIMES_THE_MEDIAN = 8,
     HEAVY_FRACTION = 4,   /* of a rank's fair share of rows */
     ROWS_PER_PARTNER = 4, /* at least, for a light key: every rank gets its partners */
-    /* Chance alone gives fewer hits: in all, and for an outlier, in all for each rank. */
-    FEWEST_HITS = 12,
-    FEWEST_HITS_PER_RANK = 4,
+    FEWEST_HITS = 12,     /* chance alone gives fewer */
     /* A key at the limit expects so many votes, and needs 2.3 standard deviations fewer. */
     EXPECTED_VOTES = 32,
     QUORUM = 19,
-    /* Room for so many hot keys at least, and for each rank. Zipf's law needs up to 5 a rank. */
-    HOT_KEYS = 1024,
-    HOT_KEYS_PER_RANK = 8,
-    SPARE_ROOM = 2, /* times what is needed on average */
+    HOT_KEYS_PER_RANK = 8, /* Zipf's law needs up to 5 */
+    SPARE_ROOM = 2,        /* times what is needed on average */
 };
 
-uint64_t jb_outlier_hits(uint64_t median_hits) {
-    return TIMES_THE_MEDIAN * median_hits;
+typedef struct {
+    uint64_t times_the_median;           /* in one sample */
+    uint64_t fewest_hits, hits_per_rank; /* in all */
+    size_t most;
+} outlier_test;
+
+static outlier_test test_for(bool is_mostly_hot) {
+    return is_mostly_hot ? (outlier_test){2, 2, 1, 8192} : (outlier_test){8, FEWEST_HITS, 4, 1024};
 }
 
-size_t jb_most_hot_keys(uint64_t ranks) {
-    return jb_max(HOT_KEYS, HOT_KEYS_PER_RANK * ranks);
+static outlier_test loosest_test(const jb_electorate *electorate) {
+    return test_for(electorate->is_mostly_hot[JB_LEFT] || electorate->is_mostly_hot[JB_RIGHT]);
 }
 
-size_t jb_most_nominations(uint64_t ranks) {
-    return jb_divide_up(SPARE_ROOM * jb_most_hot_keys(ranks), jb_tellers(ranks));
+uint64_t jb_outlier_hits(uint64_t median_hits, bool is_mostly_hot) {
+    return test_for(is_mostly_hot).times_the_median * median_hits;
+}
+
+size_t jb_most_hot_keys(const jb_electorate *electorate) {
+    return jb_max(loosest_test(electorate).most, HOT_KEYS_PER_RANK * electorate->ranks);
+}
+
+size_t jb_most_nominations(const jb_electorate *electorate) {
+    return jb_divide_up(SPARE_ROOM * jb_most_hot_keys(electorate), jb_tellers(electorate->ranks));
 }
 
 /* A key with one in so many of a rank's fair share of rows is hot. If the others have up to 1/f of
@@ -41,7 +50,9 @@ static uint64_t hot_fraction(uint64_t ranks, bool is_skewed) {
 
 jb_poll jb_plan_poll(const jb_electorate *electorate, const bool seems_skewed[JB_SIDES]) {
     uint64_t ranks = electorate->ranks, cast = 0;
-    jb_poll poll = {.outlier_quorum = FEWEST_HITS_PER_RANK * ranks / 2};
+    outlier_test test = loosest_test(electorate);
+    jb_poll poll = {.outlier_quorum = jb_divide_up(test.hits_per_rank * ranks, 2),
+                    .most_outliers = test.most};
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         uint64_t sampled = electorate->sampled[side];
         uint64_t one_in = hot_fraction(ranks, seems_skewed[side]) * ranks;
@@ -50,7 +61,7 @@ jb_poll jb_plan_poll(const jb_electorate *electorate, const bool seems_skewed[JB
         poll.quorums[side] = jb_max(FEWEST_HITS, votes * QUORUM / (one_in * EXPECTED_VOTES));
         cast += votes;
     }
-    poll.room = SPARE_ROOM * (cast / jb_tellers(ranks) + JB_MOST_OUTLIERS);
+    poll.room = SPARE_ROOM * (cast / jb_tellers(ranks) + poll.most_outliers);
     return poll;
 }
 
@@ -82,8 +93,10 @@ static bool is_hot(const jb_electorate *electorate, const jb_hot_key *key,
                    const jb_key_counts *counts, bool is_skewed) {
     uint64_t ranks = electorate->ranks;
     double partners = weigh(electorate, counts, jb_other_side(key->side)).rows;
-    bool is_outlier = counts->outlier_in > 0 &&
-                      counts->hits[key->side] >= jb_max(FEWEST_HITS, FEWEST_HITS_PER_RANK * ranks);
+    outlier_test test = test_for(electorate->is_mostly_hot[key->side]);
+    bool is_outlier =
+        counts->outlier_in > 0 &&
+        counts->hits[key->side] >= jb_max(test.fewest_hits, test.hits_per_rank * ranks);
     bool saves_bytes = is_outlier && key->rows >= (double)ranks * partners;
     return saves_bytes ||
            weighs_enough(ranks, key, counts, is_skewed && key->rows >= ROWS_PER_PARTNER * partners);
@@ -110,5 +123,5 @@ size_t jb_elect(const jb_electorate *electorate, const uint64_t *codes, const jb
             elected[hot++] = key;
     }
     qsort(elected, hot, sizeof *elected, by_falling_rows);
-    return jb_min(hot, jb_most_hot_keys(electorate->ranks));
+    return jb_min(hot, jb_most_hot_keys(electorate));
 }

@@ -2,7 +2,8 @@
  *
  * A key is *heavy* if it would be a large part of one rank's load. A side that has one is skewed,
  * and there lighter keys are hot too: among many ranks, some would get several of them. An
- * *outlier* is far more frequent than the typical key. No test compares ranks with each other, so
+ * *outlier* is far more frequent than the typical key; where most rows are hot, testing for more
+ * keys costs nothing, so one need only stand out. No test compares ranks with each other, so
  * all work at two ranks. The side that has more rows of a hot key keeps them.
  *
  * With many ranks even a heavy key is missing from most samples, so a poll nominates keys: every
@@ -12,25 +13,25 @@
 
 #include "plan/tally.h"
 
-enum { JB_MOST_OUTLIERS = 1024 }; /* that a rank puts forward from one side */
-
-/* The hits in one rank's sample from which a key is an outlier, given those of the median key. */
-uint64_t jb_outlier_hits(uint64_t median_hits);
-size_t jb_most_hot_keys(uint64_t ranks);
-/* How many keys each teller may nominate. */
-size_t jb_most_nominations(uint64_t ranks);
-
 /* Counts over all ranks. */
 typedef struct {
     uint64_t ranks;
     uint64_t rows[JB_SIDES], sampled[JB_SIDES];
+    bool is_mostly_hot[JB_SIDES]; /* in a close look by every rank */
 } jb_electorate;
+
+/* The hits in one rank's sample from which a key is an outlier, given those of the median key. */
+uint64_t jb_outlier_hits(uint64_t median_hits, bool is_mostly_hot);
+size_t jb_most_hot_keys(const jb_electorate *electorate);
+/* How many keys each teller may nominate. */
+size_t jb_most_nominations(const jb_electorate *electorate);
 
 typedef struct {
     uint64_t strides[JB_SIDES]; /* one in so many sampled rows votes */
     uint64_t quorums[JB_SIDES]; /* the votes that nominate a key */
     uint64_t outlier_quorum;
-    size_t room; /* for ballots on a rank */
+    size_t most_outliers; /* that a rank puts forward from one side */
+    size_t room;          /* for ballots on a rank */
 } jb_poll;
 
 /* The first poll is small, and finds heavy keys. Only a side that `seems_skewed` after it is polled

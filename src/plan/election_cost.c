@@ -44,7 +44,7 @@ jb_election_traffic jb_predict_election(uint64_t ranks, const uint64_t rows[JB_S
     seems_skewed[larger] = true;
     jb_poll second = jb_plan_poll(&all, seems_skewed);
     double counted = fmin(nominees(&all, &second, larger, keys),
-                          (double)(jb_most_nominations(ranks) * jb_tellers(ranks)));
+                          (double)(jb_most_nominations(&all) * jb_tellers(ranks)));
     return (jb_election_traffic){
         .collectives = alarm * CLOSER_COLLECTIVES,
         .step_bytes = ballot_bytes(&all, &first, keys) +

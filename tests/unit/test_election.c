@@ -32,7 +32,7 @@ static uint64_t poisson(double mean) {
 static bool is_hot(uint64_t ranks, double left, double right, bool is_outlier, bool beside_heavy) {
     const uint64_t sample = 65536, codes[] = {1, 2};
     jb_electorate electorate = {
-        ranks, {ranks << 26, ranks << 24}, {sample * ranks, sample * ranks}};
+        ranks, {ranks << 26, ranks << 24}, {sample * ranks, sample * ranks}, {false}};
     jb_key_counts counts[] = {
         {{(uint64_t)(left * (double)sample), (uint64_t)(right * (double)sample)}, is_outlier},
         {{sample, 0}, 0}};
@@ -117,7 +117,7 @@ TEST(each_keys_total_ends_on_one_rank_in_little_room) {
 TEST(the_first_poll_is_small_and_tells_a_heavy_key_from_uniform_ones) {
     for (size_t i = 0; i < JB_COUNT_OF(rank_counts); i++) {
         uint64_t ranks = rank_counts[i], missed = 0, mistaken = 0;
-        jb_electorate electorate = {ranks, {ranks << 12, 0}, {SAMPLE * ranks, 0}};
+        jb_electorate electorate = {ranks, {ranks << 12, 0}, {SAMPLE * ranks, 0}, {false}};
         jb_poll poll = jb_plan_poll(&electorate, calm);
         uint64_t votes = SAMPLE / poll.strides[JB_LEFT];
         assert_true(votes <= 128 && poll.room <= 4096);
@@ -139,7 +139,7 @@ static double zipf_imbalance(uint64_t ranks, size_t keys, double exponent) {
     double *shares = jb_new(keys, sizeof *shares), sum = 0, hot_share = 0, most = 0;
     for (size_t key = 0; key < keys; key++)
         sum += shares[key] = pow((double)key + 1, -exponent);
-    jb_electorate electorate = {ranks, {ranks << 20, keys}, {SAMPLE * ranks, keys}};
+    jb_electorate electorate = {ranks, {ranks << 20, keys}, {SAMPLE * ranks, keys}, {false}};
     jb_poll poll = jb_plan_poll(&electorate, (bool[]){true, false});
     assert_true(poll.room <= 8192);
 
@@ -151,7 +151,7 @@ static double zipf_imbalance(uint64_t ranks, size_t keys, double exponent) {
         double voting = hits / (double)poll.strides[JB_LEFT];
         uint64_t votes = poisson(voting), teller = jb_scramble(key) % jb_tellers(ranks);
         if (jb_is_nominated(&poll, &(jb_ballot){.votes = {(uint16_t)jb_min(votes, UINT16_MAX)}}) &&
-            told[teller]++ < jb_most_nominations(ranks)) {
+            told[teller]++ < jb_most_nominations(&electorate)) {
             codes[count] = key;
             counts[count++] = (jb_key_counts){{votes + poisson(hits - voting), 1}, 0};
         }
@@ -191,7 +191,7 @@ static size_t count_members(const jb_code_set *set, const uint64_t *codes, size_
 }
 
 TEST(the_hot_set_holds_every_key_and_no_other) {
-    size_t most = jb_most_hot_keys(16384);
+    size_t most = jb_most_hot_keys(&(jb_electorate){.ranks = 16384});
     uint64_t *codes = jb_new(2 * most, sizeof *codes);
     jb_budget budget = {.limit = 64 * JB_MIB};
     jb_arena arena = {.budget = &budget};

@@ -353,20 +353,21 @@ TEST(keys_that_fill_a_range_are_found_by_their_offsets) {
 }
 
 TEST(a_key_cache_finds_what_its_slots_hold) {
-    static jb_key_cache cache;
+    static jb_entry slots[1 << 11];
+    jb_key_cache cache = {slots, 11};
     static jb_found found;
     uint64_t keys[N];
-    for (size_t slot = 0; slot < JB_KEY_CACHE_SLOTS; slot++)
+    for (size_t slot = 0; slot < JB_COUNT_OF(slots); slot++)
         cache.slots[slot] = (jb_entry){0, 7};
     for (size_t i = 0; i < N; i++) {
         keys[i] = code_of_kind((int)(i % KINDS));
         if (i % 5)
-            cache.slots[jb_key_cache_slot(keys[i])] = (jb_entry){keys[i], i};
+            *jb_key_cache_slot(&cache, keys[i]) = (jb_entry){keys[i], i};
     }
     for (size_t count = 0; count <= N; count += count < 130 ? 1 : 6) {
         variant->probe_cache(&cache, &(jb_lookup){keys, 1, count, .is_unmixed = true}, &found);
         for (size_t i = 0; i < N; i++) {
-            jb_entry held = cache.slots[jb_key_cache_slot(keys[i])];
+            jb_entry held = *jb_key_cache_slot(&cache, keys[i]);
             assert_int_equal(jb_bit(found.matched, i), i < count && held.code == keys[i]);
             assert_true(i >= count || found.values[i] == held.value);
         }

@@ -27,18 +27,18 @@ static void cast_votes(const jb_sample *sample, uint64_t stride, uint64_t seed, 
     jb_keep_strongest(cast, cast->room);
 }
 
-static void cast_outliers(const jb_sample *sample, jb_ballots *cast) {
+static void cast_outliers(const jb_sample *sample, size_t most, jb_ballots *cast) {
     for (size_t at = 0, length = 0; sample->outliers > 0 && at < sample->block.count;
          at += length) {
         length = jb_sample_run(sample, at);
         if (length < sample->outlier_hits)
             continue;
         if (cast->count == 2 * cast->room)
-            jb_keep_strongest(cast, JB_MOST_OUTLIERS);
+            jb_keep_strongest(cast, most);
         cast->items[cast->count++] = (jb_ballot){.code = sample->block.index.entries[at].code,
                                                  .outlier_hits = (uint32_t)length};
     }
-    jb_keep_strongest(cast, JB_MOST_OUTLIERS);
+    jb_keep_strongest(cast, most);
 }
 
 /* Collective. Returns the totals of the keys that this rank is the teller of, and nominates. */
@@ -51,7 +51,7 @@ static jb_ballots hold_poll(const jb_comm *comm, const jb_poll *poll,
         cast_votes(&samples[side], poll->strides[side], rank, &spare);
         jb_add_ballots(&held, spare.items, spare.count);
         spare.count = 0;
-        cast_outliers(&samples[side], &spare);
+        cast_outliers(&samples[side], poll->most_outliers, &spare);
         jb_add_ballots(&held, spare.items, spare.count);
     }
 
@@ -90,9 +90,10 @@ static bool share_outcome(const jb_comm *comm, const jb_poll *poll, const jb_bal
 
 /* Collective. Retraces the tally, doubling each list at each step, where MPI_Allgatherv may take a
  * step for each rank. The lower partner's codes go first, so that all lists end in one order. */
-static uint64_t *pool_nominees(const jb_comm *comm, const jb_ballots *own, size_t *count) {
+static uint64_t *pool_nominees(const jb_comm *comm, const jb_ballots *own, size_t most,
+                               size_t *count) {
     uint64_t ranks = (uint64_t)comm->size, rank = (uint64_t)comm->rank;
-    size_t room = jb_tellers(ranks) * jb_most_nominations(ranks) * sizeof(uint64_t);
+    size_t room = jb_tellers(ranks) * most * sizeof(uint64_t);
     uint64_t *codes = jb_resize(NULL, room, 1), *theirs = jb_resize(NULL, room, 1);
     for (*count = 0; *count < own->count; ++*count)
         codes[*count] = own->items[*count].code;
@@ -131,8 +132,9 @@ uint64_t *jb_nominate(const jb_comm *comm, const jb_electorate *electorate,
         free(nominees.items);
         nominees = hold_poll(comm, &second, samples);
     }
-    jb_keep_strongest(&nominees, jb_most_nominations(electorate->ranks));
-    uint64_t *all = pool_nominees(comm, &nominees, count);
+    size_t most = jb_most_nominations(electorate);
+    jb_keep_strongest(&nominees, most);
+    uint64_t *all = pool_nominees(comm, &nominees, most, count);
     free(nominees.items);
     return all;
 }

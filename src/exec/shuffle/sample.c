@@ -39,11 +39,15 @@ static size_t median_run(const jb_sample *sample) {
 
 static void count_outliers(jb_sample *sample) {
     bool is_unique = sample->block.index.unique;
-    sample->outlier_hits = jb_outlier_hits(is_unique ? 1 : median_run(sample));
+    sample->median_hits = is_unique ? 1 : median_run(sample);
+    sample->outlier_hits = jb_outlier_hits(sample->median_hits, false);
+    size_t frequent_hits = jb_outlier_hits(sample->median_hits, true), frequent_rows = 0;
     for (size_t at = 0, length = 0; !is_unique && at < sample->block.count; at += length) {
         length = jb_sample_run(sample, at);
         sample->outliers += length >= sample->outlier_hits;
+        frequent_rows += length >= frequent_hits ? length : 0;
     }
+    sample->is_mostly_hot = frequent_rows > sample->block.count / 2;
 }
 
 /* One stretch from each even share, at a place that no period in the data lines up with. */

@@ -7,9 +7,11 @@
 typedef struct {
     jb_run *run;
     jb_side side;
-    jb_block block;                /* of entries: a code, and the row at which its stretch starts */
-    size_t stretch;                /* rows taken side by side */
+    jb_block block; /* of entries: a code, and the row at which its stretch starts */
+    size_t stretch; /* rows taken side by side */
+    size_t median_hits;
     size_t outlier_hits, outliers; /* from how many hits a key is one, and how many keys are */
+    bool is_mostly_hot;            /* by the lenient test for outliers that such a side gets */
 } jb_sample;
 
 /* How many rows to sample on this rank, for a first look or a closer one. */

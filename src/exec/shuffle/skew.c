@@ -20,7 +20,7 @@ typedef struct {
 
 /* Sums over the ranks. One collective takes them all, since most joins need little else. */
 typedef struct {
-    uint64_t failures, sampled[JB_SIDES], would_look_closer[JB_SIDES];
+    uint64_t failures, sampled[JB_SIDES], would_look_closer[JB_SIDES], mostly_hot[JB_SIDES];
 } census;
 
 static bool would_look_closer(const election *e, jb_side side) {
@@ -40,12 +40,16 @@ static jb_status look(election *e, jb_status status, bool is_closer, bool due[JB
             status = jb_take_sample(e->run, side, size, &e->arena, &e->samples[side]);
         all.sampled[side] = e->samples[side].block.count;
         all.would_look_closer[side] = would_look_closer(e, side);
+        all.mostly_hot[side] = is_closer && due[side] && e->samples[side].is_mostly_hot;
     }
     all.failures = status != JB_OK;
     jb_comm_sums(e->comm, (uint64_t *)&all, sizeof all / sizeof(uint64_t));
     for (jb_side side = JB_LEFT; side < JB_SIDES; side++) {
         e->electorate.sampled[side] = all.sampled[side];
         due[side] = all.would_look_closer[side] == e->electorate.ranks;
+        e->electorate.is_mostly_hot[side] = all.mostly_hot[side] == e->electorate.ranks;
+        e->samples[side].outlier_hits =
+            jb_outlier_hits(e->samples[side].median_hits, e->electorate.is_mostly_hot[side]);
     }
     return all.failures ? jb_agree(e->comm, status) : JB_OK;
 }

@@ -6,14 +6,14 @@
 enum { CACHED_TOGETHER = 32, KEYS_AHEAD = 256 };
 
 /* As jb_key_cache_slot, but in words. */
-SPECIALISED void find_cache_slots(const uint64_t *keys, uint64_t *offsets) {
+SPECIALISED void find_cache_slots(unsigned bits, const uint64_t *keys, uint64_t *offsets) {
     for (size_t i = 0; i < CACHED_TOGETHER; i += VEC_WORDS) {
         if (i % LINE_WORDS == 0)
             __builtin_prefetch(beyond(keys + i, 8 * (ptrdiff_t)KEYS_AHEAD));
         vec products = vec_multiply_each_half(vec_load(keys + i), vec_splat(JB_KEY_CACHE_FACTORS));
         vec sum = vec_add(products, vec_shift_right(products, 32));
-        vec_store(offsets + i, vec_shift_right(sum, 31 - JB_KEY_CACHE_BITS) &
-                                   vec_splat(JB_ENTRY_WORDS * (JB_KEY_CACHE_SLOTS - 1ULL)));
+        vec_store(offsets + i, vec_shift_right(sum, 31 - bits) &
+                                   vec_splat(JB_ENTRY_WORDS * (((uint64_t)1 << bits) - 1)));
     }
 }
 
@@ -35,6 +35,7 @@ SPECIALISED void compare_cache_slots(const jb_key_cache *cache, const uint64_t *
 
 static void probe_cache(const jb_key_cache *cache, const jb_lookup *lookup, jb_found *found) {
     _Alignas(64) uint64_t ring[2 * CACHED_TOGETHER];
+    const jb_key_cache own = *cache; /* out of the reach of the stores */
     const uint64_t *keys = lookup->codes;
     const jb_lookup payload = {.upcoming = {lookup->upcoming[1]}}; /* the keys go to L1 */
     size_t count = jb_round_up(lookup->count, 64);
@@ -46,10 +47,10 @@ static void probe_cache(const jb_key_cache *cache, const jb_lookup *lookup, jb_f
         size_t row = front;
         if (row < count) {
             prefetch_ahead_of(&payload, row, CACHED_TOGETHER);
-            find_cache_slots(keys + row, ring + row % JB_COUNT_OF(ring));
+            find_cache_slots(own.bits, keys + row, ring + row % JB_COUNT_OF(ring));
         }
         if ((row -= CACHED_TOGETHER) < count) /* wraps round at first */
-            compare_cache_slots(cache, ring + row % JB_COUNT_OF(ring), keys, row, found);
+            compare_cache_slots(&own, ring + row % JB_COUNT_OF(ring), keys, row, found);
     }
     unmark_from(lookup->count, found);
 }
@@ -58,7 +59,7 @@ static size_t sieve_by_sketch(const jb_key_sketch *sketch, const jb_lookup *look
                               uint32_t *kept) {
     if (lookup->count == 0)
         return 0;
-    const jb_key_sketch own = *sketch; /* out of the reach of the stores */
+    const jb_key_sketch own = *sketch;
     const jb_lookup keys = *lookup;
     _Alignas(64) uint8_t passes[JB_BATCH_ROWS];
     size_t row = 0;
