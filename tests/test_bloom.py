@@ -1,5 +1,7 @@
 """Bloom filters before a shuffle."""
 
+import json
+
 import oracle
 import pytest
 from harness import ROOT, record, run, simulated_record
@@ -39,6 +41,31 @@ def test_auto_is_sparks_rule_or_the_prediction_and_compare_points_to_it(generate
     assert (
         "95% of fact's rows found no match" in run("compare", *join, "--repeat", 1, ranks=2).stdout
     )
+
+
+def test_the_cost_planner_gives_a_broadcast_up_where_few_rows_match(generated, tmp_path):
+    slow = json.loads(BY_COST[-1].read_text())
+    slow["broadcast"]["per_byte"], slow["all_to_all"]["per_byte"] = 2e-7, 1e-7
+    (tmp_path / "slow.json").write_text(json.dumps(slow))
+    by_cost = (*BY_COST[:-1], tmp_path / "slow.json", "--repeat", 1)
+    few, most = (
+        generated(f"--fact-rows 600000 --dim-rows 100000 --match-rate {rate}")
+        for rate in (0.02, 0.7)
+    )
+
+    done = record("run", *few.join, *by_cost, "--how", "left", ranks=2)
+    assert done["result"] == few.expected("left") and done["bloom_filter"]["used"]
+    assert "few sampled rows match" in done["plan"]["reason"]
+    compared = record("compare", *few.join, *by_cost, "--how", "left", ranks=2)["runs"]
+    chosen = next(one for one in compared if one["chosen"])
+    assert chosen["plan"]["strategy"] == done["plan"]["strategy"] != "broadcast_hash"
+
+    done = record("run", *most.join, *by_cost, ranks=2)
+    assert done["result"] == most.expected() and done["plan"]["strategy"] == "broadcast_hash"
+    assert done["bloom_filter"]["sampled_match_rate"] == pytest.approx(0.7, abs=0.06)
+    for veto in ("--adaptive=off", "--bloom-filter=off", "--hint=broadcast:dim"):
+        done = record("run", *few.join, *by_cost, veto, ranks=2)
+        assert done["plan"]["strategy"] == "broadcast_hash" and done["bloom_filter"] is None
 
 
 def test_in_a_query_it_reaches_the_scan_through_the_joins_between(tmp_path):

@@ -72,7 +72,7 @@ static jb_status take_sample(const jb_comm *comm, jb_scan *scan, sample *s) {
 }
 
 /* Collective. 0 where the sample is empty. */
-static jb_status measure_match_rate(jb_run *run, jb_side pruned, sample *s, double *rate) {
+static jb_status look_for_sample(jb_run *run, jb_side pruned, sample *s, double *rate) {
     const jb_comm *comm = run->session->comm;
     s->filter = (jb_key_filter){.words = s->filter_words, .word_count = SAMPLE_FILTER_WORDS};
     JB_TRY(jb_agree(comm, take_sample(comm, &run->scans[pruned], s)));
@@ -89,6 +89,45 @@ static jb_status measure_match_rate(jb_run *run, jb_side pruned, sample *s, doub
     }
     *rate = (double)found / (double)jb_max(taken, 1);
     return JB_OK;
+}
+
+/* Collective. */
+static jb_status measure_match_rate(jb_run *run, jb_bloom_outcome *outcome) {
+    sample *s = jb_new(1, sizeof *s);
+    jb_status status = look_for_sample(run, outcome->pruned, s, &outcome->match_rate);
+    free(s);
+    return status;
+}
+
+/* Collective. 0 where there is no room for one that is of use. */
+static uint64_t filter_bytes(const jb_step *step, jb_side pruned) {
+    const jb_budget *budget = &step->session->budget;
+    uint64_t room =
+        jb_comm_min(step->session->comm, jb_min(budget->limit, 4 * jb_budget_free(budget)));
+    return jb_bloom_filter_bytes(step->final.workload.rows[jb_other_side(pruned)], room);
+}
+
+jb_status jb_reconsider_broadcast(jb_step *step, jb_filtering filterings[JB_SIDES]) {
+    jb_decision *final = &step->final;
+    jb_plan at_best = final->plan;
+    jb_side pruned = jb_other_side(at_best.build_side);
+    if (!jb_prefer_filtered_shuffle(&step->policy, &final->workload, 0, &at_best) ||
+        filter_bytes(step, pruned) == 0)
+        return JB_OK;
+    jb_meter_enter(&step->session->meter, JB_PHASE_BLOOM);
+    step->bloom = (jb_bloom_outcome){"too many rows match for a shuffle to beat the broadcast",
+                                     .pruned = pruned};
+    jb_arena arena = {.budget = &step->session->budget};
+    jb_run run;
+    jb_status status = jb_run_open(step, filterings, (jb_sink){0}, &arena, &run);
+    if (status == JB_OK)
+        status = measure_match_rate(&run, &step->bloom);
+    jb_arena_release(&arena);
+    jb_run_close(&run);
+    if (status == JB_OK && step->bloom.match_rate <= highest_match_rate)
+        (void)jb_prefer_filtered_shuffle(&step->policy, &final->workload, step->bloom.match_rate,
+                                         &final->plan);
+    return status;
 }
 
 static jb_side side_to_prune(const jb_step *step) {
@@ -139,22 +178,17 @@ jb_status jb_prepare_bloom_filter(jb_run *run, jb_arena *arena) {
         jb_broadcasts(strategy) || pruned == JB_SIDES)
         return JB_OK;
     jb_bloom_outcome *outcome = &step->bloom;
+    bool has_sampled = outcome->reason;
     *outcome = (jb_bloom_outcome){"it would not pay even if no row matched", .pruned = pruned,
-                                  .match_rate = NAN};
+                                  .match_rate = has_sampled ? outcome->match_rate : NAN};
     if (!pays(step, pruned, 0))
         return JB_OK;
     jb_meter_enter(&run->session->meter, JB_PHASE_BLOOM);
-    uint64_t room =
-        jb_comm_min(run->session->comm,
-                    jb_min(run->session->budget.limit, 4 * jb_budget_free(&run->session->budget)));
-    uint64_t bytes = jb_bloom_filter_bytes(run->total_rows[jb_other_side(pruned)], room);
+    uint64_t bytes = filter_bytes(step, pruned);
     outcome->reason = "one that is of use would take too much of the memory limit";
     if (bytes == 0)
         return JB_OK;
-    sample *s = jb_new(1, sizeof *s);
-    jb_status status = measure_match_rate(run, pruned, s, &outcome->match_rate);
-    free(s);
-    JB_TRY(status);
+    JB_TRY(has_sampled ? JB_OK : measure_match_rate(run, outcome));
     bool drops_few = outcome->match_rate > highest_match_rate;
     outcome->is_used = !drops_few && pays(step, pruned, outcome->match_rate);
     outcome->reason = drops_few                           ? "nearly all rows match"

@@ -7,6 +7,10 @@
 
 #include "exec/run.h"
 
+/* Collective. Where a shuffle with a filter might beat the cost planner's broadcast, takes the
+ * sample before the run, and may change the final plan. */
+jb_status jb_reconsider_broadcast(jb_step *step, jb_filtering filterings[JB_SIDES]);
+
 /* Collective, both. The first decides, and gives the scan its filter. They set the step's `bloom`.
  */
 jb_status jb_prepare_bloom_filter(jb_run *run, jb_arena *arena);

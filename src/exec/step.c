@@ -114,7 +114,8 @@ static jb_status filter_and_plan(jb_step *step, jb_arena *arena, jb_region *regi
     workload->input_bytes = (uint64_t)most_held;
     step->measured = jb_measured_situation(&step->policy, workload, bytes);
     step->final.plan = jb_final_plan(&step->policy, &step->initial.plan, workload, &step->measured);
-    return JB_OK;
+    step->bloom = (jb_bloom_outcome){0};
+    return jb_reconsider_broadcast(step, filterings);
 }
 
 jb_status jb_step_measure(jb_step *step) {
@@ -152,7 +153,6 @@ static jb_status filter_plan_and_join(jb_step *step, jb_sink sink, jb_arena *are
     JB_TRY(jb_run_open(step, filterings, sink, arena, run));
     step->has_run = true;
     bool stays = jb_joins_in_place(step);
-    step->bloom = (jb_bloom_outcome){0};
     if (!stays)
         JB_TRY(jb_prepare_bloom_filter(run, arena));
     JB_TRY((stays ? jb_join_in_place : strategies[plan->strategy])(run, plan->build_side));

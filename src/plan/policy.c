@@ -8,6 +8,8 @@
 
 /* A search takes about as long as comparing a row with this many, in vectors. */
 enum { FEWEST_INDEXED_ROWS = 256 };
+/* Enough to pay for the sample that tells. */
+static const double clearly_faster = 0.9;
 
 jb_status jb_check_strategy(const jb_situation *situation, jb_strategy strategy) {
     if (jb_needs_equality(strategy) && !situation->has_equality)
@@ -129,6 +131,31 @@ jb_plan jb_final_plan(const jb_policy *policy, const jb_plan *initial, const jb_
         jb_size_text(jb_predict_footprint(measured, plan.strategy, plan.build_side).memory).text,
         measured->per_node ? "memory limit or the node's shared memory" : "memory limit");
     return with_preface(plan_for(policy, situation, measured), preface);
+}
+
+bool jb_prefer_filtered_shuffle(const jb_policy *policy, const jb_workload *measured,
+                                double passing_share, jb_plan *plan) {
+    if (!policy->calibration || policy->forced || !policy->adaptive || plan->hinted ||
+        policy->bloom == JB_BLOOM_OFF || plan->strategy != JB_BROADCAST_HASH ||
+        measured->joins_in_place)
+        return false;
+    double least = clearly_faster * jb_predict_seconds(policy->calibration, measured,
+                                                       plan->strategy, plan->build_side);
+    for (jb_strategy shuffle = 0; shuffle < (jb_strategy)JB_COSTED_STRATEGIES; shuffle++) {
+        if (jb_broadcasts(shuffle))
+            continue;
+        double seconds = jb_predict_with_bloom(policy->calibration, measured, shuffle,
+                                               jb_other_side(plan->build_side), passing_share);
+        plan->strategy = seconds < least ? shuffle : plan->strategy;
+        least = fmin(least, seconds);
+    }
+    if (jb_broadcasts(plan->strategy))
+        return false;
+    snprintf(plan->reason, sizeof plan->reason,
+             "adaptive: few sampled rows match; then cost planner: the lowest predicted time, %s "
+             "with a Bloom filter",
+             jb_seconds_text(least).text);
+    return true;
 }
 
 jb_plan jb_pick_by_rules(const jb_policy *policy, const jb_situation *measured) {

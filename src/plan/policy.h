@@ -31,6 +31,11 @@ jb_situation jb_measured_situation(const jb_policy *policy, const jb_workload *m
 jb_plan jb_final_plan(const jb_policy *policy, const jb_plan *initial, const jb_workload *measured,
                       const jb_situation *situation);
 
+/* Where the cost planner's final plan is a broadcast, and a shuffle is clearly faster if only
+ * `passing_share` of the larger side gets through a Bloom filter: changes the plan, and says so. */
+bool jb_prefer_filtered_shuffle(const jb_policy *policy, const jb_workload *measured,
+                                double passing_share, jb_plan *plan);
+
 /* The strategy and side of the final plan under Spark's rules, which needs no workload. */
 jb_plan jb_pick_by_rules(const jb_policy *policy, const jb_situation *measured);
 
