@@ -10,7 +10,7 @@
 /* What takes a scan's rows, which decides how much of the work on keys the scan does. */
 typedef enum {
     JB_FOR_PACKING, /* wants codes */
-    JB_FOR_PROBING, /* mixes one-word keys itself, and prefetches the next ones */
+    JB_FOR_PROBING, /* encodes one-word keys itself, and prefetches the next ones */
     /* The others read each row once, and the relation may then give its memory up. */
     JB_FOR_ROUTING, /* wants codes, and leaves prefetching the keys to the scan */
     JB_FOR_CHUNKS,  /* the same, but mixes one-word keys itself */

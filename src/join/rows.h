@@ -18,7 +18,7 @@ typedef struct {
         struct {
             const jb_batch *batch;
             const uint64_t *const *key_words; /* the first lane holds the codes */
-            bool is_unmixed; /* or that lane is still the only key word, for a kernel to mix */
+            bool is_unmixed; /* or that lane is still the only key word, to be encoded later */
         };
         struct {
             jb_packed packed;

@@ -128,7 +128,7 @@ static inline size_t jb_lower_bound(const jb_entry *entries, size_t low, size_t 
 typedef struct {
     const uint64_t *codes;
     size_t stride, count;
-    bool is_unmixed; /* they are one-word keys, side by side, and the probe is to mix them */
+    bool is_unmixed; /* they are one-word keys, side by side, and not yet codes */
     const void *upcoming[2];
 } jb_lookup;
 
