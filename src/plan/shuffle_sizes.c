@@ -56,7 +56,7 @@ enum {
 enum {
     /* More streams than this would overrun the L2 cache and the TLB while rows are scattered. */
     MOST_PARTITION_BITS = 10,
-    ROUTED_BATCHES = 3,     /* the buffers of jb_route_side */
+    ROUTED_BATCHES = 4,     /* the buffers of jb_route_side */
     PAGES_IN_PARTITION = 8, /* so that the open one, half empty, wastes little */
     SMALLEST_PAGE = 4 * JB_KIB,
     SMALLEST_SPILLED_PAGE = 32 * JB_KIB, /* shorter reads and writes are dominated by the call */
